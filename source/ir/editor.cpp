@@ -1,0 +1,271 @@
+#include "ir/editor.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "ir/queries.h"
+#include "support/hash.h"
+
+namespace spvshrink::ir {
+namespace {
+
+uint64_t declaration_hash(Op opcode, Id type, const Operands& operands) {
+  uint64_t hash = hash_combine(static_cast<uint32_t>(opcode), raw(type));
+  for (const Operand& operand : operands) hash = hash_combine(hash, operand.word);
+  return hash;
+}
+
+bool is_decorated(const Context& context, Id id) {
+  for (const Use& use : context.uses(id)) {
+    if (use.user >= context.section(Section::Annotations).limit) break;
+    if (context.section(Section::Annotations).contains(use.user) && is_descriptive(context, use)) return true;
+  }
+  return false;
+}
+
+// Removes from `first` on each group of `stride` operands that starts with an id that is gone.
+template <typename Predicate>
+Operands without_gone(const Instruction& list, size_t first, size_t stride, Predicate gone) {
+  Operands kept;
+  for (size_t operand = 0; operand < list.size(); ++operand)
+    if (operand < first || !gone(list.id(operand - (operand - first) % stride))) kept.push_back(list.operands[operand]);
+  return kept;
+}
+
+void replace_ids(const Editor& editor, Instruction& instruction) {
+  const Operands described = describes_first_operand(instruction.opcode) || instruction.is(Op::OpGroupDecorate) ||
+                                     instruction.is(Op::OpGroupMemberDecorate)
+                                 ? instruction.operands
+                                 : Operands();
+  instruction.map_ids([&](Id id) { return editor.resolve(id); });
+  if (described.empty()) return;
+  if (instruction.is(Op::OpDecorateId)) {
+    instruction.operands[0] = described[0];
+  } else {
+    instruction.operands = described;
+  }
+}
+
+}  // namespace
+
+Editor::Editor(const Context& context)
+    : context_(context),
+      next_id_(context.id_limit()),
+      next_serial_(context.module().next_serial),
+      state_(context.size()),
+      modified_(context.size()) {}
+
+const Instruction& Editor::current(Index index) const {
+  return index < modified_.size() && modified_[index] != nullptr ? *modified_[index] : context_[index];
+}
+
+Instruction& Editor::modify(Index index) {
+  changed_ = true;
+  if (index >= modified_.size()) return storage_.emplace_back();
+  if (modified_[index] == nullptr) modified_[index] = &storage_.emplace_back(context_[index]);
+  return *modified_[index];
+}
+
+void Editor::replace(Index index, Instruction instruction) {
+  instruction.serial = context_[index].serial;
+  modify(index) = std::move(instruction);
+}
+
+void Editor::remove(Index index) {
+  if (index >= state_.size()) return;
+  changed_ = true;
+  state_[index] = State::Removed;
+}
+
+void Editor::remove(Range<Index> range) {
+  for (const Index index : range) remove(index);
+}
+
+Instruction& Editor::insert(uint64_t position, Instruction instruction) {
+  changed_ = true;
+  instruction.serial = next_serial_++;
+  Instruction& stored = storage_.emplace_back(std::move(instruction));
+  insertions_.push_back({position, Index(), &stored});
+  return stored;
+}
+
+Instruction& Editor::insert_before(Index before, Instruction instruction) {
+  return insert(2 * uint64_t{before} + 1, std::move(instruction));
+}
+
+Instruction& Editor::insert_after(Index after, Instruction instruction) {
+  return insert(2 * (uint64_t{after} + 1), std::move(instruction));
+}
+
+void Editor::move_before(Index before, Index moved) {
+  if (moved >= state_.size() || state_[moved] != State::InPlace) return;
+  changed_ = true;
+  state_[moved] = State::Moved;
+  insertions_.push_back({2 * uint64_t{before} + 1, moved, nullptr});
+}
+
+void Editor::add_global(Instruction instruction) {
+  // An empty section shares its place with its neighbours, so finish() orders what lands there.
+  const Index end = context_.section(section_of(instruction.opcode)).limit;
+  const Instruction& stored = insert(2 * uint64_t{end}, std::move(instruction));
+  if (stored.result != Id::None) declared_[stored.result] = &stored;
+}
+
+void Editor::replace_uses(Id from, Id to) {
+  to = resolve(to);
+  if (from == to || from == Id::None || to == Id::None) return;
+  changed_ = true;
+  replacements_[from] = to;
+}
+
+Id Editor::resolve(Id id) const {
+  Id last = id;
+  for (auto next = replacements_.find(last); next != replacements_.end(); next = replacements_.find(last))
+    last = next->second;
+  while (id != last) id = std::exchange(replacements_[id], last);
+  return last;
+}
+
+void Editor::copy_decorations(Id from, Id to) {
+  const Range<Index> annotations = context_.section(Section::Annotations);
+  for (const Use& use : context_.uses(from)) {
+    if (use.user >= annotations.limit) break;
+    if (!annotations.contains(use.user) || !is_descriptive(context_, use)) continue;
+    Instruction copy = context_[use.user];
+    if (copy.is(Op::OpGroupDecorate)) {
+      copy.operands = {copy.id(0), to};
+    } else if (copy.is(Op::OpGroupMemberDecorate)) {
+      copy.operands = {copy.id(0), to, literal(copy.word(use.operand + 1))};
+    } else {
+      copy.operands[0] = to;
+    }
+    add_global(std::move(copy));
+  }
+}
+
+void Editor::index_declarations() {
+  declarations_indexed_ = true;
+  for (const Index index : context_.section(Section::Declarations)) {
+    const Instruction& known = context_[index];
+    if (is_type(known) || is_fixed_constant(known.opcode) || known.is(Op::OpUndef))
+      declarations_.emplace(declaration_hash(known.opcode, known.type, known.operands), &known);
+  }
+}
+
+Id Editor::declare(Op opcode, Id type, Operands operands) {
+  if (!declarations_indexed_) index_declarations();
+  const uint64_t hash = declaration_hash(opcode, type, operands);
+  // The lowest id wins, so the choice does not depend on the container's order.
+  Id best = Id::None;
+  for (auto [match, end] = declarations_.equal_range(hash); match != end; ++match) {
+    const Id id = match->second->result;
+    const Index index = context_.index_of(id);
+    const Instruction& known = index.valid() ? current(index) : *match->second;
+    if (!known.is(opcode) || known.type != type || known.operands != operands || removed(index)) continue;
+    const bool may_repeat = type != Id::None || opcode == Op::OpTypePointer || opcode == Op::OpTypeStruct ||
+                            opcode == Op::OpTypeArray || opcode == Op::OpTypeRuntimeArray;
+    if ((best == Id::None || id < best) && !(may_repeat && is_decorated(context_, id))) best = id;
+  }
+  if (best != Id::None) return best;
+  const Id id = fresh_id();
+  add_global({opcode, type, id, std::move(operands)});
+  declarations_.emplace(hash, declared_[id]);
+  return id;
+}
+
+Id Editor::int_type(uint32_t width, bool is_signed) {
+  return declare(Op::OpTypeInt, Id::None, {literal(width), literal(is_signed)});
+}
+
+Id Editor::pointer_type(spv::StorageClass storage, Id pointee) {
+  return declare(Op::OpTypePointer, Id::None, {literal(storage), pointee});
+}
+
+Id Editor::bool_constant(bool value) { return declare(value ? Op::OpConstantTrue : Op::OpConstantFalse, bool_type()); }
+
+Id Editor::constant(Id type, uint64_t bits) {
+  const auto added = declared_.find(type);
+  const Instruction& scalar = added != declared_.end() ? *added->second : context_.definition(type);
+  const uint32_t width = scalar.word(0);
+  if (0 < width && width < 32) {
+    const uint64_t above = ~uint64_t{0} << width;
+    const bool negative = scalar.is(Op::OpTypeInt) && scalar.word(1) != 0 && (bits >> (width - 1) & 1) != 0;
+    bits = negative ? bits | above : bits & ~above;
+  }
+  Operands words{literal(bits)};
+  if (width > 32) words.push_back(literal(bits >> 32));
+  return declare(Op::OpConstant, type, std::move(words));
+}
+
+Id Editor::add_local_variable(FunctionId function, Id pointee, Id initializer) {
+  const Id type = pointer_type(spv::StorageClass::Function, pointee);
+  Instruction variable{Op::OpVariable, type, fresh_id(), {literal(spv::StorageClass::Function)}};
+  if (initializer != Id::None) variable.operands.emplace_back(initializer);
+  return insert_after(context_.block(context_.function(function).blocks.first).all.first, std::move(variable)).result;
+}
+
+void Editor::drop_descriptions_of_removed_ids() {
+  std::unordered_set<Id> defined_again;
+  for (const Instruction& instruction : storage_)
+    if (const Index index = context_.index_of(instruction.result); index.valid() && modified_[index] != &instruction)
+      defined_again.insert(instruction.result);
+  const auto gone = [&](Id id) {
+    const Index index = context_.index_of(id);
+    return index.valid() && (removed(index) || current(index).result != id) && !defined_again.contains(id);
+  };
+  const auto trim = [&](Index index, size_t first, size_t stride) {
+    Operands kept = without_gone(current(index), first, stride, gone);
+    if (kept.size() != current(index).size()) modify(index).operands = std::move(kept);
+  };
+
+  for (const Index index : context_.globals()) {
+    const Instruction& instruction = current(index);
+    const Op opcode = instruction.opcode;
+    if (removed(index)) continue;
+    if (describes_first_operand(opcode) || opcode == Op::OpTypeForwardPointer) {
+      if (gone(instruction.id(0))) remove(index);
+    } else if (opcode == Op::OpExecutionMode || opcode == Op::OpExecutionModeId) {
+      if (gone(resolve(instruction.id(0)))) remove(index);
+    } else if (opcode == Op::OpEntryPoint) {
+      trim(index, first_interface_operand(instruction), 1);
+    } else if (opcode == Op::OpGroupDecorate || opcode == Op::OpGroupMemberDecorate) {
+      const size_t listed = instruction.size();
+      trim(index, 1, opcode == Op::OpGroupDecorate ? 1 : 2);
+      if (gone(instruction.id(0)) || (listed > 1 && current(index).size() == 1)) remove(index);
+    }
+  }
+}
+
+Module Editor::finish() {
+  drop_descriptions_of_removed_ids();
+  const auto rank = [&](const Insertion& insertion) {
+    const bool is_global = insertion.position % 2 == 0 && insertion.position / 2 <= context_.globals().limit;
+    return std::pair(insertion.position, is_global ? section_of(insertion.inserted->opcode) : Section::Declarations);
+  };
+  std::stable_sort(insertions_.begin(), insertions_.end(),
+                   [&](const Insertion& a, const Insertion& b) { return rank(a) < rank(b); });
+
+  const Module& old = context_.module();
+  const uint32_t bound = next_id_ == context_.id_limit() ? old.bound : std::max(old.bound, next_id_);
+  Module module{old.version, old.generator, bound, old.schema, {}, next_serial_};
+  module.instructions.reserve(insertions_.size() +
+                              static_cast<size_t>(std::count(state_.begin(), state_.end(), State::InPlace)));
+  const auto emit = [&](const Instruction& instruction) {
+    module.instructions.push_back(instruction);
+    if (!replacements_.empty()) replace_ids(*this, module.instructions.back());
+  };
+  auto insertion = insertions_.begin();
+  for (size_t index = 0; index <= context_.size(); ++index) {
+    for (; insertion != insertions_.end() && insertion->position / 2 == index; ++insertion) {
+      if (insertion->inserted != nullptr) {
+        emit(*insertion->inserted);
+      } else if (!removed(insertion->moved)) {
+        emit(current(insertion->moved));
+      }
+    }
+    if (index < context_.size() && state_[index] == State::InPlace) emit(current(Index(index)));
+  }
+  return module;
+}
+
+}  // namespace spvshrink::ir

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/module.h"
+
+namespace spvshrink::ir {
+
+// Assembles a module of the given SPIR-V version. Numeric ids are kept.
+Result<Words> assemble(std::string_view text, uint32_t version);
+
+struct TextStyle {
+  bool friendly_names = false;  // Otherwise ids are numbers, which survive a round trip.
+  bool header = true;
+  bool indent = true;
+};
+
+Result<std::string> disassemble(WordSpan words, TextStyle style = {});
+
+// Such as "OpLoad".
+std::string opcode_name(Op opcode);
+
+}  // namespace spvshrink::ir

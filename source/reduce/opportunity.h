@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reduce/draft.h"
+
+namespace spvshrink::reduce {
+
+// One way to make the module smaller.
+struct Opportunity {
+  // Unique within its finder, and the same when it is found again after other edits. See `key_of`.
+  uint64_t key = 0;
+  // About how many instructions it removes, before the sweep.
+  size_t gain = 1;
+  // Makes the edit, or nothing if the draft's earlier edits rule it out. The module must be valid after any subset of
+  // the finder's opportunities.
+  std::function<void(Draft&)> apply;
+  // Opportunities of different tiers start out in different batches. Lower tiers are likelier to pass.
+  uint8_t tier = 0;
+};
+
+using Opportunities = std::vector<Opportunity>;
+
+// A key made of the instruction that the opportunity is about and of what tells it from others at that instruction.
+uint64_t key_of(const ir::Instruction& subject, uint64_t variant = 0);
+
+// How the search treats a finder's opportunities.
+enum class Role : uint8_t {
+  Shrink,  // Kept if the module gets smaller.
+  Slice,   // The same, and a batch also holds the finder's earlier successes, since what they spared may go now.
+  Detour,  // May grow the module. Tried when stuck, and kept only if the reduction that follows ends smaller.
+  Polish,  // Keeps the size and only normalizes. Tried once, last.
+};
+
+struct Finder {
+  std::string name;
+  std::string summary;
+  std::function<Opportunities(const ir::Context&)> find;
+  Role role = Role::Shrink;
+  // The share of its batches expected to pass, until the run has shown otherwise.
+  double promise = 0.5;
+  // Whether an edit applies is for the validator to say, as when the rules of an environment decide. Its refusal then
+  // declines the batch and is no fault of the finder.
+  bool asks_validator = false;
+};
+
+// The built-in finders.
+std::vector<Finder> builtin_finders();
+
+}  // namespace spvshrink::reduce

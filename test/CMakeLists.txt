@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+
+# Test code is cheap to run and slow to compile, so it is never optimized.
+add_compile_options(-O0)
+
+file(GLOB sources CONFIGURE_DEPENDS testing/*.cpp)
+add_library(spvshrink_testing STATIC ${sources})
+target_include_directories(spvshrink_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(spvshrink_testing PRIVATE SPVSHRINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(spvshrink_testing PUBLIC spvshrink_ir GTest::gtest_main PRIVATE spvshrink_dep_glslang)
+
+# One test program per folder.
+function(spvshrink_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests ${sources})
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  list(TRANSFORM ARGN PREPEND spvshrink_)
+  target_link_libraries(${name}_tests PRIVATE spvshrink_testing ${ARGN})
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()
+
+spvshrink_tests(support support)
+spvshrink_tests(ir ir)
+spvshrink_tests(analysis analysis)
+spvshrink_tests(transform transform)
+spvshrink_tests(opt opt vulkan)
+spvshrink_tests(reduce reduce)
+spvshrink_tests(io io)
+spvshrink_tests(vulkan vulkan)
+spvshrink_tests(oracle oracle)
+spvshrink_tests(triage triage)
+spvshrink_tests(plugin plugin)
