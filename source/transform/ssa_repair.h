@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <optional>
 #include <unordered_map>
 
 #include "analysis/cfg.h"
@@ -27,25 +27,36 @@ class SsaRepair {
   std::vector<ir::Id> finish();
 
  private:
+  // An id, or else one of the phis. With neither, nothing was defined.
+  struct Value {
+    ir::Id id = ir::Id::None;
+    int phi = -1;
+    bool operator==(const Value&) const = default;
+  };
   struct Phi {
-    ir::Id id;
     ir::BlockId block;
-    std::vector<ir::Id> incoming;  // One per predecessor.
-    bool removed = false;
+    ir::Id id = ir::Id::None;     // Given out late, since most phis turn out to be trivial.
+    std::vector<Value> incoming;  // One per reachable predecessor.
+    std::vector<int> users;
+    std::optional<Value> replacement;
   };
 
-  ir::Id missing_value();
-  void complete_phis();
-  void remove_trivial_phis();
+  Value look_up(ir::BlockId block);
+  Value canonical(Value value);
+  ir::Id id_of(Value value);
+  std::optional<Value> only_input(int phi);
+  void remove_trivial_phis(size_t first);
 
   ir::Editor& editor_;
   const analysis::Cfg& cfg_;
   const analysis::Dominators& dominators_;
   ir::Id type_;
   Placeholder missing_;
+  ir::Id missing_id_ = ir::Id::None;
   std::unordered_map<uint32_t, ir::Id> at_end_;
-  std::unordered_map<uint32_t, ir::Id> at_start_;
-  std::deque<Phi> phis_;
+  std::unordered_map<uint32_t, Value> at_start_;
+  std::unordered_map<ir::Id, int> phi_with_id_;
+  std::vector<Phi> phis_;
 };
 
 }  // namespace spvshrink::transform

@@ -1,0 +1,65 @@
+#include "transform/branches.h"
+
+#include "analysis/constructs.h"
+
+namespace spvshrink::transform {
+
+using ir::BlockId;
+
+void branch_straight_to(ir::Editor& editor, BlockId block, BlockId target) {
+  const ir::Context& context = editor.context();
+  editor.remove(context.block(block).merge);
+  editor.replace(context.block(block).terminator, ir::make_branch(context.block(target).label));
+}
+
+void redirect_branches(ir::Editor& editor, BlockId block, const std::function<BlockId(BlockId)>& redirect) {
+  const ir::Context& context = editor.context();
+  const ir::Index index = context.block(block).terminator;
+  ir::Instruction branch = editor.current(index);
+  if (!ir::is_branch(branch.opcode)) return;
+  for (size_t operand = ir::first_target_operand(branch); operand < branch.size(); ++operand)
+    if (const BlockId target = context.block_labelled(branch.id(operand)); target.valid())
+      branch.operands[operand] = context.block(redirect(target)).label;
+  if (branch.operands == editor.current(index).operands) return;
+
+  if (branch.is(ir::Op::OpBranchConditional) && branch.id(1) == branch.id(2)) {
+    if (context.merge_instruction(block).is(ir::Op::OpSelectionMerge)) editor.remove(context.block(block).merge);
+    branch = ir::make_branch(branch.id(1));
+  }
+  editor.replace(index, std::move(branch));
+}
+
+BlockId construct_of_branch(const ir::Context& context, BlockId block) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  return constructs.is_header(block) ? block : constructs.enclosing(block);
+}
+
+void dissolve_constructs(ir::Editor& editor, std::span<const BlockId> headers) {
+  const ir::Context& context = editor.context();
+  const auto& constructs = context.get<analysis::Constructs>();
+  std::vector<bool> dissolved(context.blocks().size());
+  for (const BlockId header : headers) dissolved[header] = true;
+
+  BlockId outermost;
+  for (const BlockId header : constructs.headers()) {
+    if (!dissolved[header] || constructs.contains(outermost, header)) continue;
+    outermost = header;
+    const std::span<const BlockId> blocks = constructs.blocks(header);
+    for (size_t at = 0; at < blocks.size(); ++at) {
+      const BlockId own = construct_of_branch(context, blocks[at]);
+      if (dissolved[own]) {
+        branch_straight_to(editor, blocks[at],
+                           at + 1 < blocks.size() ? blocks[at + 1] : constructs.merge_block(header));
+        continue;
+      }
+      redirect_branches(editor, blocks[at], [&](BlockId target) {
+        if (constructs.contains(own, target)) return target;
+        const BlockId left = constructs.merged_header(target);
+        const BlockId owner = left.valid() ? left : constructs.enclosing(target);
+        return owner.valid() && dissolved[owner] ? constructs.merge_block(own) : target;
+      });
+    }
+  }
+}
+
+}  // namespace spvshrink::transform

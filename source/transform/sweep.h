@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/editor.h"
+
+namespace spvshrink::transform {
+
+// Removes every function, declaration and side-effect-free instruction that the entry points do not need, and what
+// described them. Names, decorations and debug information keep no code or variable alive.
+// `is_root` names further instructions that stay; one inside a function keeps the function.
+void sweep(ir::Editor& editor, const std::function<bool(ir::Index)>& is_root);
+
+// The sweep that preserves meaning. The stage interface, exports, the WorkgroupSize constant and volatile loads stay.
+void sweep_preserving_meaning(ir::Editor& editor);
+
+// Whether the sweep may take the instruction (or, for an OpFunction, the function) once nothing needs it.
+bool is_sweepable(const ir::Context& context, ir::Index index);
+
+// Whether it is sweepable and nothing needs it now.
+bool is_unused(const ir::Context& context, ir::Index index);
+
+}  // namespace spvshrink::transform
