@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/editor.h"
+
+namespace spvshrink::transform {
+
+// Instruction numbers that the debug information sets share.
+enum class DebugOp : uint32_t {
+  InfoNone = 0,
+  Scope = 23,
+  NoScope = 24,
+  InlinedAt = 25,
+  Declare = 28,
+  Value = 29,
+  FunctionDefinition = 101,
+  Line = 103,
+  NoLine = 104,
+};
+
+bool is_debug_op(const ir::Context& context, const ir::Instruction& instruction, DebugOp which);
+
+// Prepares for the removal of `id`: debug instructions in code that mention it go, and global ones say "unknown".
+void forget_in_debug_info(ir::Editor& editor, ir::Id id);
+
+}  // namespace spvshrink::transform
