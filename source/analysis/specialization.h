@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "ir/context.h"
+
+namespace spvshrink::analysis {
+
+// The bits of the specialization constants that do not keep their defaults, by SpecId.
+using SpecValues = std::map<uint32_t, uint64_t>;
+
+// Reads each text ("7", "-1", "0x10", "1.5", "true") as the type of the constant with that SpecId. Ids that the module
+// lacks are skipped.
+Result<SpecValues> parse_spec_values(const ir::Context& context, const std::map<uint32_t, std::string>& texts);
+
+// The scalar specialization constants that have a SpecId, by that id.
+std::map<uint32_t, ir::Id> spec_constants(const ir::Context& context);
+
+// The integer and boolean constants of a module once it is specialized.
+class Specialization {
+ public:
+  explicit Specialization(const ir::Context& context, const SpecValues& values = {});
+
+  // Without sign extension. Nothing for what is not constant, or is computed in a way that is not followed.
+  std::optional<uint64_t> value(ir::Id id) const;
+  // The number of members or elements, if it is fixed.
+  std::optional<uint64_t> element_count(ir::Id composite_type) const;
+  std::optional<std::array<uint32_t, 3>> workgroup_size(ir::Id entry_function) const;
+
+ private:
+  std::optional<uint64_t> evaluate(const ir::Instruction& operation) const;
+
+  const ir::Context& context_;
+  std::unordered_map<ir::Id, uint64_t> values_;
+};
+
+}  // namespace spvshrink::analysis

@@ -1,0 +1,43 @@
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <string>
+
+// clang-format off
+#define SPVSHRINK_VULKAN_FUNCTIONS(X) \
+  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
+  X(BindImageMemory) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) \
+  X(CmdDispatch) X(CmdPipelineBarrier) X(CmdPushConstants) X(CreateBuffer) X(CreateBufferView) X(CreateCommandPool) \
+  X(CreateComputePipelines) X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateDevice) X(CreateFence) \
+  X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) X(CreatePipelineLayout) X(CreateRenderPass) \
+  X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyBufferView) X(DestroyCommandPool) \
+  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyImage) \
+  X(DestroyImageView) X(DestroyInstance) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyRenderPass) \
+  X(DestroySampler) X(DestroyShaderModule) X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties) \
+  X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
+  X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFormatProperties) \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
+  X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit) X(UpdateDescriptorSets) X(WaitForFences)
+// clang-format on
+
+namespace spvshrink::vulkan {
+
+// An instance and its functions. The loader is opened at run time, so the program starts without one.
+struct Api {
+  Api();
+  Api(const Api&) = delete;
+  Api& operator=(const Api&) = delete;
+  ~Api();
+
+  VkInstance instance = VK_NULL_HANDLE;
+  uint32_t version = 0;  // The highest that the instance may use.
+#define SPVSHRINK_DECLARE(name) PFN_vk##name name = nullptr;
+  SPVSHRINK_VULKAN_FUNCTIONS(SPVSHRINK_DECLARE)
+#undef SPVSHRINK_DECLARE
+};
+
+std::string result_name(VkResult result);
+
+}  // namespace spvshrink::vulkan
