@@ -1,0 +1,14 @@
+#include "opt/passes.h"
+
+namespace spvshrink::opt {
+
+std::vector<Pass> builtin_passes() {
+  return {
+      {"ssa", "", "Turn variables into values and phis", without_value(ssa_pass)},
+      {"inline", "", "Replace calls by their callees' bodies", without_value(inline_pass)},
+      {"merge-blocks", "", "Join each block with its only successor", without_value(merge_blocks_pass)},
+      {"sweep", "", "Remove what nothing needs", without_value(sweep_pass)},
+  };
+}
+
+}  // namespace spvshrink::opt

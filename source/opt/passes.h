@@ -1,0 +1,13 @@
+#pragma once
+
+#include "opt/pass.h"
+
+// The built-in passes, each in a file of its name. pass_table.cpp lists them.
+namespace spvshrink::opt {
+
+Result<ir::Module> inline_pass(const ir::Context& context, const Explainer& explainer);
+Result<ir::Module> merge_blocks_pass(const ir::Context& context, const Explainer& explainer);
+Result<ir::Module> ssa_pass(const ir::Context& context, const Explainer& explainer);
+Result<ir::Module> sweep_pass(const ir::Context& context, const Explainer& explainer);
+
+}  // namespace spvshrink::opt
