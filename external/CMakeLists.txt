@@ -30,3 +30,16 @@ target_link_libraries(spvshrink_dep_cli INTERFACE CLI11::CLI11)
 # Headers only: the loader is opened at run time, so everything else works without it.
 add_library(spvshrink_dep_vulkan INTERFACE)
 target_include_directories(spvshrink_dep_vulkan SYSTEM INTERFACE ${SPVSHRINK_VULKAN_INCLUDE})
+
+# Optional: without elfutils' libdw, a crash that prints nothing gets a weak signature instead of its stack frames.
+add_library(spvshrink_dep_unwind INTERFACE)
+find_path(SPVSHRINK_DW_INCLUDE elfutils/libdwfl.h)
+find_library(SPVSHRINK_DW_LIBRARY dw)
+find_library(SPVSHRINK_ELF_LIBRARY elf)
+if(SPVSHRINK_DW_INCLUDE AND SPVSHRINK_DW_LIBRARY AND SPVSHRINK_ELF_LIBRARY)
+  target_include_directories(spvshrink_dep_unwind SYSTEM INTERFACE ${SPVSHRINK_DW_INCLUDE})
+  target_link_libraries(spvshrink_dep_unwind INTERFACE ${SPVSHRINK_DW_LIBRARY} ${SPVSHRINK_ELF_LIBRARY})
+  target_compile_definitions(spvshrink_dep_unwind INTERFACE SPVSHRINK_HAVE_LIBDW)
+else()
+  message(STATUS "libdw not found: silent crashes will not be told apart by their stack frames")
+endif()

@@ -113,6 +113,21 @@ ProcessResult::Ending watch_child(int exited, int cancelled, CapturedStream& out
   }
 }
 
+// Only the thread that started a child may trace it, so another one watches. The child has ended when this returns.
+ProcessResult::Ending trace_child(pid_t child, int cancelled, CapturedStream& out, CapturedStream& err,
+                                  const Command& command) {
+  const Descriptor exited(eventfd(0, EFD_CLOEXEC));
+  ProcessResult::Ending ending = ProcessResult::Ending::Exited;
+  std::thread watcher([&] {
+    ending = watch_child(exited.get(), cancelled, out, err, command.limits);
+    if (ending != ProcessResult::Ending::Exited) kill_process_tree(child);
+  });
+  command.tracer(child);
+  eventfd_write(exited.get(), 1);
+  watcher.join();
+  return ending;
+}
+
 // Kills what is left of a command and returns its wait status.
 Result<int> end_child(pid_t child, bool still_running) {
   const std::vector<pid_t> tree = still_running ? kill_process_tree(child) : std::vector<pid_t>();
@@ -142,8 +157,10 @@ Result<ProcessResult> run_process(const Command& command, const std::stop_token&
   out.writer().close();
   err.writer().close();
 
-  const ExitNotice exited(*child);
-  ProcessResult result{watch_child(exited.get(), cancelled.get(), out, err, command.limits)};
+  std::optional<ExitNotice> exited;
+  if (!command.tracer) exited.emplace(*child);
+  ProcessResult result{exited ? watch_child(exited->get(), cancelled.get(), out, err, command.limits)
+                              : trace_child(*child, cancelled.get(), out, err, command)};
   const Result<int> status = end_child(*child, result.ending != ProcessResult::Ending::Exited);
   if (!status) return status.error();
   if (result.ending == ProcessResult::Ending::Exited) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -27,6 +30,9 @@ struct Command {
   ProcessLimits limits;
   size_t capture_bytes = 64 << 10;  // Of each stream. Beyond that, the start and the end are kept.
   bool merge_output = false;        // Captures stderr in `out` too, in the order written.
+  // If set, the command starts under ptrace where that is allowed, and this runs on the calling thread. It must
+  // return once the process has ended, without reaping it.
+  std::function<void(pid_t)> tracer;
 };
 
 struct ProcessResult {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -86,6 +87,7 @@ void become_program(Launch& launch) {
   struct sigaction standard {};
   for (int number = 1; number <= SIGSYS; ++number) sigaction(number, &standard, nullptr);
   sigprocmask(SIG_SETMASK, &standard.sa_mask, nullptr);
+  if (launch.command.tracer) ptrace(PTRACE_TRACEME, 0, nullptr, nullptr);
 
   execve(launch.program, launch.arguments, launch.environment);
   if (errno == ENOEXEC) execve(launch.shell_arguments[0], launch.shell_arguments, launch.environment);
