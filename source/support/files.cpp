@@ -116,6 +116,10 @@ Status write_file(const std::string& path, std::string_view bytes) {
                          bytes);
 }
 
+Status write_standard_output(std::string_view bytes) {
+  return write_and_close(Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "stdout", bytes);
+}
+
 Status write_file_atomically(const std::string& path, std::string_view bytes) {
   if (is_stream(path)) return write_file(path, bytes);
   Result<Sibling> sibling = create_sibling(path);
@@ -140,6 +144,13 @@ Status check_writable(const std::string& path) {
 bool path_exists(const std::string& path) { return mode_of(path) != 0; }
 
 bool is_folder(const std::string& path) { return S_ISDIR(mode_of(path)); }
+
+bool is_same_file(const std::string& first, const std::string& second) {
+  std::error_code error;
+  return !is_stream(first) &&
+         fs::weakly_canonical(absolute_path(first), error) == fs::weakly_canonical(absolute_path(second), error) &&
+         !error;
+}
 
 bool is_stream(const std::string& path) {
   const mode_t mode = mode_of(path);

@@ -24,6 +24,7 @@ Result<std::string> read_standard_input(size_t max_bytes = SIZE_MAX);
 
 // For scratch files: replaces whatever has that name by a new file.
 Status write_file(const std::string& path, std::string_view bytes);
+Status write_standard_output(std::string_view bytes);
 
 // Readers see the old contents or the new, even if this process is killed; after an error the old stay. Symbolic links
 // and permissions are kept. A device or a pipe is simply written to.
@@ -34,6 +35,8 @@ Status check_writable(const std::string& path);
 
 bool path_exists(const std::string& path);
 bool is_folder(const std::string& path);
+// Whether two paths lead to one file, which need not exist yet.
+bool is_same_file(const std::string& first, const std::string& second);
 // A device, a pipe or a socket, which cannot be replaced.
 bool is_stream(const std::string& path);
 

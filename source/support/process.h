@@ -52,6 +52,9 @@ struct ProcessResult {
 // Any number of threads may call it.
 Result<ProcessResult> run_process(const Command& command, const std::stop_token& cancel = {});
 
+// The absolute path of the program that `command` runs.
+Result<std::string> find_program(const Command& command);
+
 // Such as "exited with status 1" or "was killed by SIGSEGV".
 std::string describe_ending(const ProcessResult& result);
 

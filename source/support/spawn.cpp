@@ -49,13 +49,6 @@ std::vector<std::string> merged_environment(const Environment& overrides) {
   return entries;
 }
 
-Result<std::string> locate_program(const Command& command) {
-  if (command.arguments.empty()) return Error{"no command to run"};
-  for (auto setting = command.environment.rbegin(); setting != command.environment.rend(); ++setting)
-    if (setting->first == "PATH") return find_program(command.arguments[0], setting->second);
-  return find_program(command.arguments[0]);
-}
-
 void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
   rlimit limit{};
   getrlimit(resource, &limit);
@@ -108,8 +101,15 @@ void become_program(Launch& launch) {
 
 }  // namespace
 
+Result<std::string> find_program(const Command& command) {
+  if (command.arguments.empty()) return Error{"no command to run"};
+  for (auto setting = command.environment.rbegin(); setting != command.environment.rend(); ++setting)
+    if (setting->first == "PATH") return find_program(command.arguments[0], setting->second);
+  return find_program(command.arguments[0]);
+}
+
 Result<pid_t> spawn(const Command& command, int out, int err) {
-  const Result<std::string> program = locate_program(command);
+  const Result<std::string> program = find_program(command);
   if (!program) return program.error();
   const std::vector<std::string> variables = merged_environment(command.environment);
   // As in a shell, a script without "#!" is given to sh.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace spvshrink::io {
+
+constexpr size_t kMaxInputBytes = size_t{256} << 20;
+
+// For GLSL and HLSL. Other inputs ignore them.
+struct SourceOptions {
+  std::string stage;  // Such as "frag". By default the file's extension tells.
+  std::string entry;  // The entry point's name, by default "main".
+  std::vector<std::string> include_folders;
+  std::vector<std::string> defines;  // NAME or NAME=VALUE.
+  std::string target_env;            // As for the validator. It also sets the version of assembly without a header.
+};
+
+// Reads a binary, assembly, hex words, GLSL or HLSL, told apart by content. The path "-" is stdin. The module is parsed
+// but not validated. An error is one line that names the file.
+Result<ir::Module> read_module(const std::string& path, const SourceOptions& options = {});
+
+// The same for a file's contents. `path` serves for messages, for the stage and to find includes.
+Result<ir::Module> decode_module(std::string_view bytes, const std::string& path, const SourceOptions& options = {});
+
+// How messages refer to the input `path`.
+inline std::string input_name(const std::string& path) { return path == "-" ? "stdin" : path; }
+
+}  // namespace spvshrink::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace spvshrink::opt {
+
+// Runs SPIRV-Tools' optimizer in this process, one caller at a time, since its loop passes share state. `flags` are
+// those of spirv-opt, such as "-O" or "--loop-fission=1". The input is not validated. A pass may crash or hang.
+Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::string>& flags,
+                                   const std::string& target_env = "");
+
+// Whether the optimizer knows all of `flags`; the error names the first that it does not.
+Status check_stock_flags(const std::vector<std::string>& flags);
+
+}  // namespace spvshrink::opt

@@ -1,0 +1,38 @@
+#include "frame/print.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "support/files.h"
+
+namespace spvshrink::cli {
+
+Status print_result(std::string_view text) { return write_standard_output(text); }
+
+void print_note(std::string_view line) {
+  const std::string text = std::string(line) + "\n";
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void print_warning(std::string_view line) { print_note("spirv-shrink: warning: " + std::string(line)); }
+
+void print_error(const Error& error) { print_note("spirv-shrink: error: " + error.message); }
+
+void print_command_output(std::string_view output) {
+  constexpr size_t kShownAtEachEnd = 2000;
+  std::string text(output);
+  if (text.size() > 2 * kShownAtEachEnd) text.replace(kShownAtEachEnd, text.size() - 2 * kShownAtEachEnd, "\n...\n");
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find('\n', start), text.size());
+    print_note("  | " + text.substr(start, end - start));
+    start = end + 1;
+  }
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  std::string text = std::to_string(count);
+  for (size_t group = text.size(); group > 3; group -= 3) text.insert(group - 3, ",");
+  return text + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+}  // namespace spvshrink::cli

@@ -1,0 +1,64 @@
+#include "frame/stock_process.h"
+
+#include "opt/stock_passes.h"
+#include "subcommands.h"
+#include "support/files.h"
+#include "support/temp_folder.h"
+
+namespace spvshrink::cli {
+namespace {
+
+Error stock_failure(const ProcessResult& result, const std::vector<std::string>& passes) {
+  std::string_view said = result.out;
+  while (said.ends_with('\n')) said.remove_suffix(1);
+  said.remove_prefix(said.rfind('\n') + 1);
+  if (result.ending == ProcessResult::Ending::Exited && result.code == kExitError) return Error{std::string(said)};
+  std::string message = "SPIRV-Tools' optimizer " + describe_ending(result) + " while running";
+  for (const std::string& pass : passes) message += " " + pass;
+  return Error{said.empty() ? message : message + ": " + std::string(said)};
+}
+
+}  // namespace
+
+Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vector<std::string>& passes,
+                                            const std::string& target_env, const ProcessLimits& limits,
+                                            const std::stop_token& stop) {
+  const Result<TempFolder> folder = TempFolder::create();
+  if (!folder) return folder.error();
+  const std::string path = folder->file("module.spv");
+  if (const Status written = write_file(path, bytes_of(words)); !written) return written.error();
+
+  Command command{{kThisProgram, kStockPassesCommand, "--", path, target_env}};
+  command.arguments.insert(command.arguments.end(), passes.begin(), passes.end());
+  command.limits = limits;
+  command.merge_output = true;
+#ifdef __SANITIZE_ADDRESS__
+  command.limits.memory_bytes.reset();  // The sanitizer reserves terabytes of address space.
+  command.environment = {{"ASAN_OPTIONS", "handle_segv=0:detect_leaks=0:hard_rss_limit_mb=4096"}};
+#endif
+  const Result<ProcessResult> result = run_process(command, stop);
+  if (!result) return result.error();
+  if (!result->succeeded()) return stock_failure(*result, passes);
+  const Result<std::string> bytes = read_file(path);
+  if (!bytes) return bytes.error();
+  return words_of(*bytes);
+}
+
+// Rewrites a file in place. An error is printed bare, for the parent to pass on.
+Result<int> stock_passes_command(Flags& flags, Session& /*session*/) {
+  std::string path;
+  std::string target_env;
+  std::vector<std::string> passes;
+  flags.add_operand("FILE", path);
+  flags.add_operand("ENV", target_env);
+  flags.add_command(passes);
+  if (const std::optional<int> status = flags.parse()) return *status;
+
+  const Result<std::string> bytes = read_file(path);
+  const Result<ir::Words> words = bytes ? opt::run_stock_passes(words_of(*bytes), passes, target_env) : bytes.error();
+  const Status status = words ? write_file(path, bytes_of(*words)) : words.error();
+  if (!status) print_note(status.error().message);
+  return status ? kExitDone : kExitError;
+}
+
+}  // namespace spvshrink::cli

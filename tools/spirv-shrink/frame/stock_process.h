@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+#include "support/process.h"
+
+namespace spvshrink::cli {
+
+// The path by which this program executes itself.
+constexpr const char* kThisProgram = "/proc/self/exe";
+
+// The hidden subcommand that does the work.
+constexpr const char* kStockPassesCommand = "internal-stock-passes";
+
+// Runs spirv-opt passes in a child process, so that a crash, a hang or runaway memory is only an error. The input is
+// not validated. Any number of threads may call it.
+Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vector<std::string>& passes,
+                                            const std::string& target_env, const ProcessLimits& limits,
+                                            const std::stop_token& stop);
+
+}  // namespace spvshrink::cli

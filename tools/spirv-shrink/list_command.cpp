@@ -1,0 +1,26 @@
+#include <fmt/core.h>
+
+#include "frame/catalog.h"
+#include "subcommands.h"
+
+namespace spvshrink::cli {
+namespace {
+
+std::string list_line(std::string_view kind, std::string_view name, std::string_view summary) {
+  return fmt::format("{:<7}{:<30} {}\n", kind, name, summary);
+}
+
+}  // namespace
+
+Result<int> list_command(Flags& flags, Session& session) {
+  flags.describe("[options]", "Lists the finders, which --finders chooses from, and the passes of `opt`, a line each.");
+  if (const std::optional<int> status = flags.parse()) return *status;
+
+  std::string text;
+  for (const reduce::Finder& finder : available_finders(session))
+    text += list_line("finder", finder.name, finder.summary);
+  if (const Status printed = print_result(text); !printed) return printed.error();
+  return kExitDone;
+}
+
+}  // namespace spvshrink::cli

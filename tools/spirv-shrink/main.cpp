@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <exception>
+#include <new>
+
+#include "frame/stock_process.h"
+#include "subcommands.h"
+
+namespace spvshrink::cli {
+namespace {
+
+struct Subcommand {
+  std::string_view name;
+  Result<int> (*run)(Flags&, Session&);
+  std::string_view summary;  // Empty hides it.
+};
+
+// The first is the default.
+constexpr Subcommand kSubcommands[] = {
+    {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
+    {"list", list_command, "List the finders and passes"},
+    {kStockPassesCommand, stock_passes_command, ""},
+};
+
+std::string subcommand_overview() {
+  std::string text = "Subcommands (each has its own --help):\n";
+  for (const Subcommand& subcommand : kSubcommands)
+    if (!subcommand.summary.empty()) text += fmt::format("  {:<10}{}\n", subcommand.name, subcommand.summary);
+  return text;
+}
+
+Result<int> dispatch(std::vector<std::string> arguments, Session& session) {
+  if (arguments.empty()) {
+    print_note("Usage: spirv-shrink IN -o OUT [options] -- TEST [ARG...]\n\n" + subcommand_overview());
+    return kExitError;
+  }
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (arguments[0] != subcommand.name) continue;
+    Flags flags("spirv-shrink " + arguments[0], {arguments.begin() + 1, arguments.end()});
+    return subcommand.run(flags, session);
+  }
+  Flags flags("spirv-shrink", std::move(arguments));
+  flags.add_footer(subcommand_overview());
+  return kSubcommands[0].run(flags, session);
+}
+
+// Catches exceptions so that temporary files and children are cleaned up.
+Result<int> dispatch_guarded(int argc, char** argv, Session& session) {
+  try {
+    return dispatch({argv + std::min(argc, 1), argv + argc}, session);
+  } catch (const std::bad_alloc&) {
+    return Error{"out of memory"};
+  } catch (const std::exception& exception) {
+    return Error{std::string("internal error: ") + exception.what()};
+  }
+}
+
+}  // namespace
+}  // namespace spvshrink::cli
+
+int main(int argc, char** argv) {
+  using namespace spvshrink::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an ordinary write error.
+  Session session;
+  const spvshrink::Result<int> status = dispatch_guarded(argc, argv, session);
+  if (!status) print_error(status.error());
+  if (session.stop_signal() != 0) return kExitSignalBase + session.stop_signal();
+  return status ? *status : kExitError;
+}

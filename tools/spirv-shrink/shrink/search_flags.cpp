@@ -1,0 +1,98 @@
+#include "shrink/search_flags.h"
+
+#include <algorithm>
+
+#include "frame/catalog.h"
+#include "frame/stock_process.h"
+
+namespace spvshrink::cli {
+namespace {
+
+constexpr unsigned kMostJobs = 1024;
+
+// Stock passes are an optional move, so one that runs away is cut short.
+constexpr double kStockPassSeconds = 20;
+constexpr uint64_t kStockPassBytes = uint64_t{2} << 30;
+
+Status append_names(const std::string& list, std::vector<std::string>& names) {
+  for (size_t start = 0; start <= list.size();) {
+    const size_t end = std::min(list.find(',', start), list.size());
+    names.push_back(list.substr(start, end - start));
+    start = end + 1;
+  }
+  return {};
+}
+
+Status check_search_flags(const SearchFlags& search) {
+  if (search.jobs && (*search.jobs == 0 || *search.jobs > kMostJobs))
+    return Error{"-j must be from 1 to " + std::to_string(kMostJobs)};
+  if (search.limits.seconds == 0.0) return Error{"--timeout must be above 0"};
+  if (search.repetition.repeat == 0) return Error{"--repeat must be at least 1"};
+  if (search.repetition.need == 0 || search.repetition.need > search.repetition.repeat)
+    return Error{"--need must be from 1 to the value of --repeat"};
+  return {};
+}
+
+// Keeps the finders named, or all if `choices` has only exclusions, and drops those named with a minus.
+Status choose_finders(std::vector<reduce::Finder>& finders, const std::vector<std::string>& choices) {
+  bool only_exclusions = true;
+  for (const std::string& choice : choices) {
+    const std::string name = choice.substr(choice.starts_with('-') ? 1 : 0);
+    only_exclusions &= name != choice;
+    if (std::none_of(finders.begin(), finders.end(), [&](const reduce::Finder& finder) { return finder.name == name; }))
+      return Error{"--finders: there is no finder '" + name + "' (see spirv-shrink list)"};
+  }
+  const auto chosen = [&](const std::string& choice) { return std::count(choices.begin(), choices.end(), choice) > 0; };
+  std::erase_if(finders, [&](const reduce::Finder& finder) {
+    return chosen("-" + finder.name) || !(only_exclusions || chosen(finder.name));
+  });
+  return {};
+}
+
+}  // namespace
+
+void add_search_flags(Flags& flags, SearchFlags& search, const std::string& default_jobs) {
+  flags.section("Running the command");
+  flags.add("-j,--jobs", "N", search.jobs, "Run this many at a time (default: " + default_jobs + ")");
+  flags.add("--timeout", "SECONDS", search.limits.seconds,
+            "Give up on a run (default: 10 times the first, at least 3)");
+  flags.add_custom(
+      "--memory-limit", "SIZE",
+      [&search](const std::string& text) { return read_byte_size(text, search.limits.memory_bytes.emplace()); },
+      "Cap each process's address space: MiB, or such as 2G");
+  flags.add("--repeat", "N", search.repetition.repeat, "For flaky failures: run a candidate up to N times");
+  flags.add("--need", "K", search.repetition.need, "... and keep it if K of them pass (default: 1)");
+
+  flags.section("The search");
+  flags.add("--step-limit", "N", search.step_limit, "Stop after N test calls, not counting the start-up checks");
+  flags.add("--max-time", "SECONDS", search.max_time, "Stop after this long");
+  flags.add_custom(
+      "--finders", "NAME,...", [&search](const std::string& list) { return append_names(list, search.finders); },
+      "Use only these finders, or all but -NAME; see `list`");
+  flags.add_switch("--keep-interface", search.keep_interface, "Keep entry points, inputs, outputs and resources");
+  flags.add_switch("--fail-on-validation-error", search.fail_on_validation_error,
+                   "Stop if a finder makes an invalid module");
+  flags.add_check([&search] { return check_search_flags(search); });
+  add_input_flags(flags, search.input);
+}
+
+Result<reduce::Options> search_options(const SearchFlags& flags, Session& session) {
+  reduce::Options options;
+  options.finders = available_finders(session);
+  if (const Status chosen = choose_finders(options.finders, flags.finders); !chosen) return chosen.error();
+  options.jobs = flags.jobs.value_or(1);
+  options.validation = flags.input.validation();
+  options.fail_on_validation_error = flags.fail_on_validation_error;
+  options.keep_interface = flags.keep_interface;
+  options.step_limit = flags.step_limit;
+  if (flags.max_time) options.max_time = std::chrono::duration<double>(*flags.max_time);
+  options.stop = session.stop_token();
+  if (!flags.finders.empty() && !flags.finders.front().starts_with('-')) return options;
+  options.stock_passes = [stop = options.stop, target_env = flags.input.validator.target_env](
+                             ir::WordSpan words, const std::vector<std::string>& passes) {
+    return run_stock_passes_in_child(words, passes, target_env, {kStockPassSeconds, kStockPassBytes}, stop);
+  };
+  return options;
+}
+
+}  // namespace spvshrink::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "reduce/reducer.h"
+
+namespace spvshrink::cli {
+
+// Warns of a test that is flaky or accepts anything. Flakiness is looked for where runs are cheap: on the input if that
+// is small and quick, and on the result.
+class TestChecks {
+ public:
+  TestChecks(const reduce::Test& test, const reduce::Options& options, double first_run_seconds)
+      : test_(test), options_(options), first_run_seconds_(first_run_seconds) {}
+
+  Status before_search(ir::WordSpan input);
+  Status after_search(ir::WordSpan result, size_t most_calls);
+
+  size_t calls() const { return calls_; }
+
+ private:
+  enum class Verdict : uint8_t { Passed, Failed, Stopped };
+
+  // Runs the test until it fails, at most `times` times.
+  Result<Verdict> try_module(ir::WordSpan words, size_t times);
+  Status check_empty_shader(ir::WordSpan input);
+
+  const reduce::Test& test_;
+  const reduce::Options& options_;
+  double first_run_seconds_;
+  size_t calls_ = 0;
+  bool input_repeated_ = false;
+};
+
+}  // namespace spvshrink::cli
