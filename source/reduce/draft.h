@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <unordered_set>
 
 #include "ir/editor.h"
@@ -8,18 +9,22 @@
 
 namespace spvshrink::reduce {
 
-// A transform that takes all of a batch's subjects at once, each given as an id or a position in the editor's context.
+// Runs spirv-opt passes, given as flags. An error, such as a crash, just means that the move is not available.
+using StockPasses = std::function<Result<ir::Words>(ir::WordSpan words, const std::vector<std::string>& flags)>;
+
+// An edit that takes all of a batch's subjects at once.
 class Draft;
 using BatchEdit = void (*)(Draft& draft, std::span<const ir::Index> subjects);
 
 // A candidate in the making: an editor, plus the clean-up that its edits call for.
 class Draft : public ir::Editor {
  public:
-  Draft(const ir::Context& context, transform::Placeholder placeholders)
-      : ir::Editor(context), placeholders_(placeholders) {}
+  Draft(const ir::Context& context, transform::Placeholder placeholders, StockPasses stock_passes = nullptr)
+      : ir::Editor(context), placeholders_(placeholders), stock_passes_(std::move(stock_passes)) {}
 
   transform::Placeholder placeholders() const { return placeholders_; }
   ir::Id placeholder(ir::Id type) { return transform::placeholder(*this, type, placeholders_); }
+  const StockPasses& stock_passes() const { return stock_passes_; }
 
   // True for the first caller only. Opportunities that exclude each other claim the same instruction.
   bool claim(ir::Index index) { return claimed_.insert(index).second; }
@@ -27,30 +32,39 @@ class Draft : public ir::Editor {
   // Calls `edit` once, after all opportunities, with every subject that was given for it.
   void batch(BatchEdit edit, ir::Index subject);
 
-  // Says that branches changed, so blocks, phis and uses need repair. With `Blocks::Merge`, straight runs of blocks are
-  // joined afterwards.
-  enum class Blocks : uint8_t { Keep, Merge };
-  void repair_control_flow(Blocks blocks = Blocks::Keep);
+  // Says that branches changed, so blocks, phis and uses need repair.
+  void repair_control_flow() { needs_repair_ = true; }
 
-  // Runs a whole-module step on the edited and repaired module, before the sweep.
+  // Runs a further edit on the edited and repaired module, before the sweep.
   using Step = std::function<ir::Module(const ir::Context&)>;
   void then(Step step) { steps_.push_back(std::move(step)); }
 
-  // Protects an instruction from the sweep, even if it is left unused.
-  void pin(ir::Index index) { pinned_.insert(context()[index].serial); }
-  const std::unordered_set<uint32_t>& pinned_serials() const { return pinned_; }
+  // Says that types or constants may have become equal, so duplicates need merging.
+  void merge_duplicates() { merges_duplicates_ = true; }
+
+  // The clean-up takes only what the edits leave unused, unreachable or mergeable, since what already was may be the
+  // bug. `pin` protects an instruction even so, and `release` gives up one that already was.
+  enum class Hold : uint8_t { Default, Pinned, Released };
+  void pin(ir::Index index) { set_hold(index, Hold::Pinned); }
+  void release(ir::Index index) { set_hold(index, Hold::Released); }
+  Hold hold(const ir::Instruction& instruction) const {
+    return instruction.serial < holds_.size() ? holds_[instruction.serial] : Hold::Default;
+  }
 
   // The edited and repaired module, not yet swept.
   ir::Module build();
 
  private:
+  void set_hold(ir::Index index, Hold hold);
+
   transform::Placeholder placeholders_;
+  StockPasses stock_passes_;
   std::unordered_set<uint32_t> claimed_;
-  std::unordered_set<uint32_t> pinned_;
+  std::vector<Hold> holds_;  // By serial.
   std::vector<std::pair<BatchEdit, std::vector<ir::Index>>> batches_;
   std::vector<Step> steps_;
   bool needs_repair_ = false;
-  bool merges_blocks_ = false;
+  bool merges_duplicates_ = false;
 };
 
 }  // namespace spvshrink::reduce

@@ -24,12 +24,17 @@ struct Opportunity {
 using Opportunities = std::vector<Opportunity>;
 
 // A key made of the instruction that the opportunity is about and of what tells it from others at that instruction.
-uint64_t key_of(const ir::Instruction& subject, uint64_t variant = 0);
+inline uint64_t key_of(const ir::Instruction& subject, uint32_t variant = 0) {
+  return uint64_t{subject.serial} << 32 | variant;
+}
+inline uint32_t variant_of(uint64_t key) { return static_cast<uint32_t>(key); }
+inline uint32_t subject_of(uint64_t key) { return static_cast<uint32_t>(key >> 32); }
 
 // How the search treats a finder's opportunities.
 enum class Role : uint8_t {
   Shrink,  // Kept if the module gets smaller.
   Slice,   // The same, and a batch also holds the finder's earlier successes, since what they spared may go now.
+  Break,   // The same as Shrink, but it makes modules invalid, so it runs only without the validator.
   Detour,  // May grow the module. Tried when stuck, and kept only if the reduction that follows ends smaller.
   Polish,  // Keeps the size and only normalizes. Tried once, last.
 };
@@ -44,6 +49,9 @@ struct Finder {
   // Whether an edit applies is for the validator to say, as when the rules of an environment decide. Its refusal then
   // declines the batch and is no fault of the finder.
   bool asks_validator = false;
+  // It takes instructions away and puts nothing equivalent in their place. If variant 0 of such an opportunity fails,
+  // its subject counts as essential, and is left alone until the last sweep.
+  bool only_removes = false;
 };
 
 // The built-in finders.

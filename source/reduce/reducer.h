@@ -22,9 +22,6 @@ struct Trial {
 // True if the candidate is interesting; an error ends the reduction. With one job it runs on the caller's thread.
 using Test = std::function<Result<bool>(const Trial&)>;
 
-// Runs spirv-opt passes, given as flags. An error, such as a crash, just means that the move is not available.
-using StockPasses = std::function<Result<ir::Words>(ir::WordSpan words, const std::vector<std::string>& flags)>;
-
 struct Progress {
   size_t instructions = 0;  // Of the best module so far.
   size_t calls = 0;

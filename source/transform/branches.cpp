@@ -1,5 +1,7 @@
 #include "transform/branches.h"
 
+#include <algorithm>
+
 #include "analysis/constructs.h"
 
 namespace spvshrink::transform {
@@ -32,6 +34,25 @@ void redirect_branches(ir::Editor& editor, BlockId block, const std::function<Bl
 BlockId construct_of_branch(const ir::Context& context, BlockId block) {
   const auto& constructs = context.get<analysis::Constructs>();
   return constructs.is_header(block) ? block : constructs.enclosing(block);
+}
+
+bool is_entered_plainly(const ir::Context& context, BlockId header, BlockId block) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  const std::span<const BlockId> predecessors = context.get<analysis::Cfg>().predecessors(block);
+  return std::all_of(predecessors.begin(), predecessors.end(), [&](BlockId from) {
+    return from == header || from == constructs.latch(block) || !constructs.contains(header, from) ||
+           (context.terminator(from).is(ir::Op::OpBranch) && construct_of_branch(context, from) == header);
+  });
+}
+
+bool can_drop_selection(const ir::Context& context, BlockId header) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  const std::span<const BlockId> arms = context.get<analysis::Cfg>().successors(header);
+  return constructs.is_header(header) && !constructs.is_loop(header) &&
+         is_entered_plainly(context, header, constructs.merge_block(header)) &&
+         std::all_of(arms.begin(), arms.end(), [&](BlockId arm) {
+           return !constructs.contains(header, arm) || is_entered_plainly(context, header, arm);
+         });
 }
 
 void dissolve_constructs(ir::Editor& editor, std::span<const BlockId> headers) {

@@ -17,6 +17,13 @@ void redirect_branches(ir::Editor& editor, ir::BlockId block, const std::functio
 // them that are not listed stay; a break or continue that has lost its target leaves the innermost of those.
 void dissolve_constructs(ir::Editor& editor, std::span<const ir::BlockId> headers);
 
+// Whether the block's predecessors inside the construct, its header aside, all branch there unconditionally and from no
+// nested construct. Only then may the block stop being the construct's merge block or one of its cases.
+bool is_entered_plainly(const ir::Context& context, ir::BlockId header, ir::BlockId block);
+
+// Whether the selection's header may become an ordinary block.
+bool can_drop_selection(const ir::Context& context, ir::BlockId header);
+
 // The construct that a branch in this block belongs to: its own if it is a header.
 ir::BlockId construct_of_branch(const ir::Context& context, ir::BlockId block);
 

@@ -21,7 +21,7 @@ bool only_describes(const ir::Context& context, const ir::Use& use, const ir::In
 
 class SweepMarker {
  public:
-  explicit SweepMarker(const ir::Context& context) : context_(context), live_(context.size()) {}
+  SweepMarker(const ir::Context& context, const std::function<Keep(Index)>& keep) : context_(context), keep_(keep), live_(context.size()) {}
 
   bool live(Index index) const { return live_[index]; }
 
@@ -87,10 +87,11 @@ class SweepMarker {
     push(all.first);
     if (index != all.first) return;
     for (const Index inside : all)
-      if (!is_sweepable(context_, inside)) push(inside);
+      if (!is_sweepable(context_, inside) || keep_(inside) != Keep::No) push(inside);
   }
 
   const ir::Context& context_;
+  const std::function<Keep(Index)>& keep_;
   std::vector<bool> live_;
   std::vector<Index> work_;
   std::vector<Index> debug_info_;
@@ -139,12 +140,16 @@ bool is_unused(const ir::Context& context, Index index) {
          is_sweepable(context, index);
 }
 
-void sweep(ir::Editor& editor, const std::function<bool(Index)>& is_root) {
+void sweep(ir::Editor& editor, const std::function<Keep(Index)>& keep) {
   const ir::Context& context = editor.context();
-  SweepMarker marker(context);
+  SweepMarker marker(context, keep);
   for (const Index index : context.instructions()) {
     const bool outside_functions = context.globals().contains(index) || !context.function_of(index).valid();
-    if ((outside_functions && !is_sweepable(context, index)) || is_root(index)) marker.mark(index);
+    const Keep wish = keep(index);
+    const bool stands_alone = outside_functions || context[index].is(Op::OpFunction);
+    if (wish == Keep::Always || (wish == Keep::WithFunction && stands_alone) ||
+        (outside_functions && !is_sweepable(context, index)))
+      marker.mark(index);
   }
   marker.mark_debug_info();
   for (const Index index : context.instructions())
@@ -153,7 +158,7 @@ void sweep(ir::Editor& editor, const std::function<bool(Index)>& is_root) {
 
 void sweep_preserving_meaning(ir::Editor& editor) {
   const std::vector<bool> observable = observable_instructions(editor.context());
-  sweep(editor, [&](Index index) { return observable[index]; });
+  sweep(editor, [&](Index index) { return observable[index] ? Keep::WithFunction : Keep::No; });
 }
 
 }  // namespace spvshrink::transform

@@ -6,10 +6,16 @@
 
 namespace spvshrink::transform {
 
+// Whether an instruction stays although nothing needs it.
+enum class Keep : uint8_t {
+  No,
+  WithFunction,  // Unless the function that it is in goes.
+  Always,        // And so does the function that it is in.
+};
+
 // Removes every function, declaration and side-effect-free instruction that the entry points do not need, and what
 // described them. Names, decorations and debug information keep no code or variable alive.
-// `is_root` names further instructions that stay; one inside a function keeps the function.
-void sweep(ir::Editor& editor, const std::function<bool(ir::Index)>& is_root);
+void sweep(ir::Editor& editor, const std::function<Keep(ir::Index)>& keep);
 
 // The sweep that preserves meaning. The stage interface, exports, the WorkgroupSize constant and volatile loads stay.
 void sweep_preserving_meaning(ir::Editor& editor);

@@ -1,0 +1,79 @@
+#include <bit>
+
+#include "reduce/opportunity.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+using ir::Op;
+using Kind = ir::Operand::Kind;
+
+// How many operands each bit of an image operands mask brings.
+size_t image_operand_count(uint32_t bit) {
+  using Mask = spv::ImageOperandsMask;
+  constexpr auto kFlags = static_cast<uint32_t>(Mask::NonPrivateTexel | Mask::VolatileTexel | Mask::SignExtend |
+                                                Mask::ZeroExtend | Mask::Nontemporal);
+  if (bit == static_cast<uint32_t>(Mask::Grad)) return 2;
+  return (bit & kFlags) != 0 ? 0 : 1;
+}
+
+void drop_image_operand(ir::Instruction& instruction, size_t mask_at, uint32_t bit) {
+  const uint32_t mask = instruction.word(mask_at);
+  if ((mask & bit) == 0) return;
+  size_t first = mask_at + 1;
+  for (uint32_t lower = 1; lower < bit; lower <<= 1) first += (mask & lower) != 0 ? image_operand_count(lower) : 0;
+  instruction.erase_operands(first, image_operand_count(bit));
+  instruction.operands[mask_at].word &= ~bit;
+  if (mask == bit) instruction.erase_operands(mask_at);
+}
+
+// The operand from which on an instruction's operands are optional.
+size_t first_optional_operand(const ir::Instruction& instruction) {
+  if (instruction.is(Op::OpBranchConditional)) return 3;
+  if (instruction.is(Op::OpVariable)) return 1;
+  if (instruction.is(Op::OpSource)) return 2;
+  size_t operand = 0;
+  while (operand < instruction.size() && instruction.operands[operand].kind != Kind::MemoryAccessMask &&
+         instruction.operands[operand].kind != Kind::ImageOperandsMask)
+    ++operand;
+  return operand;
+}
+
+// The operand that holds a mask of hints, if any.
+size_t control_operand(const ir::Instruction& instruction) {
+  if (instruction.is(Op::OpLoopMerge)) return 2;
+  if (instruction.is(Op::OpSelectionMerge)) return 1;
+  return instruction.is(Op::OpFunction) ? 0 : SIZE_MAX;
+}
+
+void offer_optional_operands(Opportunities& found, const ir::Instruction& instruction, ir::Index index) {
+  const auto offer = [&](uint32_t variant, auto edit) {
+    found.push_back({key_of(instruction, variant), 0, [index, edit](Draft& draft) { edit(draft.modify(index)); }});
+  };
+  if (instruction.is(Op::OpEntryPoint)) {
+    for (size_t operand = ir::first_interface_operand(instruction); operand < instruction.size(); ++operand)
+      offer(instruction.word(operand),
+            [listed = instruction.operands[operand]](ir::Instruction& entry) { std::erase(entry.operands, listed); });
+  } else if (const size_t control = control_operand(instruction); instruction.word(control) != 0) {
+    offer(0, [control](ir::Instruction& hinted) {
+      hinted.operands[control].word = 0;
+      if (hinted.is(Op::OpLoopMerge)) hinted.erase_operands(control + 1);
+    });
+  } else if (const size_t first = first_optional_operand(instruction); first < instruction.size()) {
+    offer(0, [first](ir::Instruction& longer) { longer.erase_operands(first); });
+    const uint32_t mask = instruction.word(first);
+    if (instruction.operands[first].kind != Kind::ImageOperandsMask || std::has_single_bit(mask)) return;
+    for (uint32_t bit = 1; bit != 0; bit <<= 1)
+      if ((mask & bit) != 0) offer(bit, [first, bit](ir::Instruction& access) { drop_image_operand(access, first, bit); });
+  }
+}
+
+}  // namespace
+
+Opportunities find_optional_operands(const ir::Context& context) {
+  Opportunities found;
+  for (const ir::Index index : context.instructions()) offer_optional_operands(found, context[index], index);
+  return found;
+}
+
+}  // namespace spvshrink::reduce

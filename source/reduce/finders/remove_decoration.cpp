@@ -1,0 +1,12 @@
+#include "reduce/opportunity.h"
+
+namespace spvshrink::reduce {
+
+Opportunities find_decorations(const ir::Context& context) {
+  Opportunities found;
+  for (const ir::Index index : context.section(ir::Section::Annotations))
+    found.push_back({key_of(context[index]), 1, [index](Draft& draft) { draft.remove(index); }});
+  return found;
+}
+
+}  // namespace spvshrink::reduce

@@ -1,0 +1,30 @@
+#include "reduce/opportunity.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+void change_stage(Draft& draft, ir::Index entry_point, spv::ExecutionModel model) {
+  const ir::Context& context = draft.context();
+  if (!draft.claim(entry_point)) return;
+  draft.modify(entry_point).operands[0] = ir::literal(model);
+  for (const ir::Use& use : context.uses(context[entry_point].id(1)))
+    if (context[use.user].is(ir::Op::OpExecutionMode) || context[use.user].is(ir::Op::OpExecutionModeId))
+      draft.remove(use.user);
+}
+
+}  // namespace
+
+Opportunities find_stage_changes(const ir::Context& context) {
+  Opportunities found;
+  for (const ir::Index index : context.entry_points()) {
+    uint8_t tier = 0;
+    for (const spv::ExecutionModel model : {spv::ExecutionModel::Vertex, spv::ExecutionModel::GLCompute}) {
+      if (context[index].as<spv::ExecutionModel>(0) == model) continue;
+      found.push_back({key_of(context[index], static_cast<uint32_t>(model)), 1,
+                       [index, model](Draft& draft) { change_stage(draft, index, model); }, tier++});
+    }
+  }
+  return found;
+}
+
+}  // namespace spvshrink::reduce

@@ -1,0 +1,43 @@
+#include <unordered_map>
+
+#include "reduce/opportunity.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+bool is_global_value(const ir::Instruction& instruction) {
+  return ir::is_constant(instruction.opcode) || ir::is_variable(instruction.opcode) || instruction.is(ir::Op::OpUndef);
+}
+
+void substitute_global(Draft& draft, ir::Index from, ir::Index to) {
+  if (draft.removed(to) || !draft.claim(from)) return;
+  draft.claim(to);
+  if (to > from) draft.move_before(from, to);
+  draft.replace_uses(draft.context()[from].result, draft.context()[to].result);
+  draft.remove(from);
+}
+
+}  // namespace
+
+// Each value is offered the first few others of its type.
+Opportunities find_globals_to_substitute(const ir::Context& context) {
+  constexpr size_t kOffersPerValue = 3;
+  std::unordered_map<ir::Id, std::vector<ir::Index>> firsts;
+  for (const ir::Index index : context.section(ir::Section::Declarations))
+    if (is_global_value(context[index]) && firsts[context[index].type].size() < kOffersPerValue)
+      firsts[context[index].type].push_back(index);
+  Opportunities found;
+  for (const ir::Index from : context.section(ir::Section::Declarations)) {
+    if (!is_global_value(context[from])) continue;
+    uint8_t tier = 0;
+    for (const ir::Index to : firsts[context[from].type]) {
+      if (to != from)
+        found.push_back({key_of(context[from], ir::raw(context[to].result)), 1,
+                         [from, to](Draft& draft) { substitute_global(draft, from, to); }, tier});
+      ++tier;
+    }
+  }
+  return found;
+}
+
+}  // namespace spvshrink::reduce

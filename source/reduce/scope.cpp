@@ -1,0 +1,75 @@
+#include "reduce/scope.h"
+
+#include "ir/queries.h"
+#include "support/hash.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+// An entry point's list is left out: it follows the variables, which are fixed or not on their own account.
+uint64_t fingerprint(const ir::Instruction& instruction) {
+  uint64_t hash = hash_combine(static_cast<uint32_t>(instruction.opcode), ir::raw(instruction.result));
+  hash = hash_combine(hash, ir::raw(instruction.type));
+  const size_t end = instruction.is(ir::Op::OpEntryPoint) ? ir::first_interface_operand(instruction) : instruction.size();
+  for (size_t operand = 0; operand < end; ++operand) hash = hash_combine(hash, instruction.word(operand));
+  return hash;
+}
+
+bool is_interface_variable(const ir::Instruction& instruction) {
+  const auto storage = instruction.as<spv::StorageClass>(0);
+  return ir::is_variable(instruction.opcode) && storage != spv::StorageClass::Private &&
+         storage != spv::StorageClass::Workgroup;
+}
+
+}  // namespace
+
+Scope::Scope(const ir::Context& input, ir::Id target_function, bool keep_interface) {
+  if (keep_interface) fix_interface(input);
+  const ir::FunctionId target = input.function_named(target_function);
+  if (!target.valid()) return;
+  const ir::Range<ir::Index> body = input.function(target).all;
+  fix(input[body.first]);
+  for (const ir::Index index : input.instructions()) {
+    const ir::Instruction& instruction = input[index];
+    const bool describes_body =
+        ir::describes_first_operand(instruction.opcode) && body.contains(input.index_of(instruction.id(0)));
+    if (!body.contains(index) && !describes_body) fix(instruction);
+  }
+}
+
+void Scope::fix(const ir::Instruction& instruction) { fixed_[instruction.serial] = fingerprint(instruction); }
+
+void Scope::fix_interface(const ir::Context& input) {
+  std::vector<ir::Index> work;
+  for (const ir::Index index : input.globals()) {
+    const ir::Instruction& instruction = input[index];
+    if (instruction.is(ir::Op::OpEntryPoint)) fix(instruction);
+    const bool is_workgroup_size = instruction.is(ir::Op::OpDecorate) &&
+                                   instruction.as<spv::Decoration>(1) == spv::Decoration::BuiltIn &&
+                                   instruction.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize;
+    if (is_interface_variable(instruction) || is_workgroup_size || instruction.is(ir::Op::OpExecutionMode) ||
+        instruction.is(ir::Op::OpExecutionModeId))
+      work.push_back(index);
+  }
+  while (!work.empty()) {
+    const ir::Index index = work.back();
+    work.pop_back();
+    if (!input.globals().contains(index) || is_fixed(input[index].serial)) continue;
+    fix(input[index]);
+    input[index].for_each_id([&](ir::Id id) { work.push_back(input.index_of(id)); });
+    for (const ir::Use& use : input.uses(input[index].result))
+      if (use.operand == 0 && ir::describes_first_operand(input[use.user].opcode)) work.push_back(use.user);
+  }
+}
+
+bool Scope::respected_by(const ir::Context& candidate) const {
+  if (fixed_.empty()) return true;
+  size_t intact = 0;
+  for (const ir::Instruction& instruction : candidate.module().instructions) {
+    const auto found = fixed_.find(instruction.serial);
+    if (found != fixed_.end() && found->second == fingerprint(instruction)) ++intact;
+  }
+  return intact == fixed_.size();
+}
+
+}  // namespace spvshrink::reduce

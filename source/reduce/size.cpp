@@ -1,0 +1,50 @@
+#include "reduce/size.h"
+
+#include "transform/constants.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+using ir::Op;
+
+uint64_t own_intricacy(const ir::Context& context, const ir::Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Op::OpConstant:
+      if (transform::scalar_bits(instruction) == 0) return 0;
+      return transform::scalar_bits(instruction) == transform::bits_of_one(context, instruction.type) ? 1 : 2;
+    case Op::OpConstantTrue:
+    case Op::OpKill:
+    case Op::OpTerminateInvocation:
+    case Op::OpUnreachable:
+      return 1;
+    case Op::OpFunction:
+      return instruction.word(0) != 0 ? 1 : 0;
+    case Op::OpSelectionMerge:
+      return instruction.word(1) != 0 ? 1 : 0;
+    case Op::OpLoopMerge:
+      return instruction.word(2) != 0 ? 1 : 0;
+    case Op::OpBranchConditional:
+      return instruction.id(1) != instruction.id(2) ? 1 : 0;
+    default:
+      return ir::is_spec_constant(instruction.opcode) ? 3 : 0;
+  }
+}
+
+}  // namespace
+
+Size::Size(const ir::Context& context) : instructions(context.size()) {
+  for (const ir::Index index : context.instructions()) {
+    const ir::Instruction& instruction = context[index];
+    words += instruction.word_count();
+    intricacy += own_intricacy(context, instruction);
+    if (!context.block_of(index).valid()) continue;
+    // A computed operand counts for more the later it is computed.
+    for (const ir::Operand& operand : instruction.operands) {
+      const ir::Index definition = context.index_of(operand.id());
+      if (context.code().contains(definition) && context[definition].type != ir::Id::None)
+        intricacy += 1 + definition - context.code().first;
+    }
+  }
+}
+
+}  // namespace spvshrink::reduce
