@@ -8,6 +8,9 @@ std::vector<Pass> builtin_passes() {
       {"inline", "", "Replace calls by their callees' bodies", without_value(inline_pass)},
       {"merge-blocks", "", "Join each block with its only successor", without_value(merge_blocks_pass)},
       {"sweep", "", "Remove what nothing needs", without_value(sweep_pass)},
+      {"schedule", "=ORDER", "Reorder each block: pressure, source, canonical or random:SEED", configure_schedule_pass},
+      {"lower-divergent-bool-phis", "", "Replace boolean phis at divergent joins by logic or uints",
+       without_value(lower_divergent_bool_phis_pass)},
   };
 }
 
