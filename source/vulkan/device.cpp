@@ -1,5 +1,6 @@
 #include "vulkan/device.h"
 
+#include "vulkan/compile.h"
 #include "vulkan/execute.h"
 
 namespace spvshrink::vulkan {
@@ -36,6 +37,13 @@ bool Device::is_hardware() const { return driver_->properties.deviceType != VK_P
 
 Outcome Device::execute(const ir::Context& module, const Inputs& inputs) {
   return outcome_of(*driver_, [&] { return execute_compute(*driver_, module, inputs); });
+}
+
+Outcome Device::compile(const ir::Context& module, const Inputs& inputs, std::span<const ir::Context* const> partners) {
+  return outcome_of(*driver_, [&] {
+    compile_pipelines(*driver_, module, partners, inputs);
+    return Outcome();
+  });
 }
 
 }  // namespace spvshrink::vulkan

@@ -27,6 +27,11 @@ class Device {
   // Runs a compute shader.
   Outcome execute(const ir::Context& module, const Inputs& inputs = {});
 
+  // Builds a pipeline for the entry point that the inputs name, or else for each in turn. The other stages of a
+  // graphics pipeline are taken from `partners`, and what is still missing is generated.
+  Outcome compile(const ir::Context& module, const Inputs& inputs = {},
+                  std::span<const ir::Context* const> partners = {});
+
  private:
   explicit Device(std::unique_ptr<Driver> driver);
 

@@ -7,8 +7,8 @@
 
 #include "ir/queries.h"
 #include "vulkan/block_layout.h"
+#include "vulkan/bound_resource.h"
 #include "vulkan/contents.h"
-#include "vulkan/descriptor.h"
 #include "vulkan/pipeline.h"
 #include "vulkan/requirements.h"
 
@@ -150,7 +150,7 @@ class Dispatch {
 
   VkCommandBuffer record(VkPipeline pipeline) {
     VkCommandBuffer commands = begin_commands();
-    for (const Descriptor& descriptor : descriptors_) descriptor.upload(commands);
+    for (const BoundResource& descriptor : descriptors_) descriptor.upload(commands);
     record_barrier(commands);
     api_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     if (!sets_.empty())
@@ -160,7 +160,7 @@ class Dispatch {
       api_.CmdPushConstants(commands, layout_.pipeline, shader_.stage, 0, layout_.push_size, outcome_.push.data());
     api_.CmdDispatch(commands, inputs_.groups[0], inputs_.groups[1], inputs_.groups[2]);
     record_barrier(commands);
-    for (const Descriptor& descriptor : descriptors_) descriptor.download(commands);
+    for (const BoundResource& descriptor : descriptors_) descriptor.download(commands);
     record_barrier(commands);
     driver_.check(api_.EndCommandBuffer(commands), "vkEndCommandBuffer");
     return commands;
@@ -189,8 +189,8 @@ class Dispatch {
   TypeSizes sizes_;
   Layout layout_;
   std::vector<VkDescriptorSet> sets_;
-  std::deque<Descriptor> descriptors_;
-  std::vector<const Descriptor*> filled_;  // One for each of the outcome's memories.
+  std::deque<BoundResource> descriptors_;
+  std::vector<const BoundResource*> filled_;  // One for each of the outcome's memories.
   uint64_t seeded_bytes_ = 0;
   Outcome outcome_;
 };

@@ -20,6 +20,7 @@ struct Subcommand {
 // The first is the default.
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
+    {"run", run_command, "Compile or execute a shader on a Vulkan device"},
     {"list", list_command, "List the finders and passes"},
     {kStockPassesCommand, stock_passes_command, ""},
 };

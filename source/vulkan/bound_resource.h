@@ -6,10 +6,10 @@
 namespace spvshrink::vulkan {
 
 // The objects behind one element of a binding. Contents pass through a buffer that the host can see.
-class Descriptor {
+class BoundResource {
  public:
   // `contents` is empty for a sampler.
-  Descriptor(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents);
+  BoundResource(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents);
 
   void write(VkDescriptorSet set, uint32_t element) const;
   // Both record commands for an image, and do nothing for the rest.

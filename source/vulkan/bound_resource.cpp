@@ -1,4 +1,4 @@
-#include "vulkan/descriptor.h"
+#include "vulkan/bound_resource.h"
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ void require_format(VkFormatFeatureFlags offered, VkFormatFeatureFlags needed, c
 
 }  // namespace
 
-Descriptor::Descriptor(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents)
+BoundResource::BoundResource(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents)
     : scope_(scope), resource_(resource), size_(contents.size()) {
   if (resource.kind == VK_DESCRIPTOR_TYPE_SAMPLER || resource.kind == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
     create_sampler();
@@ -36,7 +36,7 @@ Descriptor::Descriptor(Scope& scope, const Shader& shader, const Resource& resou
   }
 }
 
-VkDeviceMemory Descriptor::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
+VkDeviceMemory BoundResource::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
   VkPhysicalDeviceMemoryProperties memory{};
   scope_.api.GetPhysicalDeviceMemoryProperties(scope_.driver.physical, &memory);
   for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
@@ -49,7 +49,7 @@ VkDeviceMemory Descriptor::allocate(const VkMemoryRequirements& needs, VkMemoryP
   unsupported("the device has no memory that the host can fill; --compile-only works");
 }
 
-void Descriptor::create_buffer(const Bytes& contents) {
+void BoundResource::create_buffer(const Bytes& contents) {
   Driver& driver = scope_.driver;
   const VkBufferCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_, .usage = buffer_usage(resource_.kind)};
@@ -64,7 +64,7 @@ void Descriptor::create_buffer(const Bytes& contents) {
   std::copy(contents.begin(), contents.end(), mapped_);
 }
 
-void Descriptor::create_texel_view() {
+void BoundResource::create_texel_view() {
   require_format(
       scope_.driver.format_properties(shape_.format).bufferFeatures,
       resource_.writable() ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT,
@@ -78,7 +78,7 @@ void Descriptor::create_texel_view() {
   texel_view_ = SPVSHRINK_CREATE(scope_, BufferView, info);
 }
 
-void Descriptor::create_image() {
+void BoundResource::create_image() {
   Driver& driver = scope_.driver;
   const bool stores = resource_.writable();
   require_format(driver.format_properties(shape_.format).optimalTilingFeatures,
@@ -107,14 +107,14 @@ void Descriptor::create_image() {
 }
 
 // Nearest and repeating: every format allows it, and devices agree on the result.
-void Descriptor::create_sampler() {
+void BoundResource::create_sampler() {
   const VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
                                  .compareEnable = resource_.compares ? VK_TRUE : VK_FALSE,
                                  .compareOp = VK_COMPARE_OP_LESS};
   sampler_ = SPVSHRINK_CREATE(scope_, Sampler, info);
 }
 
-void Descriptor::write(VkDescriptorSet set, uint32_t element) const {
+void BoundResource::write(VkDescriptorSet set, uint32_t element) const {
   const VkDescriptorImageInfo image{sampler_, image_view_, VK_IMAGE_LAYOUT_GENERAL};
   const VkDescriptorBufferInfo buffer{buffer_, 0, VK_WHOLE_SIZE};
   const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -129,11 +129,11 @@ void Descriptor::write(VkDescriptorSet set, uint32_t element) const {
   scope_.api.UpdateDescriptorSets(scope_.driver.device, 1, &update, 0, nullptr);
 }
 
-VkBufferImageCopy Descriptor::whole_image() const {
+VkBufferImageCopy BoundResource::whole_image() const {
   return {.imageSubresource = {shape_.aspect, 0, 0, shape_.layers}, .imageExtent = shape_.extent};
 }
 
-void Descriptor::upload(VkCommandBuffer commands) const {
+void BoundResource::upload(VkCommandBuffer commands) const {
   if (image_ == VK_NULL_HANDLE) return;
   const VkImageMemoryBarrier to_general{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                         .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
@@ -148,7 +148,7 @@ void Descriptor::upload(VkCommandBuffer commands) const {
   scope_.api.CmdCopyBufferToImage(commands, buffer_, image_, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
 }
 
-void Descriptor::download(VkCommandBuffer commands) const {
+void BoundResource::download(VkCommandBuffer commands) const {
   if (image_ == VK_NULL_HANDLE || !resource_.writable()) return;
   const VkBufferImageCopy region = whole_image();
   scope_.api.CmdCopyImageToBuffer(commands, image_, VK_IMAGE_LAYOUT_GENERAL, buffer_, 1, &region);

@@ -1,0 +1,120 @@
+#include "device/run_flags.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "analysis/specialization.h"
+#include "frame/exit_status.h"
+#include "ir/queries.h"
+#include "support/files.h"
+
+namespace spvshrink::cli {
+namespace {
+
+constexpr size_t kMostBufferBytes = size_t{1} << 30;
+
+Result<vulkan::Bytes> read_contents(const std::string& path) {
+  const Result<std::string> bytes = read_file(path, kMostBufferBytes);
+  if (!bytes) return bytes.error();
+  if (bytes->empty()) return Error{path + ": the file is empty"};
+  return vulkan::Bytes(bytes->begin(), bytes->end());
+}
+
+Status read_groups(const std::string& text, std::array<uint32_t, 3>& groups) {
+  groups = {1, 1, 1};
+  size_t start = 0;
+  for (uint32_t& count : groups) {
+    const size_t end = text.find_first_of(",x", start);
+    if (!read_value(text.substr(start, end - start), count) || count == 0) break;
+    if (end == std::string::npos) return {};
+    start = end + 1;
+  }
+  return Error{"expected one to three numbers above 0, such as 4,2,1, not '" + text + "'"};
+}
+
+Status read_buffer(const std::string& text, vulkan::Inputs& inputs) {
+  const size_t colon = text.find(':');
+  const size_t equals = text.find('=');
+  vulkan::Slot slot;
+  if (equals == std::string::npos || colon > equals || !read_value(text.substr(0, colon), slot.set) ||
+      !read_value(text.substr(colon + 1, equals - colon - 1), slot.binding))
+    return Error{"expected SET:BINDING=FILE, not '" + text + "'"};
+  Result<vulkan::Bytes> contents = read_contents(text.substr(equals + 1));
+  if (!contents) return contents.error();
+  inputs.buffers[slot] = *std::move(contents);
+  return {};
+}
+
+Status read_push(const std::string& path, vulkan::Inputs& inputs) {
+  Result<vulkan::Bytes> contents = read_contents(path);
+  if (!contents) return contents.error();
+  inputs.push = *std::move(contents);
+  return {};
+}
+
+Status read_spec(const std::string& text, vulkan::Inputs& inputs) {
+  const size_t equals = text.find('=');
+  unsigned id = 0;
+  if (equals == std::string::npos || !read_value(text.substr(0, equals), id))
+    return Error{"expected ID=VALUE, not '" + text + "'"};
+  inputs.spec[id] = text.substr(equals + 1);
+  return {};
+}
+
+}  // namespace
+
+void add_run_flags(Flags& flags, RunFlags& run) {
+  vulkan::Inputs& inputs = run.inputs;
+  flags.section("The device and the shader's data");
+  flags.add("--device", "NAME", run.device, "A device's number, or a part of its name or its driver's (default: 0)");
+  flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
+  flags.add_custom(
+      "--groups", "X[,Y[,Z]]", [&inputs](const std::string& text) { return read_groups(text, inputs.groups); },
+      "The number of workgroups (default: 1)");
+  flags.add_custom(
+      "--buffer", "SET:BINDING=FILE", [&inputs](const std::string& text) { return read_buffer(text, inputs); },
+      "The bytes of a buffer, or an image's texels");
+  flags.add_custom(
+      "--push", "FILE", [&inputs](const std::string& text) { return read_push(text, inputs); },
+      "The bytes of the push constants");
+  flags.add_custom(
+      "--spec", "ID=VALUE", [&inputs](const std::string& text) { return read_spec(text, inputs); },
+      "Set a specialization constant");
+  flags.section("Options");
+}
+
+Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module) {
+  std::set<vulkan::Slot> slots;
+  bool has_push = false;
+  for (const ir::Index index : module.section(ir::Section::Declarations)) {
+    const ir::Id variable = module[index].result;
+    if (!ir::is_variable(module[index].opcode)) continue;
+    has_push = has_push || ir::storage_class_of(module, variable) == spv::StorageClass::PushConstant;
+    const auto* set = ir::find_decoration(module, variable, spv::Decoration::DescriptorSet);
+    const auto* binding = ir::find_decoration(module, variable, spv::Decoration::Binding);
+    if (set != nullptr && binding != nullptr) slots.insert({set->word(2), binding->word(2)});
+  }
+  for (const auto& [slot, contents] : inputs.buffers)
+    if (!slots.contains(slot)) return Error{fmt::format("--buffer: nothing is bound at {}:{}", slot.set, slot.binding)};
+  if (inputs.push && !has_push) return Error{"--push: the module has no push constants"};
+  const auto constants = analysis::spec_constants(module);
+  for (const auto& [id, text] : inputs.spec)
+    if (!constants.contains(id)) return Error{fmt::format("--spec: no specialization constant has the id {}", id)};
+  return {};
+}
+
+int exit_status_of(vulkan::Verdict verdict) {
+  if (verdict == vulkan::Verdict::Unsupported) return kExitUnsupported;
+  if (verdict == vulkan::Verdict::Lost) return kExitDeviceLost;
+  return verdict == vulkan::Verdict::Done ? kExitDone : kExitError;
+}
+
+// A cache would hide the compiler under test, and fill up with candidates.
+void disable_shader_caches() {
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
+  setenv("__GL_SHADER_DISK_CACHE", "0", 0);
+}
+
+}  // namespace spvshrink::cli

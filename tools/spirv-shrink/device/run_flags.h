@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "frame/flags.h"
+#include "ir/context.h"
+#include "vulkan/data.h"
+
+namespace spvshrink::cli {
+
+// The device and the data that a shader runs on.
+struct RunFlags {
+  std::string device;
+  vulkan::Inputs inputs;
+};
+
+// Declares them in a section of their own. The files that they name are read at once.
+void add_run_flags(Flags& flags, RunFlags& run);
+
+// An error if a flag names a buffer or a constant that the module lacks, which is most likely a slip.
+Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module);
+
+// The exit status that stands for a verdict.
+int exit_status_of(vulkan::Verdict verdict);
+
+// Call it before opening a device, and before starting a thread.
+void disable_shader_caches();
+
+}  // namespace spvshrink::cli
