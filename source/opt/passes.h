@@ -9,6 +9,7 @@ Result<ir::Module> inline_pass(const ir::Context& context, const Explainer& expl
 Result<ir::Module> lower_divergent_bool_phis_pass(const ir::Context& context, const Explainer& explainer);
 Result<ir::Module> merge_blocks_pass(const ir::Context& context, const Explainer& explainer);
 Result<PassRun> configure_schedule_pass(const PassValue& value);
+Result<PassRun> configure_split_loops(const PassValue& value);
 Result<ir::Module> ssa_pass(const ir::Context& context, const Explainer& explainer);
 Result<ir::Module> sweep_pass(const ir::Context& context, const Explainer& explainer);
 

@@ -19,6 +19,8 @@ Result<int> list_command(Flags& flags, Session& session) {
   std::string text;
   for (const reduce::Finder& finder : available_finders(session))
     text += list_line("finder", finder.name, finder.summary);
+  for (const opt::Pass& pass : available_passes(session))
+    text += list_line("pass", "--" + pass.name + pass.value_syntax, pass.summary);
   if (const Status printed = print_result(text); !printed) return printed.error();
   return kExitDone;
 }

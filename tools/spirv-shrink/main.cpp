@@ -21,6 +21,7 @@ struct Subcommand {
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
     {"run", run_command, "Compile or execute a shader on a Vulkan device"},
+    {"opt", opt_command, "Run meaning-preserving passes, ours and spirv-opt's"},
     {"list", list_command, "List the finders and passes"},
     {kStockPassesCommand, stock_passes_command, ""},
 };

@@ -1,0 +1,84 @@
+#include "opt/pass_manager.h"
+
+#include <algorithm>
+
+#include "opt/stock_passes.h"
+
+namespace spvshrink::opt {
+namespace {
+
+std::string joined_flags(const std::vector<std::string>& flags) {
+  std::string text;
+  for (const std::string& flag : flags) text += (text.empty() ? "" : " ") + flag;
+  return text;
+}
+
+Result<ir::Module> run_stock_step(const ir::Module& module, const std::vector<std::string>& flags,
+                                  const PassManager::Options& options) {
+  const ir::Words words = ir::serialize(module);
+  const Result<ir::Words> result =
+      options.run_stock ? options.run_stock(words, flags)
+                        : run_stock_passes(words, flags, options.validation ? options.validation->target_env : "");
+  return result ? ir::parse(*result) : result.error();
+}
+
+}  // namespace
+
+Status PassManager::add(const std::string& flag) {
+  if (flag.starts_with(kStockPrefix)) {
+    const std::string name = flag.substr(kStockPrefix.size());
+    return add_stock(name.starts_with("-") ? name : "--" + name);
+  }
+  const size_t equals = flag.find('=');
+  const std::string name = flag.substr(0, equals);
+  const auto pass =
+      std::find_if(table_.begin(), table_.end(), [&](const Pass& row) { return "--" + row.name == name; });
+  if (pass == table_.end()) return add_stock(flag);
+
+  const PassValue value = equals == std::string::npos ? PassValue() : flag.substr(equals + 1);
+  if (value && pass->value_syntax.empty()) return Error{name + " takes no value"};
+  Result<PassRun> configured = pass->configure(value);
+  if (!configured) return Error{flag + ": " + configured.error().message};
+  steps_.push_back({{flag}, *std::move(configured)});
+  return {};
+}
+
+Status PassManager::add(const std::vector<std::string>& flags) {
+  for (const std::string& flag : flags)
+    if (Status added = add(flag); !added) return added;
+  return {};
+}
+
+Status PassManager::add_stock(const std::string& flag) {
+  if (Status known = check_stock_flags({flag}); !known) return known;
+  if (steps_.empty() || steps_.back().run) steps_.emplace_back();
+  steps_.back().flags.push_back(flag);
+  return {};
+}
+
+Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& context, const Options& options) {
+  const Explainer explainer =
+      options.explain ? Explainer([&](const std::string& line) { options.explain(step.flags[0] + ": " + line); })
+                      : Explainer();
+  Result<ir::Module> result =
+      step.run ? step.run(context, explainer) : run_stock_step(context.module(), step.flags, options);
+  if (!result || !options.validation) return result;
+  if (const Status valid = ir::validate(ir::serialize(*result), *options.validation); !valid)
+    return Error{"the result is invalid: " + valid.error().message};
+  return result;
+}
+
+Status PassManager::run(ir::Module& module, const Options& options) const {
+  for (const Step& step : steps_) {
+    ir::Context context(std::move(module));
+    Result<ir::Module> result = run_step(step, context, options);
+    if (!result) {
+      module = std::move(context).release();
+      return Error{joined_flags(step.flags) + ": " + result.error().message};
+    }
+    module = *std::move(result);
+  }
+  return {};
+}
+
+}  // namespace spvshrink::opt

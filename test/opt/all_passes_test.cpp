@@ -1,0 +1,103 @@
+// Holds every pass in the table to the same standard. SPVSHRINK_CAMPAIGN=500 runs the full campaign.
+#include <set>
+#include <sstream>
+
+#include "opt/execution.h"
+#include "opt/random_loops.h"
+#include "opt/run_passes.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::opt {
+namespace {
+
+using PassOrder = std::vector<std::string>;
+
+// Each pass alone, once for each value that it must be given, such as "=a|b:SEED".
+std::vector<PassOrder> each_pass_alone(std::mt19937& random) {
+  std::vector<PassOrder> orders;
+  for (const Pass& pass : builtin_passes()) {
+    if (!pass.value_syntax.starts_with("=")) {
+      orders.push_back({"--" + pass.name});
+      continue;
+    }
+    std::istringstream values(pass.value_syntax.substr(1));
+    for (std::string value; std::getline(values, value, '|');) {
+      if (const size_t seed = value.find("SEED"); seed != std::string::npos)
+        value.replace(seed, 4, std::to_string(random()));
+      orders.push_back({"--" + pass.name + "=" + value});
+    }
+  }
+  return orders;
+}
+
+PassOrder random_pass_order(std::mt19937& random) {
+  const std::vector<PassOrder> choices = each_pass_alone(random);
+  PassOrder order(4 + random() % 7);
+  for (std::string& flag : order) flag = choices[random() % choices.size()][0];
+  order[random() % 3] = "--ssa";  // Most passes have more to do after it.
+  return order;
+}
+
+std::vector<PassOrder> orders_to_check(unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<PassOrder> orders = each_pass_alone(random);
+  orders.push_back(random_pass_order(random));
+  orders.push_back(random_pass_order(random));
+  return orders;
+}
+
+// Returns how many different modules it ran.
+int expect_same_results(const ir::Module& module, const std::vector<PassOrder>& orders) {
+  const std::string expected = testing::digest_of(module);
+  std::set<ir::Words> seen{ir::serialize(module)};
+  for (const PassOrder& order : orders) {
+    SCOPED_TRACE(::testing::PrintToString(order));
+    EXPECT_NO_THROW({
+      const ir::Module result = testing::optimized(module, order);
+      if (seen.insert(ir::serialize(result)).second) {
+        EXPECT_EQ(testing::digest_of(result), expected);
+      }
+    });
+  }
+  return static_cast<int>(seen.size()) - 1;
+}
+
+TEST(AllPasses, KeepTheResultsOfGeneratedShaders) {
+  SKIP_WITHOUT_DEVICE();
+  int compared = 0;
+  for (unsigned seed = 0; seed < testing::campaign_size(3); ++seed) {
+    SCOPED_TRACE("make_shader.py " + std::to_string(seed) + " 2");
+    compared += expect_same_results(testing::generated(seed, 2), orders_to_check(seed));
+  }
+  RecordProperty("compared", compared);
+  EXPECT_GT(compared, 0);
+}
+
+TEST(AllPasses, KeepTheResultsOfRandomLoops) {
+  SKIP_WITHOUT_DEVICE();
+  int compared = 0;
+  for (unsigned seed = 0; seed < testing::campaign_size(8); ++seed) {
+    const std::string glsl = testing::RandomLoops(seed).glsl();
+    SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + glsl);
+    std::mt19937 random(seed);
+    compared += expect_same_results(testing::compiled(glsl), {{"--split-loops", "--inline"},
+                                                              {"--ssa", "--merge-blocks", "--split-loops", "--inline"},
+                                                              random_pass_order(random)});
+  }
+  RecordProperty("compared", compared);
+  EXPECT_GT(compared, 0);
+}
+
+TEST(AllPasses, KeepTheCorpusValid) {
+  const std::vector<testing::CorpusShader> shaders = testing::corpus();
+  if (shaders.empty()) GTEST_SKIP() << "no corpus";
+  unsigned seed = 0;
+  for (const testing::CorpusShader& shader : shaders) {
+    const ir::Module module = *ir::parse(shader.words);
+    for (const PassOrder& order : orders_to_check(seed++))
+      EXPECT_NO_THROW(testing::optimized(module, order)) << shader.name << ::testing::PrintToString(order);
+  }
+}
+
+}  // namespace
+}  // namespace spvshrink::opt
