@@ -55,7 +55,7 @@ class Slice {
 };
 
 // The nodes that a user means by an instruction: itself, the parts of a call or function, and what writes a variable.
-std::vector<Node> nodes_of(const ir::Context& context, ir::Index subject);
+std::vector<Node> nodes_of(const ir::Context& context, std::span<const ir::Index> subjects);
 
 // Per instruction, whether it is in the backward slice of the roots, with the types and constants that this uses.
 // A selection or loop shows as its header's terminator and merge instruction; other branches mostly do not show.

@@ -48,32 +48,33 @@ Slice::Slice(const DependencyGraph& graph, std::span<const Node> roots, Directio
   }
 }
 
-std::vector<Node> nodes_of(const ir::Context& context, ir::Index subject) {
+std::vector<Node> nodes_of(const ir::Context& context, std::span<const ir::Index> subjects) {
   const DependencyGraph& graph = context.get<DependencyGraph>();
   const Memory& memory = context.get<Memory>();
-  const ir::Id id = context[subject].result;
-  const bool is_object = id != ir::Id::None && memory.root(id) == id;
-  const auto is_own = [&](ir::Id pointer) {
-    const ir::Id root = memory.root(pointer);
-    return root == id || (root == ir::Id::None && memory.location(pointer) == memory.location(id));
+  std::vector<bool> is_subject(context.size());
+  std::vector<bool> holds_subject(memory.location_limit());
+  for (const ir::Index subject : subjects) {
+    if (subject >= context.size()) continue;
+    is_subject[subject] = true;
+    const ir::Id id = context[subject].result;
+    if (id != ir::Id::None && memory.root(id) == id) holds_subject[memory.location(id)] = true;
+  }
+  const auto writes_subject = [&](ir::Index index) {
+    const std::span<const Access> accesses = memory.accesses(index);
+    return !context[index].is(ir::Op::OpFunctionCall) &&
+           std::any_of(accesses.begin(), accesses.end(),
+                       [&](const Access& access) { return access.writes && holds_subject[access.location]; });
   };
   std::vector<Node> found;
   for (const Node node : graph.nodes()) {
     const NodeInfo info = graph.info(node);
-    const ir::Instruction& instruction = context[info.instruction];
-    bool writes = false;
-    if (is_object && info.kind == NodeKind::MemoryOut && info.argument != NodeInfo::kNoArgument) {
-      writes = is_own(instruction.id(info.argument + 1));
-    } else if (is_object && info.kind == NodeKind::Instruction && !instruction.is(ir::Op::OpFunctionCall)) {
-      const std::span<const Access> accesses = memory.accesses(info.instruction);
-      writes = std::any_of(accesses.begin(), accesses.end(),
-                           [&](const Access& access) { return access.writes && is_own(access.pointer); });
-    }
-    // A pointer parameter also stands for what it points to on entry.
-    const bool holds = is_object && info.kind == NodeKind::MemoryAtEntry && info.location == memory.location(id) &&
-                       context.function_of(info.instruction) == context.function_of(subject);
-    const bool is_part = info.instruction == subject && info.kind < NodeKind::MemoryJoin;
-    if (is_part || writes || holds) found.push_back(node);
+    if (info.kind >= NodeKind::MemoryJoin) continue;
+    // A local object also gets its contents from calls, and a pointer parameter from its callers.
+    const bool passes_contents = (info.kind == NodeKind::MemoryOut || info.kind == NodeKind::MemoryAtEntry) &&
+                                 holds_subject[info.location] && !memory.is_global(info.location);
+    if (is_subject[info.instruction] || passes_contents ||
+        (info.kind == NodeKind::Instruction && writes_subject(info.instruction)))
+      found.push_back(node);
   }
   return found;
 }

@@ -22,6 +22,7 @@ constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
     {"run", run_command, "Compile or execute a shader on a Vulkan device"},
     {"opt", opt_command, "Run meaning-preserving passes, ours and spirv-opt's"},
+    {"deps", deps_command, "Show what depends on what"},
     {"list", list_command, "List the finders and passes"},
     {kStockPassesCommand, stock_passes_command, ""},
 };

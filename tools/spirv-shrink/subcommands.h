@@ -12,6 +12,7 @@ namespace spvshrink::cli {
 Result<int> reduce_command(Flags& flags, Session& session);
 Result<int> run_command(Flags& flags, Session& session);
 Result<int> opt_command(Flags& flags, Session& session);
+Result<int> deps_command(Flags& flags, Session& session);
 Result<int> list_command(Flags& flags, Session& session);
 Result<int> stock_passes_command(Flags& flags, Session& session);
 
