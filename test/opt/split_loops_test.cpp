@@ -1,3 +1,4 @@
+#include "ir/editor.h"
 #include "opt/execution.h"
 #include "opt/run_passes.h"
 #include "testing/shaders.h"
