@@ -1,7 +1,6 @@
 #include "analysis/loop_accesses.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "ir/queries.h"
 
@@ -13,6 +12,12 @@ using ir::Id;
 using ir::Op;
 
 constexpr size_t kMostSubscripts = 16;
+constexpr size_t kMostComparedWrites = 64;
+
+// A callee or a sized copy may step from a pointer to its neighbours.
+bool stays_within_its_pointee(const ir::Instruction& access) {
+  return access.is(Op::OpLoad) || access.is(Op::OpStore) || access.is(Op::OpCopyMemory) || ir::is_atomic(access.opcode);
+}
 
 // The values that are the same in every iteration of a loop. Those that are computed alike get one name.
 class LoopInvariants {
@@ -23,7 +28,8 @@ class LoopInvariants {
       for (const ir::Index index : context.block(block).body()) {
         synchronizes_ = synchronizes_ || memory_.effects(index).barrier;
         for (const Access& access : memory_.accesses(index))
-          if (access.writes) written_.insert(access.location);
+          if (access.writes)
+            written_[access.location].push_back(stays_within_its_pointee(context[index]) ? access.pointer : Id::None);
       }
     }
     for (const BlockId block : constructs_.blocks(header))
@@ -39,10 +45,18 @@ class LoopInvariants {
   }
 
  private:
+  // Constant indices can tell a member that is only read from its neighbours.
+  bool may_be_written(Id pointer) const {
+    const auto found = written_.find(memory_.location(pointer));
+    if (found == written_.end()) return false;
+    return found->second.size() > kMostComparedWrites ||
+           std::any_of(found->second.begin(), found->second.end(),
+                       [&](Id written) { return memory_.may_alias(written, pointer); });
+  }
+
   bool reads_steady_memory(ir::Index index) const {
     const Id pointer = context_[index].id(0);
-    return context_[index].is(Op::OpLoad) && !memory_.effects(index).any() &&
-           !written_.contains(memory_.location(pointer)) &&
+    return context_[index].is(Op::OpLoad) && !memory_.effects(index).any() && !may_be_written(pointer) &&
            !(synchronizes_ && is_shared_storage(ir::storage_class_of(context_, pointer)));
   }
 
@@ -61,7 +75,7 @@ class LoopInvariants {
   const Memory& memory_;
   BlockId header_;
   bool synchronizes_ = false;
-  std::unordered_set<uint32_t> written_;
+  std::unordered_map<uint32_t, std::vector<Id>> written_;  // The pointers, by location.
   std::unordered_map<Id, Id> names_;
   std::map<std::vector<uint32_t>, Id> first_alike_;
 };
@@ -80,7 +94,7 @@ class SubscriptReader {
       for (size_t operand = link.size(); operand-- > 1;) reversed.push_back(link.id(operand));
       pointer = link.id(0);
     }
-    if (reversed.size() > kMostSubscripts || !stays_within_its_pointee(access)) return;
+    if (reversed.size() > kMostSubscripts || !stays_within_its_pointee(context_[access.instruction])) return;
     access.base = invariants_.name(pointer);
     for (auto index = reversed.rbegin(); index != reversed.rend(); ++index)
       access.subscripts.push_back(in_iterations(context_.get<LinearValues>().of(*index), access.loops));
@@ -88,12 +102,6 @@ class SubscriptReader {
   }
 
  private:
-  // A callee or a sized copy may step from a pointer to its neighbours.
-  bool stays_within_its_pointee(const LoopAccess& access) const {
-    const Op opcode = context_[access.instruction].opcode;
-    return opcode == Op::OpLoad || opcode == Op::OpStore || opcode == Op::OpCopyMemory || ir::is_atomic(opcode);
-  }
-
   // Two of its elements may be bound to one buffer.
   bool is_descriptor_array(Id pointer) const {
     const spv::StorageClass storage = ir::storage_class_of(context_, pointer);

@@ -91,12 +91,23 @@ Loops::Loops(const ir::Context& context)
   for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
     if (const BlockId outer = constructs_.enclosing_loop(loop->header); outer.valid())
       loops_[number_[outer]].height = std::max(at(outer).height, loop->height + 1);
-    for (const BlockId test : context.get<Cfg>().predecessors(constructs_.merge_block(loop->header))) {
-      const std::optional<uint64_t> count = count_trips(*loop, test);
-      if (!count || (loop->trip_count && *loop->trip_count <= *count)) continue;
-      loop->trip_count = count;
-      loop->exit_test = test;
-    }
+    find_trip_count(*loop);
+  }
+}
+
+void Loops::find_trip_count(Loop& loop) const {
+  const Cfg& cfg = context_.get<Cfg>();
+  const BlockId merge = constructs_.merge_block(loop.header);
+  for (const BlockId exit : cfg.predecessors(merge)) {
+    // In `if (c) break;` the block that leaves follows the one that decides.
+    const bool only_breaks = cfg.successors(exit).size() == 1 && cfg.predecessors(exit).size() == 1;
+    const BlockId test = only_breaks ? cfg.predecessors(exit)[0] : exit;
+    const BlockId way_out = only_breaks ? exit : merge;
+    const std::optional<uint64_t> count = count_trips(loop, test, way_out);
+    if (!count || (loop.trip_count && *loop.trip_count <= *count)) continue;
+    loop.trip_count = count;
+    loop.exit_test = test;
+    loop.way_out = way_out;
   }
 }
 
@@ -135,14 +146,14 @@ const Induction* Loops::induction(ir::Id id, ir::Id loop) const {
   return found == induction_numbers_.end() ? nullptr : &at(context_.block_labelled(loop)).inductions[found->second];
 }
 
-std::optional<uint64_t> Loops::count_trips(const Loop& loop, BlockId test) const {
+std::optional<uint64_t> Loops::count_trips(const Loop& loop, BlockId test, BlockId way_out) const {
   const ir::Instruction& branch = context_.terminator(test);
   const ir::Instruction& condition = context_.definition(branch.id(0));
   std::optional<Comparison> stays = comparison_of(condition.opcode);
   if (!stays || !branch.is(Op::OpBranchConditional) || innermost_loop(constructs_, test) != loop.header ||
       !context_.get<Dominators>().dominates(test, constructs_.latch(loop.header)))
     return std::nullopt;
-  if (context_.block_labelled(branch.id(1)) == constructs_.merge_block(loop.header))
+  if (context_.block_labelled(branch.id(1)) == way_out)
     stays = Comparison{!stays->less, !stays->equal, !stays->greater, stays->is_signed};
 
   Linear counter = values_.of(condition.id(0));
@@ -165,7 +176,9 @@ std::optional<uint64_t> Loops::count_trips(const Loop& loop, BlockId test) const
 std::optional<uint64_t> Loops::last_iteration(BlockId header, BlockId block) const {
   const Loop& loop = at(header);
   if (!loop.trip_count || *loop.trip_count == 0) return loop.trip_count;
-  const bool follows_test = block != loop.exit_test && context_.get<Dominators>().dominates(loop.exit_test, block);
+  const auto& dominators = context_.get<Dominators>();
+  const bool follows_test =
+      block != loop.exit_test && block != loop.way_out && dominators.dominates(loop.exit_test, block);
   return *loop.trip_count - (follows_test ? 1 : 0);
 }
 

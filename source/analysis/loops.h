@@ -23,6 +23,7 @@ struct Loop {
   // end the loop sooner.
   std::optional<uint64_t> trip_count;
   ir::BlockId exit_test;
+  ir::BlockId way_out;  // Where that branch goes in the end: the merge block, or a block that only breaks.
 };
 
 // The structured loops, with their induction variables and trip counts.
@@ -43,7 +44,8 @@ class Loops {
   void add_induction(Loop& loop, ir::Id id, const Linear& start, const Linear& next);
   void find_phi_inductions(Loop& loop);
   void find_variable_inductions(const Symbol& symbol);
-  std::optional<uint64_t> count_trips(const Loop& loop, ir::BlockId test) const;
+  void find_trip_count(Loop& loop) const;
+  std::optional<uint64_t> count_trips(const Loop& loop, ir::BlockId test, ir::BlockId way_out) const;
 
   const ir::Context& context_;
   const Constructs& constructs_;

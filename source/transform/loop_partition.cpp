@@ -45,13 +45,11 @@ class LoopPartitioner {
     if (!add_memory_order()) return Error{"its exit depends on memory that it writes"};
     add_value_order();
 
-    const std::vector<std::vector<Node>> groups = group_statements(most_parts);
+    std::vector<std::vector<Node>> groups = group_statements(most_parts);
     if (groups.size() < 2) return Error{"its statements all depend on each other"};
+    groups[0].insert(groups[0].end(), riders_.begin(), riders_.end());
     LoopPartition result{header_};
     for (const std::vector<Node>& group : groups) result.parts.push_back(instructions_for(group));
-    for (Node node = 0; node < graph_.size(); ++node)
-      if (graph_.is_variable(node) && copied_[node] && must_restart(node, result))
-        result.restarted.push_back(context_[graph_.index(node)].result);
     return result;
   }
 
@@ -107,6 +105,17 @@ class LoopPartitioner {
     });
   }
 
+  // Such as a flag that says how the loop was left. It is not worth a loop of its own.
+  bool follows_from_control(Node node) const {
+    const auto needs_only_control = [&](Node user) {
+      return std::all_of(graph_.needs(user).begin(), graph_.needs(user).end(),
+                         [&](Node other) { return other == node || in_control_[other]; });
+    };
+    if (graph_.is_variable(node))
+      return std::all_of(graph_.needs(node).begin(), graph_.needs(node).end(), needs_only_control);
+    return needs_only_control(node) && (is_copied_access(node) || memory_.accesses(graph_.index(node)).empty());
+  }
+
   void find_statements() {
     std::vector<bool> needed = in_control_;
     const auto add_statement = [&](Node node) {
@@ -117,10 +126,9 @@ class LoopPartitioner {
       if (!in_control_[node] && has_effect(node)) add_statement(node);
     for (auto node = static_cast<Node>(graph_.size()); node-- > 0;) {
       if (needed[node] || !is_wanted_afterwards(node)) continue;
-      const std::span<const Node> needs = graph_.needs(node);
-      if (std::all_of(needs.begin(), needs.end(), [&](Node other) { return in_control_[other]; }) &&
-          memory_.accesses(graph_.index(node)).empty()) {
-        needed[node] = in_control_[node] = true;  // Not worth a loop of its own.
+      if (follows_from_control(node)) {
+        riders_.push_back(node);
+        mark_needs(node, needed);
       } else {
         add_statement(node);
       }
@@ -189,14 +197,6 @@ class LoopPartitioner {
     return indices;
   }
 
-  bool must_restart(Node variable, const LoopPartition& partition) const {
-    const auto holds = [&](const auto& part) {
-      return std::binary_search(part.begin(), part.end(), graph_.index(variable));
-    };
-    return std::count_if(partition.parts.begin(), partition.parts.end(), holds) > 1 &&
-           variables_.enters_iterations(context_[graph_.index(variable)].result, header_);
-  }
-
   const ir::Context& context_;
   const analysis::Constructs& constructs_;
   const analysis::Memory& memory_;
@@ -208,6 +208,7 @@ class LoopPartitioner {
   std::vector<bool> in_control_;  // What every part holds.
   std::vector<bool> is_statement_;
   std::vector<Node> statements_;
+  std::vector<Node> riders_;  // What the first part computes on the side.
   Grouped<Node>::Pairs order_;
 };
 

@@ -10,11 +10,10 @@ namespace spvshrink::transform {
 // How a loop can become several that run one after another.
 struct LoopPartition {
   ir::BlockId header;
-  // For each new loop, the sorted instructions that it keeps, with phis of the old merge block and variables. A header
-  // whose terminator is not kept skips its construct. What only computes a value can be in several parts.
+  // For each new loop, the sorted instructions that it keeps. A header whose terminator is not kept skips its
+  // construct. What only computes a value can be in several parts, and so can phis of the old merge block and local
+  // variables, of which each part then needs its own.
   std::vector<std::vector<ir::Index>> parts;
-  // The variables that several parts step through, so each must start from the same value.
-  std::vector<ir::Id> restarted;
 };
 
 // One part per strongly connected component of the loop's dependences, in an order that they allow, and at most

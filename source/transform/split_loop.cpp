@@ -29,18 +29,14 @@ class LoopSplitter {
         builder_(editor, header_.all.first) {}
 
   void split() {
-    std::vector<Id> saved;
-    for (const Id variable : partition_.restarted) {
-      const Id type = ir::pointee_type(context_, context_.type_of(variable));
-      saved.push_back(ir::Builder(editor_, preheader_.end_of_code()).value(Op::OpLoad, type, {variable}));
-    }
     Id entering = preheader_.label;
     for (const std::vector<Index>& part : partition_.parts) {
       part_ = &part;
       const bool is_last = &part == &partition_.parts.back();
       const Id exit = is_last ? context_.block(merge_).label : editor_.fresh_id();
       name_copies(entering, exit);
-      if (entering != preheader_.label) enter_part(saved);
+      name_variables();
+      if (entering != preheader_.label) builder_.emit(ir::make_branch(names_[header_.label]));
       for (const BlockId block : blocks_) copy_block(block);
       if (!is_last) builder_.emit(ir::make_label(exit));
       copy_exit_phis(is_last);
@@ -80,11 +76,20 @@ class LoopSplitter {
     return copy;
   }
 
-  void enter_part(const std::vector<Id>& saved) {
-    for (size_t number = 0; number < saved.size(); ++number)
-      if (keeps(context_.index_of(partition_.restarted[number])))
-        builder_.emit(ir::statement(Op::OpStore, {partition_.restarted[number], saved[number]}));
-    builder_.emit(ir::make_branch(names_[header_.label]));
+  // A variable that an earlier part has is replaced by a new one, which starts out as the old one did.
+  void name_variables() {
+    for (const Index index : *part_) {
+      const Id variable = context_[index].result;
+      if (!context_[index].is(Op::OpVariable) || taken_.insert(variable).second) continue;
+      const Id type = ir::pointee_type(context_, context_[index].type);
+      const Id copy = names_[variable] = editor_.add_local_variable(header_.function, type);
+      editor_.copy_decorations(variable, copy);
+      const auto& variables = context_.get<analysis::LocalVariables>();
+      if (!variables.enters_iterations(variable, partition_.header)) continue;
+      Id start = variables.source(variable, preheader_.terminator).value;
+      if (start == Id::None) start = ir::Builder(editor_, preheader_.end_of_code()).value(Op::OpLoad, type, {variable});
+      builder_.emit(ir::statement(Op::OpStore, {copy, start}));
+    }
   }
 
   void copy_block(BlockId id) {

@@ -71,6 +71,8 @@ TEST(LoopDependenceTest, ProvesIndependence) {
 TEST(LoopDependenceTest, WhatIsUnknownIsDependent) {
   EXPECT_EQ(dependences_of("for (int i = 0; i < 9; ++i) A[i + x] = A[i];"), "anti(<=)flow(<)");
   EXPECT_EQ(dependences_of("for (int i = 0; i < 9; ++i) A[x] = A[y];"), "anti(<=)flow(<)output(<)");
+  EXPECT_EQ(dependences_of("for (int i = 0;; ++i) { if (i == 4) { A[i] = 1; break; } A[4] = 0; }"),
+            "output(<)output(<)");
   EXPECT_EQ(dependences_of("for (int i = 0; i < 9; ++i) A[i * i] = 0;"), "output(<)");
 }
 

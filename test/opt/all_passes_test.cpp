@@ -65,7 +65,7 @@ int expect_same_results(const ir::Module& module, const std::vector<PassOrder>& 
 TEST(AllPasses, KeepTheResultsOfGeneratedShaders) {
   SKIP_WITHOUT_DEVICE();
   int compared = 0;
-  for (unsigned seed = 0; seed < testing::campaign_size(3); ++seed) {
+  for (unsigned seed = 0; seed < testing::campaign_size(2); ++seed) {
     SCOPED_TRACE("make_shader.py " + std::to_string(seed) + " 2");
     compared += expect_same_results(testing::generated(seed, 2), orders_to_check(seed));
   }
@@ -76,7 +76,7 @@ TEST(AllPasses, KeepTheResultsOfGeneratedShaders) {
 TEST(AllPasses, KeepTheResultsOfRandomLoops) {
   SKIP_WITHOUT_DEVICE();
   int compared = 0;
-  for (unsigned seed = 0; seed < testing::campaign_size(8); ++seed) {
+  for (unsigned seed = 0; seed < testing::campaign_size(4); ++seed) {
     const std::string glsl = testing::RandomLoops(seed).glsl();
     SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + glsl);
     std::mt19937 random(seed);

@@ -91,11 +91,11 @@ TEST(PassManagerTest, NoPassRemovesWhatOnlyLooksUnused) {
     %input = OpTypePointer Input %uvec3
     %private = OpTypePointer Private %uint
     %two = OpConstant %uint 2
+    %15 = OpConstant %uint 3
     %10 = OpVariable %input Input
     %11 = OpConstant %uint 1
     %12 = OpConstantComposite %uvec3 %two %two %two
     %14 = OpVariable %private Private
-    %15 = OpConstant %uint 3
     %16 = OpConstant %uint 4
     %13 = OpFunction %void None %fn
     %start = OpLabel

@@ -89,12 +89,12 @@ TEST_F(SplitLoops, NestsSplitAtEveryLevel) {
 }
 
 TEST_F(SplitLoops, AConditionWithSideEffectsRunsOnce) {
-  const std::string next = "uint next() { return ++count; }";
+  const std::string next = "uint calls = 0; uint next() { return ++calls; }";
   expect_loops(2, shader(counted("if ((atomicAdd(count, 1) & 1) == 0) { A[i] = 1; B[i] = 2; } C[i] = 3;")));
   expect_loops(2, shader(counted("if ((next() & 1) == 0) { A[i] = 1; B[i] = 2; } C[i] = 3;"), next));
   expect_loops(1, shader("count = 0; for (int i = 0; atomicAdd(count, 1) < 9; ++i) { A[i] = 1; B[i] = 2; }"),
                "side effects");
-  expect_loops(1, shader("count = 0; for (int i = 0; next() < 9; ++i) { A[i] = 1; B[i] = 2; }", next), "side effects");
+  expect_loops(1, shader("for (int i = 0; next() < 9; ++i) { A[i] = 1; B[i] = 2; }", next), "side effects");
 }
 
 TEST_F(SplitLoops, TheExitMustNotReadWhatTheLoopWrites) {
@@ -135,7 +135,8 @@ TEST_F(SplitLoops, PointerParametersOverlapIfACallerSaysSo) {
 
 TEST_F(SplitLoops, ADoWhileKeepsTheValueThatIsUsedAfterIt) {
   expect_loops(2, shader("int i = 0; uint v; do { v = A[i]; A[i] = i; } while (++i < 9); last = v + i;"));
-  expect_loops(1, shader("int i = 0; uint v; do { A[i + 1] = i; v = A[i]; A[i] = v + 5; } while (++i < 9); last = v;"));
+  expect_loops(
+      1, shader("int i = 0; uint v; do { A[i + 1] = B[i]; v = A[i]; B[i + 1] = v + 5; } while (++i < 9); last = v;"));
 }
 
 TEST_F(SplitLoops, BreakContinueAndReturn) {
