@@ -1,14 +1,42 @@
 # Finds the dependencies and offers each as one spvshrink_dep_* target. Nothing is downloaded.
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(Threads REQUIRED)
-find_package(SPIRV-Headers REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(glslang REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-find_path(SPVSHRINK_VULKAN_INCLUDE vulkan/vulkan.h REQUIRED)
+
+# A dependency that is checked out in external/`folder` is built from there; otherwise the packages named are used.
+macro(spvshrink_dependency folder)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  else()
+    foreach(package ${ARGN})
+      find_package(${package} REQUIRED)
+    endforeach()
+  endif()
+endmacro()
+
+# For checkouts: only their libraries are wanted.
+set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+set(SPIRV_SKIP_EXECUTABLES ON)
+set(SPIRV_SKIP_TESTS ON)
+set(SPIRV_WERROR OFF)
+set(ENABLE_GLSLANG_BINARIES OFF)
+set(BUILD_GMOCK OFF)
+
+spvshrink_dependency(spirv-headers SPIRV-Headers)
+if(NOT SPIRV-Headers_SOURCE_DIR AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/spirv-tools/CMakeLists.txt)
+  message(FATAL_ERROR "external/spirv-tools needs the matching SPIRV-Headers in external/spirv-headers")
+endif()
+spvshrink_dependency(spirv-tools SPIRV-Tools SPIRV-Tools-opt)
+spvshrink_dependency(glslang glslang)
+spvshrink_dependency(fmt fmt)
+spvshrink_dependency(json nlohmann_json)
+spvshrink_dependency(cli11 CLI11)
+find_path(SPVSHRINK_VULKAN_INCLUDE vulkan/vulkan.h HINTS ${CMAKE_CURRENT_SOURCE_DIR}/vulkan-headers/include REQUIRED)
+
+if(SPVSHRINK_BUILD_TESTS)
+  spvshrink_dependency(googletest GTest)
+  add_library(spvshrink_dep_gtest INTERFACE)
+  target_link_libraries(spvshrink_dep_gtest INTERFACE GTest::gtest_main)
+endif()
 
 add_library(spvshrink_dep_base INTERFACE)
 target_link_libraries(spvshrink_dep_base INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
@@ -18,8 +46,17 @@ add_library(spvshrink_dep_spirv INTERFACE)
 target_link_libraries(spvshrink_dep_spirv INTERFACE SPIRV-Tools-opt SPIRV-Headers::SPIRV-Headers)
 
 add_library(spvshrink_dep_glslang INTERFACE)
-target_link_libraries(spvshrink_dep_glslang
-  INTERFACE glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits)
+if(TARGET glslang)
+  # A checkout keeps the headers in SPIRV/ that an installation has in glslang/SPIRV/.
+  set(glslang_links ${CMAKE_CURRENT_BINARY_DIR}/glslang-include)
+  file(MAKE_DIRECTORY ${glslang_links}/glslang)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/glslang/SPIRV ${glslang_links}/glslang/SPIRV SYMBOLIC)
+  target_include_directories(spvshrink_dep_glslang SYSTEM INTERFACE ${glslang_links} ${CMAKE_CURRENT_SOURCE_DIR}/glslang)
+  target_link_libraries(spvshrink_dep_glslang INTERFACE glslang SPIRV glslang-default-resource-limits)
+else()
+  target_link_libraries(spvshrink_dep_glslang
+    INTERFACE glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits)
+endif()
 
 add_library(spvshrink_dep_json INTERFACE)
 target_link_libraries(spvshrink_dep_json INTERFACE nlohmann_json::nlohmann_json)

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # Test code is cheap to run and slow to compile, so it is never optimized.
 add_compile_options(-O0)
 
@@ -7,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS testing/*.cpp)
 add_library(spvshrink_testing STATIC ${sources})
 target_include_directories(spvshrink_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(spvshrink_testing PRIVATE SPVSHRINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(spvshrink_testing PUBLIC spvshrink_ir GTest::gtest_main PRIVATE spvshrink_dep_glslang)
+target_link_libraries(spvshrink_testing PUBLIC spvshrink_ir spvshrink_dep_gtest PRIVATE spvshrink_dep_glslang)
 
 # One test program per folder.
 function(spvshrink_tests name)
@@ -33,3 +31,16 @@ spvshrink_tests(vulkan vulkan)
 spvshrink_tests(oracle oracle)
 spvshrink_tests(triage triage)
 spvshrink_tests(plugin plugin)
+
+# One test for each Python file: the layering, and the program from end to end.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py cli/*_test.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM module)
+  cmake_path(GET script PARENT_PATH folder)
+  string(REPLACE "_test.py" "" name ${script})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "SPVSHRINK_PROGRAM=$<TARGET_FILE:spirv-shrink>;SPVSHRINK_SANITIZED=${SPVSHRINK_SANITIZE}")
+endforeach()

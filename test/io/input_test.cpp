@@ -1,0 +1,177 @@
+#include "io/input.h"
+
+#include <gtest/gtest.h>
+
+#include "io/nesting.h"
+#include "ir/text.h"
+#include "support/files.h"
+#include "support/temp_folder.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::io {
+namespace {
+
+const std::string kPreamble = R"(OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %40 "main"
+OpExecutionMode %40 LocalSize 1 1 1
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%bool = OpTypeBool
+%true = OpConstantTrue %bool
+%pointer = OpTypePointer Private %bool
+%global = OpVariable %pointer Private
+)";
+
+std::string assembly_with_body(const std::string& body = "") {
+  return kPreamble + "%40 = OpFunction %void None %signature\n%entry = OpLabel\n" + body + "OpReturn\nOpFunctionEnd\n";
+}
+
+const std::string kAssembly = "; SPIR-V\n; Version: 1.2\n" + assembly_with_body();
+const std::string kGlsl = "#version 450\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(1); }\n";
+
+ir::Module decoded(std::string_view bytes, const std::string& path = "in", const SourceOptions& options = {}) {
+  Result<ir::Module> module = decode_module(bytes, path, options);
+  if (!module) throw std::runtime_error(module.error().message);
+  return *std::move(module);
+}
+
+::testing::AssertionResult refused(std::string_view bytes, const std::string& cause, const std::string& path = "in") {
+  const Result<ir::Module> module = decode_module(bytes, path);
+  if (module) return ::testing::AssertionFailure() << "accepted";
+  const std::string& message = module.error().message;
+  const bool as_wanted =
+      message.starts_with(path + ": ") && message.find(cause) != message.npos && message.find('\n') == message.npos;
+  return ::testing::AssertionResult(as_wanted) << message;
+}
+
+// Replaces each letter of `text` that `matches` by `pattern`, with the letter in place of "@".
+std::string respelled(const std::string& text, std::string pattern, char matches = '\0') {
+  const size_t slot = pattern.find('@');
+  std::string result;
+  for (const char letter : text) {
+    if (slot != std::string::npos) pattern[slot] = letter;
+    result += matches == '\0' || letter == matches ? pattern : std::string(1, letter);
+  }
+  return result;
+}
+
+TEST(Input, BinaryInEitherByteOrder) {
+  const ir::Words words = ir::serialize(decoded(kAssembly));
+  ir::Words swapped = words;
+  for (uint32_t& word : swapped) word = __builtin_bswap32(word);
+  EXPECT_EQ(ir::serialize(decoded(bytes_of(words))), words);
+  EXPECT_EQ(ir::serialize(decoded(bytes_of(swapped))), words);
+}
+
+TEST(Input, AssemblyKeepsItsIdsAndVersion) {
+  const ir::Module module = decoded(kAssembly, "misnamed.frag", {.target_env = "vulkan1.2"});
+  EXPECT_EQ(module.version, ir::spirv_version(1, 2));
+  EXPECT_EQ(ir::raw(module.instructions[2].id(1)), 40U);
+}
+
+TEST(Input, AssemblyWithoutAHeaderGetsAVersionThatFits) {
+  EXPECT_EQ(decoded(assembly_with_body()).version, ir::spirv_version(1, 6));
+  EXPECT_EQ(decoded(assembly_with_body(), "in", {.target_env = "vulkan1.2"}).version, ir::spirv_version(1, 5));
+  const ir::Module old = decoded(assembly_with_body("OpStore %global %true\n"));
+  EXPECT_EQ(old.version, ir::spirv_version(1, 3));
+  EXPECT_EQ(testing::validation_error(old), "");
+}
+
+TEST(Input, TextInAnyEncoding) {
+  const std::string little("@\0", 2);
+  const std::string big("\0@", 2);
+  for (const std::string& text : {kAssembly, kGlsl}) {
+    const std::string dos = respelled(text, "\r\n", '\n');
+    for (const std::string& variant : {"\xEF\xBB\xBF" + text, dos, respelled(text, "\r", '\n'), respelled(text, little),
+                                       "\xFF\xFE" + respelled(dos, little), "\xFE\xFF" + respelled(text, big)})
+      EXPECT_EQ(ir::serialize(decoded(variant, "a.frag")), ir::serialize(decoded(text, "a.frag")));
+  }
+}
+
+TEST(Input, HexWords) {
+  const std::string words = "0x07230203,0x00010000,0x00000000,\n\t0x00000001, 0x0 /* schema */,0x00020011,0x00000001u";
+  const ir::Words expected{0x07230203, 0x10000, 0, 1, 0, 0x20011, 1};
+  EXPECT_EQ(ir::serialize(decoded("\t// 1112.0.0\n" + words)), expected);
+  EXPECT_EQ(ir::serialize(decoded("#pragma once\nconst uint32_t code[] = {\n" + words + "};\n")), expected);
+  EXPECT_TRUE(refused(words + ",\n0x123456789", "line 3: '0x123456789' is not"));
+}
+
+TEST(Input, GlslStageEntryAndVersion) {
+  const auto model = [](const ir::Module& module) { return module.instructions[3].as<spv::ExecutionModel>(0); };
+  EXPECT_EQ(model(decoded(kGlsl, "a.frag.glsl")), spv::ExecutionModel::Fragment);
+  EXPECT_EQ(model(decoded(kGlsl, "a.frag", {.stage = "vertex"})), spv::ExecutionModel::Vertex);
+  EXPECT_EQ(decoded(kGlsl, "a.frag", {.entry = "shade"}).instructions[3].string(2), "shade");
+  EXPECT_EQ(decoded(kGlsl, "a.frag").version, ir::spirv_version(1, 0));
+  const std::string subgroups =
+      "#version 450\n#extension GL_KHR_shader_subgroup_basic : require\nvoid main() { subgroupBarrier(); }";
+  EXPECT_EQ(decoded(subgroups, "a.comp").version, ir::spirv_version(1, 3));
+  EXPECT_TRUE(refused(kGlsl, "--stage", "a.glsl"));
+  EXPECT_TRUE(refused(kGlsl + "oops;", "a.frag:4", "a.frag"));
+}
+
+TEST(Input, HlslIsLegalized) {
+  const std::string hlsl = R"(Texture2D image; SamplerState linear_sampler;
+    struct Pair { Texture2D t; SamplerState s; };
+    float4 shade(float2 uv : TEXCOORD) : SV_Target {
+      Pair pair; pair.t = image; pair.s = linear_sampler;
+      return pair.t.Sample(pair.s, uv);
+    })";
+  const ir::Module module = decoded(hlsl, "a.frag", {.entry = "shade"});
+  EXPECT_EQ(testing::validation_error(module), "");
+  EXPECT_EQ(testing::count_opcode(module, ir::Op::OpImageSampleImplicitLod), 1U);
+  EXPECT_TRUE(refused(hlsl, "--entry", "a.ps.hlsl"));
+}
+
+TEST(Input, EndlessIncludeIsRefused) {
+  const TempFolder folder = *TempFolder::create();
+  ASSERT_TRUE(write_file(folder.file("self.h"), "#include \"self.h\"\n#include \"self.h\"\n"));
+  EXPECT_TRUE(refused("#version 450\n#include \"self.h\"\n", "nested too deeply", folder.file("a.comp")));
+}
+
+TEST(Input, LongExpressionDoesNotOverflowTheStack) {
+  const std::string sum = respelled(std::string(50000, 'x'), "+x");
+  const ir::Module module = decoded("#version 450\nshared int x;\nvoid main() { x = x" + sum + "; }", "a.comp");
+  EXPECT_EQ(testing::count_opcode(module, ir::Op::OpIAdd), 50000U);
+}
+
+TEST(Input, BadFilesNameTheCause) {
+  ir::Words words = ir::serialize(decoded(kAssembly));
+  EXPECT_TRUE(refused(" \n", "empty"));
+  EXPECT_TRUE(refused("Dear reader,\n", "not SPIR-V"));
+  for (const size_t size : {4U, 19U, 24U}) EXPECT_TRUE(refused(bytes_of(words).substr(0, size), "truncated"));
+  EXPECT_TRUE(refused(kAssembly + "%x = OpLoad", "line 17"));
+}
+
+TEST(Input, TooNewModulesSayHowToUpgrade) {
+  ir::Words words = ir::serialize(decoded(kAssembly));
+  words.push_back(1 << 16 | 65000);
+  EXPECT_TRUE(refused(bytes_of(words), "newer than the linked SPIRV-Tools v20"));
+  words[1] = ir::spirv_version(1, 9);
+  EXPECT_TRUE(refused(bytes_of(words), "SPIR-V 1.9 is newer than the linked SPIRV-Tools"));
+  EXPECT_TRUE(refused("OpCapability Telepathy", "CMAKE_PREFIX_PATH"));
+}
+
+std::string nested_selections(uint32_t depth) {
+  std::string body;
+  for (uint32_t level = 0; level < depth; ++level) {
+    const std::string n = std::to_string(level);
+    body +=
+        "OpSelectionMerge %m" + n + " None\nOpBranchConditional %true %t" + n + " %m" + n + "\n%t" + n + " = OpLabel\n";
+  }
+  for (uint32_t level = depth; level-- > 0;)
+    body += "OpBranch %m" + std::to_string(level) + "\n%m" + std::to_string(level) + " = OpLabel\n";
+  return assembly_with_body(body);
+}
+
+TEST(Input, NestingLimits) {
+  EXPECT_TRUE(decode_module(nested_selections(kMaxNesting), "in"));
+  EXPECT_TRUE(refused(nested_selections(kMaxNesting + 1), "control flow is nested 1024 deep; the limit is 1023"));
+  std::string types = "%s0 = OpTypeBool\n";
+  for (uint32_t level = 1; level <= kMaxNesting + 1; ++level)
+    types += "%s" + std::to_string(level) + " = OpTypeStruct %s" + std::to_string(level - 1) + "\n";
+  EXPECT_TRUE(refused(types, "types are nested 1024 deep"));
+}
+
+}  // namespace
+}  // namespace spvshrink::io
