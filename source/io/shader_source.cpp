@@ -134,10 +134,11 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
   if (!shader.parse(GetDefaultResources(), 450, false, messages, includer)) return first_complaint(shader.getInfoLog());
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages) || !program.mapIO()) return first_complaint(program.getInfoLog());
-  // Only a warning to glslang, which then writes an empty shader.
+  const bool linked = program.link(messages) && program.mapIO();
+  // Only a warning to glslang, which may then write an empty shader.
   if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos)
     return Error{"there is no function '" + entry + "'; name the entry point with --entry"};
+  if (!linked) return first_complaint(program.getInfoLog());
 
   glslang::SpvOptions generator;
   generator.disableOptimizer = !hlsl;  // HLSL is not valid SPIR-V until it has been legalized.

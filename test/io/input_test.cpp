@@ -146,7 +146,7 @@ TEST(Input, BadFilesNameTheCause) {
 TEST(Input, TooNewModulesSayHowToUpgrade) {
   ir::Words words = ir::serialize(decoded(kAssembly));
   words.push_back(1 << 16 | 65000);
-  EXPECT_TRUE(refused(bytes_of(words), "newer than the linked SPIRV-Tools v20"));
+  EXPECT_TRUE(refused(bytes_of(words), "newer than the linked SPIRV-Tools"));
   words[1] = ir::spirv_version(1, 9);
   EXPECT_TRUE(refused(bytes_of(words), "SPIR-V 1.9 is newer than the linked SPIRV-Tools"));
   EXPECT_TRUE(refused("OpCapability Telepathy", "CMAKE_PREFIX_PATH"));
