@@ -74,7 +74,8 @@ Status PassManager::run(ir::Module& module, const Options& options) const {
     Result<ir::Module> result = run_step(step, context, options);
     if (!result) {
       module = std::move(context).release();
-      return Error{joined_flags(step.flags) + ": " + result.error().message};
+      const std::string flags = joined_flags(step.flags);
+      return result.error().message.ends_with(flags) ? result.error() : Error{flags + ": " + result.error().message};
     }
     module = *std::move(result);
   }

@@ -1,3 +1,4 @@
+#include "deps/loop_report.h"
 #include "deps/report_builder.h"
 #include "frame/input_flags.h"
 #include "subcommands.h"
@@ -10,6 +11,7 @@ struct DepsFlags {
   std::string format = "text";
   std::string direction;
   std::string check;
+  bool loops = false;
   DepsQuery query;
   InputFlags input;
 };
@@ -34,8 +36,12 @@ void add_deps_flags(Flags& flags, DepsFlags& deps) {
   add_deps_choice(flags, "--check", "timing", deps.check,
                   "Report where a texture value reaches a condition or another sample, and exit 2 if it does");
   flags.add_switch("--uniformity", deps.query.uniformity, "Mark values and branches as uniform or divergent");
+  flags.add_switch("--loops", deps.loops, "Show each loop's induction variables and memory dependences instead");
   add_input_flags(flags, deps.input);
   flags.add_check([&deps]() -> Status {
+    if (deps.loops &&
+        (!deps.check.empty() || !deps.query.slices.empty() || deps.query.uniformity || deps.format == "dot"))
+      return Error{"--loops goes only with --format text or json"};
     if (!deps.direction.empty() && deps.query.slices.empty()) return Error{"--direction needs --slice"};
     if (!deps.check.empty() && !deps.query.slices.empty()) return Error{"--check and --slice exclude each other"};
     return {};
@@ -59,6 +65,10 @@ Result<int> deps_command(Flags& flags, Session& /*session*/) {
   Result<Input> input = load_input(deps.path, deps.input);
   if (!input) return input.error();
   const ir::Context context(std::move(input->module));
+  if (deps.loops) {
+    const Status printed = print_result((deps.format == "json" ? loops_as_json : loops_as_text)(loop_reports(context)));
+    return printed ? Result<int>(kExitDone) : printed.error();
+  }
   const Result<DepsReport> report =
       deps.check.empty() ? graph_report(context, deps.query) : timing_report(context, deps.query.uniformity);
   if (!report) return Error{deps.path + ": " + report.error().message};
