@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "reduce/judge.h"
+#include "support/deadline.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -27,35 +28,13 @@ struct Outlook {
   std::array<std::unique_ptr<Outlook>, 3> next;
 };
 
-// Requests a stop when the caller does, or when the time is up.
-class Deadline {
- public:
-  explicit Deadline(const Options& options) : when_stopped_(options.stop, [this] { source_.request_stop(); }) {
-    if (!options.max_time) return;
-    const auto limit = std::min(*options.max_time, std::chrono::duration<double>(std::chrono::years(10)));
-    timer_ = std::jthread([this, limit](const std::stop_token& finished) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, finished, limit, [] { return false; });
-      if (!finished.stop_requested()) source_.request_stop();
-    });
-  }
-
-  std::stop_token token() const { return source_.get_token(); }
-
- private:
-  std::stop_source source_;
-  std::stop_callback<std::function<void()>> when_stopped_;
-  std::jthread timer_;
-};
-
 // Feeds the search its verdicts in order, and keeps spare jobs busy with what it is likeliest to ask next.
 class ReductionRun {
  public:
   ReductionRun(std::shared_ptr<const Snapshot> input, const Test& test, const Options& options)
       : options_(options),
         scope_(input->context(), options.target_function, options.keep_interface),
-        deadline_(options),
+        deadline_(options.stop, options.max_time),
         best_(std::move(input)),
         judge_(test, options, deadline_.token()) {
     for (const Finder& finder : options.finders) statistics_.finders.push_back({finder.name});

@@ -26,7 +26,8 @@ Search::Search(std::shared_ptr<const Snapshot> input, const Options& options, co
 }
 
 bool Search::shrinks(const Finder& finder) const {
-  return finder.role == Role::Shrink || finder.role == Role::Slice || (finder.role == Role::Break && !options_->validation);
+  return finder.role == Role::Shrink || finder.role == Role::Slice ||
+         (finder.role == Role::Break && !options_->validation);
 }
 
 double Search::chance() const {
@@ -199,7 +200,7 @@ bool Search::choose_once(Stage stage, Role role) {
     if (role == Role::Detour) chosen.resize(std::min(chosen.size(), kDetoursPerFinder));
     for (const Opportunity* opportunity : chosen) {
       const auto [tried, is_new] = tried_at_size_.try_emplace({finder, opportunity->key}, size);
-      if (!is_new && size * 4 > tried->second * 3) continue;
+      if (!is_new && size * 4 >= tried->second * 3) continue;
       tried->second = size;
       attempt_ = {stage, finder, make_batch({&opportunity, 1})};
       return true;
@@ -235,7 +236,9 @@ bool Search::build() {
   const Snapshot& candidate = *attempt_.candidate;
   const Size& size = here_.module->size();
   if (candidate.hash() == here_.module->hash() || (shrinks(source) && !(candidate.size() < size))) return false;
-  if (source.role == Role::Polish && (candidate.size().instructions > size.instructions || candidate.size().words > size.words)) return false;
+  if (source.role == Role::Polish &&
+      (candidate.size().instructions > size.instructions || candidate.size().words > size.words))
+    return false;
   if (trusts_memory && source.only_removes && loses_essential(candidate)) return false;
   return scope_->respected_by(candidate.context()) && (!options_->admit || options_->admit(candidate.context()));
 }
@@ -278,7 +281,8 @@ void Search::fail(bool tested) {
 
 void Search::note_obstacle(uint64_t key, Failure failure) {
   here_.failures[failure_key(finder(), key)] = failure;
-  if (failure.tested && finder_at(finder()).only_removes && variant_of(key) == 0) here_.essential.insert(subject_of(key));
+  if (failure.tested && finder_at(finder()).only_removes && variant_of(key) == 0)
+    here_.essential.insert(subject_of(key));
 }
 
 }  // namespace spvshrink::reduce

@@ -6,6 +6,7 @@
 #include "shrink/progress_display.h"
 #include "shrink/run_report.h"
 #include "shrink/test_checks.h"
+#include "support/deadline.h"
 #include "support/files.h"
 
 namespace spvshrink::cli {
@@ -62,20 +63,17 @@ Result<reduce::Reduction> Shrinker::run(const reduce::Test& test, FirstRun first
 
   const reduce::Test judge = oracle::repeated(test, flags_->search.repetition);
   TestChecks checks(judge, options_, first_run.seconds);
-  if (const Status checked = checks.before_search(input_.words); !checked) return checked.error();
+  if (const Status checked = checks.before_search(input_.words, Deadline(options_.stop, time_left()).token()); !checked)
+    return checked.error();
 
-  // The step limit covers the check of the result, so the search leaves a call for it.
-  const std::optional<size_t> step_limit = options_.step_limit;
-  if (step_limit > size_t{1}) options_.step_limit = *step_limit - 1;
-  if (options_.max_time)
-    options_.max_time =
-        std::max(options_.max_time->zero(), *options_.max_time - std::chrono::duration<double>(session_->seconds()));
   Result<reduce::Reduction> reduction = search(judge);
   if (!reduction) return reduction;
   if (const Status saved = replaceable ? Status() : io::write_module(out, reduction->words); !saved)
     return saved.error();
 
-  const size_t calls_left = step_limit ? *step_limit - std::min(*step_limit, reduction->statistics.calls) : SIZE_MAX;
+  size_t calls_left = options_.step_limit.value_or(SIZE_MAX);
+  calls_left -= std::min(calls_left, reduction->statistics.calls);
+  if (reduction->ending == reduce::Ending::TimeLimit) calls_left = std::min<size_t>(calls_left, 1);
   if (reduction->words != input_.words)
     if (const Status checked = checks.after_search(reduction->words, calls_left); !checked) return checked.error();
 
@@ -86,9 +84,17 @@ Result<reduce::Reduction> Shrinker::run(const reduce::Test& test, FirstRun first
   return reduction;
 }
 
+std::optional<std::chrono::duration<double>> Shrinker::time_left() const {
+  if (!options_.max_time) return std::nullopt;
+  return std::chrono::duration<double>(std::max(0.0, options_.max_time->count() - session_->seconds()));
+}
+
 Result<reduce::Reduction> Shrinker::search(const reduce::Test& test) {
   ProgressDisplay display(input_.module.instructions.size());
   reduce::Options options = options_;
+  options.max_time = time_left();
+  // The step limit covers the check of the result, so the search leaves a call for it.
+  if (options.step_limit > size_t{1}) --*options.step_limit;
   options.on_progress = [&display](const reduce::Progress& progress) { display.update(progress); };
   return reduce::reduce(std::move(input_.module), test, options);
 }

@@ -45,6 +45,8 @@ class Shrinker {
   Shrinker(const ShrinkFlags& flags, Session& session, Input input, reduce::Options options)
       : flags_(&flags), session_(&session), input_(std::move(input)), options_(std::move(options)) {}
 
+  // --max-time counts from the start of the program.
+  std::optional<std::chrono::duration<double>> time_left() const;
   Result<reduce::Reduction> search(const reduce::Test& test);
 
   const ShrinkFlags* flags_;

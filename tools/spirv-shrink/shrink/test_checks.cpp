@@ -27,39 +27,39 @@ constexpr std::string_view kEmptyShader = R"(
 
 }  // namespace
 
-Status TestChecks::before_search(ir::WordSpan input) {
+Status TestChecks::before_search(ir::WordSpan input, const std::stop_token& stop) {
   input_repeated_ = first_run_seconds_ < kQuickRunSeconds && input.size() <= kSmallInputWords;
-  const Result<Verdict> again = try_module(input, input_repeated_ ? kFlakinessRuns - 1 : 0);
+  const Result<Verdict> again = try_module(input, input_repeated_ ? kFlakinessRuns - 1 : 0, stop);
   if (!again) return again.error();
-  if (*again != Verdict::Failed) return check_empty_shader(input);
+  if (*again != Verdict::Failed) return check_empty_shader(input, stop);
   print_warning("the test is flaky: it passed on the input, then failed on it; consider --repeat N");
   return {};
 }
 
 Status TestChecks::after_search(ir::WordSpan result, size_t most_calls) {
   const size_t wanted = input_repeated_ || first_run_seconds_ >= kQuickRunSeconds ? 1 : kFlakinessRuns;
-  const Result<Verdict> again = try_module(result, std::min(wanted, most_calls));
+  const Result<Verdict> again = try_module(result, std::min(wanted, most_calls), options_.stop);
   if (!again) return again.error();
   if (*again == Verdict::Failed)
     print_warning("the test is flaky: it passed on the result, then failed on it; consider --repeat N --need K");
   return {};
 }
 
-Result<TestChecks::Verdict> TestChecks::try_module(ir::WordSpan words, size_t times) {
-  for (size_t run = 0; run < times && !options_.stop.stop_requested(); ++run) {
+Result<TestChecks::Verdict> TestChecks::try_module(ir::WordSpan words, size_t times, const std::stop_token& stop) {
+  for (size_t run = 0; run < times && !stop.stop_requested(); ++run) {
     ++calls_;
-    const Result<bool> passed = test_({words, 0, options_.stop});
+    const Result<bool> passed = test_({words, 0, stop});
     if (!passed) return passed.error();
-    if (!*passed && !options_.stop.stop_requested()) return Verdict::Failed;
+    if (!*passed && !stop.stop_requested()) return Verdict::Failed;
   }
-  return options_.stop.stop_requested() ? Verdict::Stopped : Verdict::Passed;
+  return stop.stop_requested() ? Verdict::Stopped : Verdict::Passed;
 }
 
-Status TestChecks::check_empty_shader(ir::WordSpan input) {
+Status TestChecks::check_empty_shader(ir::WordSpan input, const std::stop_token& stop) {
   const Result<ir::Words> empty = ir::assemble(kEmptyShader, input[1]);
   // A test never sees an invalid module, which this one is under OpenCL rules.
   if (!empty || (options_.validation && !ir::validate(*empty, *options_.validation))) return {};
-  const Result<Verdict> verdict = try_module(*empty, 1);
+  const Result<Verdict> verdict = try_module(*empty, 1, stop);
   if (!verdict) return verdict.error();
   if (*verdict == Verdict::Passed)
     print_warning("the test also accepts an empty shader, so the result will say little; does it look at its input?");

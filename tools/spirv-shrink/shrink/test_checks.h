@@ -11,7 +11,7 @@ class TestChecks {
   TestChecks(const reduce::Test& test, const reduce::Options& options, double first_run_seconds)
       : test_(test), options_(options), first_run_seconds_(first_run_seconds) {}
 
-  Status before_search(ir::WordSpan input);
+  Status before_search(ir::WordSpan input, const std::stop_token& stop);
   Status after_search(ir::WordSpan result, size_t most_calls);
 
   size_t calls() const { return calls_; }
@@ -20,8 +20,8 @@ class TestChecks {
   enum class Verdict : uint8_t { Passed, Failed, Stopped };
 
   // Runs the test until it fails, at most `times` times.
-  Result<Verdict> try_module(ir::WordSpan words, size_t times);
-  Status check_empty_shader(ir::WordSpan input);
+  Result<Verdict> try_module(ir::WordSpan words, size_t times, const std::stop_token& stop);
+  Status check_empty_shader(ir::WordSpan input, const std::stop_token& stop);
 
   const reduce::Test& test_;
   const reduce::Options& options_;
