@@ -209,6 +209,18 @@ bool Search::choose_once(Stage stage, Role role) {
   return false;
 }
 
+// A detour is taken so that something else can go, so what could not be removed gets another chance.
+void Search::begin_detour() {
+  before_detour_ = std::make_shared<const Position>(here_);
+  if (here_.module->size().instructions >= kSmallModule) return;
+  here_.essential.clear();
+  for (size_t finder = 0; finder < here_.agendas.size(); ++finder) {
+    if (!finder_at(finder).only_removes || finder_at(finder).role == Role::Slice) continue;
+    for (const Opportunity& opportunity : offers(finder).all())
+      here_.failures.erase(failure_key(finder, opportunity.key));
+  }
+}
+
 void Search::end_detour() {
   if (best() == before_detour_->module) here_ = *before_detour_;
   before_detour_ = nullptr;
@@ -248,7 +260,7 @@ void Search::succeed() {
   const double removed = static_cast<double>(here_.module->size().instructions) -
                          static_cast<double>(attempt_.candidate->size().instructions);
   agenda.learn(std::clamp(removed / expected_gain(finder(), attempt_.batch.gain), 0.3, 1.0));
-  if (attempt_.stage == Stage::Detours) before_detour_ = std::make_shared<const Position>(here_);
+  if (attempt_.stage == Stage::Detours) begin_detour();
   here_.module = attempt_.candidate;
   if (attempt_.stage == Stage::Polish) polishing_ = true;
   if (attempt_.stage == Stage::Batches) note_batch_passed();

@@ -34,9 +34,9 @@ class Search {
  private:
   // In the order of preference: a later stage runs only while the earlier ones have nothing to try.
   enum class Stage : uint8_t {
-    Batches,   // Opportunities that have not failed yet, many at once.
-    Declined,  // Those that failed without a test on an earlier module, one by one.
-    Detours,   // Moves that may grow the module.
+    Batches,    // Opportunities that have not failed yet, many at once.
+    Declined,   // Those that failed without a test on an earlier module, one by one.
+    Detours,    // Moves that may grow the module.
     LastSweep,  // Every opportunity that has not failed on this very module, one by one.
     Polish,
   };
@@ -51,7 +51,7 @@ class Search {
 
   struct Failure {
     uint64_t module = 0;  // The hash of the module that it failed on, or 0 if the failure was only inferred.
-    uint64_t swept = 0;  // The same for the last sweep, which takes nothing on trust.
+    uint64_t swept = 0;   // The same for the last sweep, which takes nothing on trust.
     bool tested = true;
   };
 
@@ -90,6 +90,7 @@ class Search {
   void plan(size_t finder);
   bool choose_single(Stage stage, std::vector<Single>& queue, bool may_refill);
   bool choose_once(Stage stage, Role role);
+  void begin_detour();
   void end_detour();
 
   bool build();

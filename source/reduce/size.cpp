@@ -17,6 +17,10 @@ uint64_t own_intricacy(const ir::Context& context, const ir::Instruction& instru
     case Op::OpTerminateInvocation:
     case Op::OpUnreachable:
       return 1;
+    case Op::OpCapability:
+      return instruction.as<spv::Capability>(0) != spv::Capability::Shader ? 1 : 0;
+    case Op::OpMemoryModel:
+      return instruction.word(0) != 0 || instruction.as<spv::MemoryModel>(1) != spv::MemoryModel::GLSL450 ? 1 : 0;
     case Op::OpFunction:
       return instruction.word(0) != 0 ? 1 : 0;
     case Op::OpSelectionMerge:

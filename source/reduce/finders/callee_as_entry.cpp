@@ -2,9 +2,9 @@
 
 #include "analysis/call_graph.h"
 #include "ir/queries.h"
+#include "reduce/opportunity.h"
 #include "transform/remove_value.h"
 #include "transform/signature.h"
-#include "reduce/opportunity.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -29,6 +29,11 @@ void make_entry(Draft& draft, ir::FunctionId function, ir::FunctionId old_entry)
   transform::change_signature(draft, function, std::vector<bool>(callee.parameters.size(), true),
                               !returns_void(context, function), draft.placeholders());
   for (const ir::Index call : context.get<analysis::CallGraph>().calls_to(function)) draft.remove(call);
+  // What the function returned is the point of its body, though nothing uses it any more.
+  for (const ir::BlockId block : callee.blocks) {
+    const ir::Index returned = context.index_of(context.terminator(block).id(0));
+    if (context.terminator(block).is(ir::Op::OpReturnValue) && context.block_of(returned).valid()) draft.pin(returned);
+  }
   for (const ir::Use& use : context.uses(context.function(old_entry).id))
     if (context.section(ir::Section::Settings).contains(use.user))
       draft.modify(use.user).operands[use.operand] = callee.id;
@@ -49,8 +54,9 @@ Opportunities find_callees_to_promote(const ir::Context& context) {
     if (!caller.valid() || !entry[function].valid()) continue;
     above[function] = above[caller] + context.function(caller).all.size();
     if (!can_become_entry(context, function)) continue;
-    found.push_back({key_of(context[context.function(function).all.first]), above[function],
-                     [function, old_entry = entry[function]](Draft& draft) { make_entry(draft, function, old_entry); }});
+    found.push_back(
+        {key_of(context[context.function(function).all.first]), above[function],
+         [function, old_entry = entry[function]](Draft& draft) { make_entry(draft, function, old_entry); }});
   }
   return found;
 }

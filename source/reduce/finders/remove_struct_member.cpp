@@ -3,8 +3,8 @@
 
 #include "analysis/composite_accesses.h"
 #include "ir/queries.h"
-#include "support/hash.h"
 #include "reduce/opportunity.h"
+#include "support/hash.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -12,16 +12,17 @@ namespace {
 using analysis::CompositeAccesses;
 using ir::Op;
 
-// Other instructions, such as OpIAddCarry, prescribe the struct that they return.
+// Other instructions prescribe the struct that they return, as OpIAddCarry does, or index it in ways of their own.
 bool has_free_layout(const ir::Context& context, ir::Id type) {
   const std::span<const ir::Use> uses = context.uses(type);
   return std::all_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
     const Op opcode = context[use.user].opcode;
-    if (use.operand != ir::Use::kType) return opcode != Op::OpGroupMemberDecorate;
+    if (use.operand != ir::Use::kType)
+      return ir::is_type(context[use.user]) || ir::describes_first_operand(opcode) || opcode == Op::OpGroupDecorate;
     return analysis::lists_constituents(opcode) || opcode == Op::OpLoad || opcode == Op::OpUndef ||
-           opcode == Op::OpConstantNull || opcode == Op::OpPhi || opcode == Op::OpSelect || opcode == Op::OpCopyObject ||
-           opcode == Op::OpCompositeExtract || opcode == Op::OpCompositeInsert || opcode == Op::OpFunction ||
-           opcode == Op::OpFunctionParameter || opcode == Op::OpFunctionCall;
+           opcode == Op::OpConstantNull || opcode == Op::OpPhi || opcode == Op::OpSelect ||
+           opcode == Op::OpCopyObject || opcode == Op::OpCompositeExtract || opcode == Op::OpCompositeInsert ||
+           opcode == Op::OpFunction || opcode == Op::OpFunctionParameter || opcode == Op::OpFunctionCall;
   });
 }
 

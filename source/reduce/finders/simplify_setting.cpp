@@ -1,0 +1,32 @@
+#include "ir/queries.h"
+#include "reduce/opportunity.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+// The Vulkan memory model and its capability each demand the other.
+void simplify_memory_model(Draft& draft, ir::Index model) {
+  draft.modify(model).operands = {ir::literal(spv::AddressingModel::Logical), ir::literal(spv::MemoryModel::GLSL450)};
+  for (const ir::Index index : draft.context().section(ir::Section::Capabilities))
+    if (draft.current(index).as<spv::Capability>(0) == spv::Capability::VulkanMemoryModel) draft.remove(index);
+}
+
+}  // namespace
+
+// These edits let an extension or a capability go next.
+Opportunities find_settings_to_simplify(const ir::Context& context) {
+  Opportunities found;
+  const bool has_shader = ir::has_capability(context, spv::Capability::Shader);
+  for (const ir::Index index : context.globals()) {
+    const ir::Instruction& setting = context[index];
+    if (setting.is(ir::Op::OpMemoryModel))
+      found.push_back({key_of(setting), 0, [index](Draft& draft) { simplify_memory_model(draft, index); }});
+    if (setting.is(ir::Op::OpCapability) && !has_shader)
+      found.push_back({key_of(setting), 0, [index](Draft& draft) {
+                         draft.modify(index).operands = {ir::literal(spv::Capability::Shader)};
+                       }});
+  }
+  return found;
+}
+
+}  // namespace spvshrink::reduce

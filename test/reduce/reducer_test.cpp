@@ -1,0 +1,244 @@
+#include "reduce/reducer.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reduce/candidates.h"
+#include "reduce/size.h"
+#include "support/hash.h"
+#include "testing/named_module.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::testing {
+namespace {
+
+using ir::Op;
+using ModulePredicate = std::function<bool(const ir::Module&)>;
+
+reduce::Options strict_options() {
+  reduce::Options options;
+  options.fail_on_validation_error = true;
+  return options;
+}
+
+reduce::Reduction shrunk(const ir::Module& input, const ModulePredicate& interesting,
+                         const reduce::Options& options = strict_options()) {
+  Result<reduce::Reduction> reduction = reduce::reduce(
+      input, [&](const reduce::Trial& trial) -> Result<bool> { return interesting(*ir::parse(trial.words)); }, options);
+  if (!reduction) throw std::runtime_error(reduction.error().message);
+  return *std::move(reduction);
+}
+
+ModulePredicate has_all(std::vector<Op> opcodes) {
+  return [opcodes = std::move(opcodes)](const ir::Module& module) {
+    return std::all_of(opcodes.begin(), opcodes.end(), [&](Op opcode) { return count_opcode(module, opcode) > 0; });
+  };
+}
+
+// Capability, memory model, entry point, two types, and a function of one block.
+constexpr size_t kEmptyShader = 9;
+
+TEST(Reducer, FindsOneInstructionAmongThousandsInFewCalls) {
+  const reduce::Reduction result = shrunk(generated(1, 12), has_all({Op::OpBitwiseOr}));
+  EXPECT_EQ(ir::count_instructions(result.words), kEmptyShader + 3);
+  EXPECT_LT(result.statistics.calls, 40U);
+  EXPECT_EQ(result.ending, reduce::Ending::Minimal);
+}
+
+TEST(Reducer, ShrinksEveryCorpusModuleToAnEmptyShader) {
+  const std::vector<CorpusShader> shaders = corpus();
+  if (shaders.empty()) GTEST_SKIP() << "SPVSHRINK_CORPUS is not set";
+  for (const CorpusShader& shader : shaders)
+    EXPECT_LE(ir::count_instructions(shrunk(*ir::parse(shader.words), has_all({})).words), kEmptyShader + 1)
+        << shader.name;
+}
+
+TEST(Reducer, ShowsTheTestOnlyValidModulesAndEachOnce) {
+  std::set<ir::Words> seen;
+  const ModulePredicate wanted = has_all({Op::OpLoopMerge, Op::OpFunctionCall, Op::OpAccessChain});
+  const reduce::Reduction result = shrunk(generated(2, 2), [&](const ir::Module& module) {
+    EXPECT_EQ(validation_error(module), "");
+    EXPECT_TRUE(seen.insert(ir::serialize(module)).second);
+    return wanted(module);
+  });
+  EXPECT_EQ(result.statistics.calls, seen.size());
+}
+
+TEST(Reducer, LeavesNoSingleOpportunityThatPasses) {
+  const ModulePredicate wanted = has_all({Op::OpLoopMerge, Op::OpSelectionMerge, Op::OpStore, Op::OpIMul});
+  const ir::Context result(*ir::parse(shrunk(generated(3, 2), wanted).words));
+  size_t tried = 0;
+  for (const reduce::Finder& finder : reduce::builtin_finders()) {
+    if (finder.role != reduce::Role::Shrink) continue;
+    const reduce::Opportunities found = finder.find(result);
+    for (size_t only = 0; only < found.size(); ++only, ++tried) {
+      const ir::Context candidate(apply_chosen(result, found, [&](size_t number) { return number == only; }));
+      EXPECT_FALSE(reduce::Size(candidate) < reduce::Size(result) && validation_error(candidate.module()).empty() &&
+                   wanted(candidate.module()))
+          << finder.name;
+    }
+  }
+  EXPECT_GT(tried, 10U);
+}
+
+TEST(Reducer, KeepsABugInSomethingThatAnEditLeavesUnused) {
+  const reduce::Reduction result = shrunk(generated(4, 1), has_all({Op::OpTypeRuntimeArray}));
+  EXPECT_EQ(ir::count_instructions(result.words), kEmptyShader + 2);
+}
+
+TEST(Reducer, GivesTheSameResultAtEveryJobCount) {
+  const ir::Module input = generated(5, 2);
+  // Erratic but deterministic, so that guesses about the next verdict often go wrong.
+  const ModulePredicate erratic = [wanted = has_all({Op::OpLoopMerge, Op::OpLoad})](const ir::Module& module) {
+    return wanted(module) && hash_words(ir::serialize(module)) % 3 != 0;
+  };
+  const reduce::Reduction serial = shrunk(input, erratic);
+  for (const unsigned jobs : {2U, 8U}) {
+    reduce::Options options = strict_options();
+    options.jobs = jobs;
+    const reduce::Reduction parallel = shrunk(input, erratic, options);
+    EXPECT_EQ(parallel.words, serial.words);
+    EXPECT_EQ(parallel.statistics.calls, serial.statistics.calls);
+  }
+}
+
+TEST(Reducer, StopsAtTheStepLimit) {
+  reduce::Options options = strict_options();
+  options.step_limit = 3;
+  size_t calls = 0;
+  const ir::Module input = generated(6, 1);
+  const reduce::Reduction result = shrunk(
+      input, [&](const ir::Module&) { return ++calls == 0; }, options);
+  EXPECT_EQ(calls, 3U);
+  EXPECT_EQ(result.ending, reduce::Ending::StepLimit);
+  EXPECT_EQ(result.words, ir::serialize(input));
+}
+
+TEST(Reducer, AStopKeepsTheBestThatWasReported) {
+  std::stop_source stop;
+  ir::Words reported;
+  reduce::Options options = strict_options();
+  options.stop = stop.get_token();
+  options.on_improvement = [&](ir::WordSpan best) {
+    reported.assign(best.begin(), best.end());
+    stop.request_stop();
+    return Status();
+  };
+  const reduce::Reduction result = shrunk(generated(6, 1), has_all({Op::OpIAdd}), options);
+  EXPECT_EQ(result.ending, reduce::Ending::Stopped);
+  EXPECT_EQ(result.words, reported);
+}
+
+TEST(Reducer, ATargetFunctionLeavesTheOthersAlone) {
+  const ir::Context input(generated(7, 2));
+  reduce::Options options = strict_options();
+  options.target_function = input.function(ir::FunctionId(1)).id;
+  const ir::Context result(*ir::parse(shrunk(input.module(), has_all({}), options).words));
+  ASSERT_EQ(result.functions().size(), 3U);
+  for (const ir::FunctionId function : result.functions()) {
+    const size_t emptied = 4 + input.function(function).parameters.size();
+    EXPECT_EQ(result.function(function).all.size(), function == 1U ? emptied : input.function(function).all.size());
+  }
+}
+
+TEST(Reducer, KeepsTheInterfaceWhenAsked) {
+  reduce::Options options = strict_options();
+  options.keep_interface = true;
+  const ir::Context input(generated(8, 1));
+  const ir::Context result(*ir::parse(shrunk(input.module(), has_all({}), options).words));
+  EXPECT_EQ(result.code().size(), 4U);
+  EXPECT_EQ(count_opcode(result.module(), Op::OpVariable), 2U);
+  EXPECT_EQ(count_opcode(result.module(), Op::OpMemberDecorate), count_opcode(input.module(), Op::OpMemberDecorate));
+  EXPECT_EQ(count_opcode(result.module(), Op::OpExecutionMode), 1U);
+}
+
+TEST(Reducer, StaysValidForVulkanWhenAsked) {
+  reduce::Options options = strict_options();
+  options.validation->target_env = "vulkan1.1";
+  const ir::Words words = shrunk(generated(9, 1), has_all({Op::OpTypeRuntimeArray, Op::OpStore}), options).words;
+  EXPECT_TRUE(ir::validate(words, *options.validation));
+  EXPECT_LT(ir::count_instructions(words), 25U);
+}
+
+TEST(Reducer, ShrinksABrokenModuleWithoutTheValidator) {
+  const NamedModule broken = named_module(R"(%entry = OpLabel
+%x = OpIAdd %int %nowhere %int1
+OpSelectionMerge %missing None
+OpBranchConditional %maybe %entry %next
+%next = OpLabel
+%y = OpNot %int %x
+)");
+  reduce::Options options;
+  options.validation.reset();
+  const reduce::Reduction result = shrunk(broken.module, has_all({Op::OpNot}), options);
+  EXPECT_EQ(ir::count_instructions(result.words), 1U);
+  EXPECT_EQ(result.statistics.validations, 0U);
+}
+
+TEST(Reducer, KeepsADetourOnlyIfItEndsSmaller) {
+  const NamedModule input = named_module("%entry = OpLabel\n%x = OpNot %int %int1\nOpReturn\n");
+  const ModulePredicate wanted = [](const ir::Module& module) {
+    return count_opcode(module, Op::OpNot) + count_opcode(module, Op::OpNop) > 0;
+  };
+  for (const size_t nops : {1, 5}) {
+    reduce::Options options = strict_options();
+    options.finders.push_back(
+        {"pad", "",
+         [nops](const ir::Context& context) -> reduce::Opportunities {
+           return {{1, 1, [nops, end = context.block(ir::BlockId(0)).terminator](reduce::Draft& draft) {
+                      for (size_t n = 0; n < nops; ++n) draft.insert_before(end, ir::statement(Op::OpNop));
+                    }}};
+         },
+         reduce::Role::Detour});
+    const ir::Words words = shrunk(
+                                input.module,
+                                [&](const ir::Module& module) {
+                                  const size_t found = count_opcode(module, Op::OpNop);
+                                  return wanted(module) && (found == 0 || found == nops);
+                                },
+                                options)
+                                .words;
+    EXPECT_EQ(ir::count_instructions(words), kEmptyShader + (nops == 1 ? 1 : 3));
+  }
+}
+
+TEST(Reducer, ReportsAFinderThatBreaksTheModule) {
+  reduce::Options options = strict_options();
+  options.finders = {finder_named("remove-anything")};
+  options.finders[0].role = reduce::Role::Shrink;
+  const Result<reduce::Reduction> result = reduce::reduce(
+      generated(1, 1), [](const reduce::Trial&) -> Result<bool> { return true; }, options);
+  ASSERT_FALSE(result);
+  EXPECT_TRUE(result.error().message.starts_with("the finder remove-anything made an invalid module"));
+}
+
+TEST(Reducer, UsesAStockPassThatLeadsSomewhereSmaller) {
+  const NamedModule input = named_module("%entry = OpLabel\n%x = OpNot %int %int1\nOpReturn\n");
+  reduce::Options options = strict_options();
+  options.stock_passes = [](ir::WordSpan, const std::vector<std::string>&) -> Result<ir::Words> {
+    return ir::serialize(named_module("%entry = OpLabel\nOpNop\nOpReturn\n").module);
+  };
+  const ir::Words words = shrunk(
+                              input.module,
+                              [](const ir::Module& module) {
+                                return count_opcode(module, Op::OpNot) + count_opcode(module, Op::OpNop) > 0;
+                              },
+                              options)
+                              .words;
+  EXPECT_EQ(ir::count_instructions(words), kEmptyShader + 1);
+}
+
+TEST(Reducer, NumbersTheIdsOfItsResultFromOne) {
+  const ir::Context result(*ir::parse(shrunk(generated(1, 1), has_all({Op::OpIAdd})).words));
+  uint32_t expected = 1;
+  for (const ir::Index index : result.instructions()) {
+    if (result[index].result == ir::Id::None) continue;
+    EXPECT_EQ(ir::raw(result[index].result), expected++);
+  }
+  EXPECT_EQ(result.module().bound, expected);
+}
+
+}  // namespace
+}  // namespace spvshrink::testing
