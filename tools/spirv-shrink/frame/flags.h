@@ -54,10 +54,9 @@ class Flags {
 
   void add_switch(std::string names, bool& value, std::string help);
   template <typename T>
-  void add(std::string names, std::string value_name, T& value, std::string help) {
-    add_custom(
-        std::move(names), std::move(value_name), [&value](const std::string& text) { return read_value(text, value); },
-        std::move(help));
+  void add(const std::string& names, const std::string& value_name, T& value, const std::string& help) {
+    const auto read = [&value](const std::string& text) { return read_value(text, value); };
+    add_custom(names, value_name, read, help);
   }
   // `read` is called for each occurrence. Its error is shown after the flag's name.
   void add_custom(std::string names, std::string value_name, Reader read, std::string help);
