@@ -1,3 +1,4 @@
+#include "ir/text.h"
 #include "opt/execution.h"
 #include "opt/run_passes.h"
 #include "testing/shaders.h"
@@ -46,6 +47,89 @@ TEST(InlinePass, CallsInEveryPartOfALoop) {
       "== 1);";
   expect_inlined_alike(callee, loops);
   expect_inlined_alike(callee + "void g(uint n) {" + loops + "}", "g(n); g(n);");
+}
+
+TEST(InlinePass, KernelsNeedNoWrapperAndDontInlineHolds) {
+  const ir::Module result = testing::optimized(testing::assembled(R"(
+    OpCapability Addresses
+    OpCapability Kernel
+    OpMemoryModel Physical32 OpenCL
+    OpEntryPoint Kernel %main "main"
+    %void = OpTypeVoid
+    %bool = OpTypeBool
+    %c = OpSpecConstantTrue %bool
+    %no = OpConstantFalse %bool
+    %main_type = OpTypeFunction %void
+    %test_type = OpTypeFunction %bool
+    %opaque = OpFunction %bool DontInline %test_type
+    %only = OpLabel
+    OpReturnValue %c
+    OpFunctionEnd
+    %f = OpFunction %bool None %test_type
+    %start = OpLabel
+    OpBranch %loop
+    %loop = OpLabel
+    %done = OpFunctionCall %bool %opaque
+    OpBranchConditional %done %early %latch
+    %early = OpLabel
+    OpReturnValue %done
+    %latch = OpLabel
+    OpBranchConditional %c %loop %late
+    %late = OpLabel
+    OpReturnValue %no
+    OpFunctionEnd
+    %main = OpFunction %void None %main_type
+    %entry = OpLabel
+    %result = OpFunctionCall %bool %f
+    OpReturn
+    OpFunctionEnd)"),
+                                               {"--inline"});
+  EXPECT_EQ(testing::count_opcode(result, ir::Op::OpFunction), 2);
+  EXPECT_EQ(testing::count_opcode(result, ir::Op::OpPhi), 1);
+  EXPECT_EQ(testing::count_opcode(result, ir::Op::OpSelectionMerge), 0);
+}
+
+TEST(InlinePass, DebugInformationFollowsTheCode) {
+  const ir::Module result = testing::optimized(testing::assembled(R"(
+    OpCapability Shader
+    %set = OpExtInstImport "OpenCL.DebugInfo.100"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %name = OpString "a"
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %bits = OpConstant %uint 32
+    %local = OpTypePointer Function %uint
+    %source = OpExtInst %void %set DebugSource %name
+    %unit = OpExtInst %void %set DebugCompilationUnit 1 4 %source GLSL
+    %fn_info = OpExtInst %void %set DebugTypeFunction FlagIsPublic %void
+    %uint_info = OpExtInst %void %set DebugTypeBasic %name %bits Unsigned
+    %f_info = OpExtInst %void %set DebugFunction %name %fn_info %source 1 1 %unit %name FlagIsPublic 1 %f
+    %main_info = OpExtInst %void %set DebugFunction %name %fn_info %source 5 1 %unit %name FlagIsPublic 5 %main
+    %x_info = OpExtInst %void %set DebugLocalVariable %name %uint_info %source 2 1 %f_info FlagIsLocal
+    %plain = OpExtInst %void %set DebugExpression
+    %f = OpFunction %void None %fn
+    %start = OpLabel
+    %x = OpVariable %local Function
+    %in_f = OpExtInst %void %set DebugScope %f_info
+    %declare = OpExtInst %void %set DebugDeclare %x_info %x %plain
+    OpStore %x %bits
+    OpReturn
+    OpFunctionEnd
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    %in_main = OpExtInst %void %set DebugScope %main_info
+    OpLine %name 6 1
+    %call = OpFunctionCall %void %f
+    OpReturn
+    OpFunctionEnd)"),
+                                               {"--inline", "--ssa"});
+  const std::string text = *ir::disassemble(ir::serialize(result));
+  for (const char* expected : {"DebugInlinedAt 6", "DebugInfoNone", "DebugValue"})
+    EXPECT_NE(text.find(expected), std::string::npos) << text;
+  EXPECT_EQ(text.find("DebugDeclare"), std::string::npos) << text;
 }
 
 }  // namespace
