@@ -66,9 +66,10 @@ class SliceClosure {
     if (!ir::is_debug_info(context_, instruction)) keep_operands(index);
 
     const BlockId block = context_.block_of(index);
+    if (!block.valid()) return;
     if (instruction.is(Op::OpPhi))
       keep_construct(constructs_.is_loop(block) ? block : constructs_.merged_header(block));
-    if (ir::is_terminator(instruction.opcode) && block.valid()) keep_construct(construct_of_branch(context_, block));
+    if (ir::is_terminator(instruction.opcode)) keep_construct(construct_of_branch(context_, block));
   }
 
   const ir::Context& context_;

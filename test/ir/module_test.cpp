@@ -57,7 +57,7 @@ OpName %4000000000 "far")"));
   words[3] = 1;
   EXPECT_EQ(through_an_editor(words), words);
   const ir::Context context(*ir::parse(words));
-  EXPECT_EQ(ir::name_of(context, ir::Id{4000000000}), "far");
+  EXPECT_EQ(context.uses(ir::Id{4000000000}).size(), 1U);
   EXPECT_TRUE(context.definition(ir::Id{9}).is(ir::Op::OpNop));
 }
 
