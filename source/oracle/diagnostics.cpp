@@ -45,6 +45,7 @@ Frame parse_sanitizer_frame(std::string_view line) {
     frame.offset = before(last_part(place, '+'), ")");
     text = trimmed(text.substr(0, open));
   }
+  if (contains_any(text, {"/libsanitizer/", "/compiler-rt/"})) return {};
   // A C function has no parameter list to end its name.
   frame.function = contains(before(text, " /"), "(") ? text : before(text, " ");
   return frame;

@@ -5,6 +5,7 @@
 #include <exception>
 #include <new>
 
+#include "device/device_probe.h"
 #include "frame/stock_process.h"
 #include "subcommands.h"
 
@@ -20,11 +21,14 @@ struct Subcommand {
 // The first is the default.
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
+    {"crash", crash_command, "Keep a command failing in the same way, with no script"},
+    {"triage", triage_command, "Bucket the failures of many shaders, and shrink each bucket"},
     {"run", run_command, "Compile or execute a shader on a Vulkan device"},
     {"opt", opt_command, "Run meaning-preserving passes, ours and spirv-opt's"},
     {"deps", deps_command, "Show what depends on what"},
     {"list", list_command, "List the finders and passes"},
     {kStockPassesCommand, stock_passes_command, ""},
+    {kDeviceProbeCommand, device_probe_command, ""},
 };
 
 std::string subcommand_overview() {

@@ -10,10 +10,13 @@
 namespace spvshrink::cli {
 
 Result<int> reduce_command(Flags& flags, Session& session);
+Result<int> crash_command(Flags& flags, Session& session);
+Result<int> triage_command(Flags& flags, Session& session);
 Result<int> run_command(Flags& flags, Session& session);
 Result<int> opt_command(Flags& flags, Session& session);
 Result<int> deps_command(Flags& flags, Session& session);
 Result<int> list_command(Flags& flags, Session& session);
 Result<int> stock_passes_command(Flags& flags, Session& session);
+Result<int> device_probe_command(Flags& flags, Session& session);
 
 }  // namespace spvshrink::cli

@@ -1,0 +1,23 @@
+#include "oracle/wanted_failure.h"
+
+#include "oracle/output_text.h"
+
+namespace spvshrink::oracle {
+
+WantedFailure::WantedFailure(std::string signature, const ir::Module& input) : signature_(std::move(signature)) {
+  for (const ir::Instruction& instruction : input.instructions) {
+    if (!instruction.is(ir::Op::OpName) && !instruction.is(ir::Op::OpMemberName)) continue;
+    // glslang appends a function's parameter types to its name.
+    names_.emplace(before(instruction.string(instruction.is(ir::Op::OpName) ? 1 : 2), "("));
+  }
+}
+
+bool WantedFailure::shown_by(const ToolRun& run) const {
+  const bool failed = run.verdict == ToolRun::Verdict::Failed;
+  if (!failed && (must_fail_ || run.verdict != ToolRun::Verdict::Passed)) return false;
+  if (!pattern_) return same_failure(signature_, run.signature.text, names_);
+  return pattern_->found_in(run.process.err) || pattern_->found_in(run.process.out) ||
+         pattern_->found_in(run.signature.text);
+}
+
+}  // namespace spvshrink::oracle

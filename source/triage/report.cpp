@@ -1,0 +1,71 @@
+#include "triage/report.h"
+
+#include <fmt/core.h>
+
+#include "support/files.h"
+#include "triage/html/page.h"
+#include "triage/journal.h"
+#include "triage/markdown.h"
+#include "triage/report_json.h"
+#include "triage/streamed_file.h"
+
+namespace spvshrink::triage {
+namespace {
+
+Status write_markdown(const ReportFolder& report, const Bucket& bucket, const Setup& setup) {
+  const Result<std::string> assembly = read_file(report.bucket_file(bucket.signature, kAssemblyFile));
+  if (!assembly) return assembly.error();
+  const Result<std::string> output = read_file(report.bucket_file(bucket.signature, kOutputFile));
+  if (!output) return output.error();
+  return write_bucket_file(report, bucket.signature, kMarkdownFile,
+                           bug_report_markdown(bucket, setup.command, *assembly, *output));
+}
+
+}  // namespace
+
+Status write_report(const ReportFolder& report, Findings& findings) {
+  std::erase_if(findings.shrunk, [&](const auto& entry) { return !report.has_reduction(entry.first); });
+  const std::vector<Bucket> buckets = buckets_of(findings);
+  // Until every input has run, a bucket that looks empty may not be.
+  if (findings.complete) {
+    std::set<std::string_view> filled;
+    for (const Bucket& bucket : buckets) filled.insert(bucket.signature);
+    std::erase_if(findings.shrunk, [&](const auto& entry) { return !filled.contains(entry.first); });
+    report.remove_buckets_except(buckets);
+  }
+  Status status;
+  for (const Bucket& bucket : buckets)
+    if (status && bucket.shrunk != nullptr) status = write_markdown(report, bucket, findings.setup);
+  if (status)
+    status = stream_file_atomically(report.file(kJsonFile),
+                                    [&](std::ostream& file) { write_report_json(file, findings, buckets); });
+  if (status)
+    status = stream_file_atomically(report.file(kPageFile),
+                                    [&](std::ostream& file) { html::write_page(file, findings, buckets, report); });
+  return status ? write_journal(report.file(kJournalFile), findings) : status;
+}
+
+Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted) {
+  if (existing.command != wanted.command)
+    return Error{fmt::format("{}: is the report of another command, `{}`; choose another folder or remove it", path,
+                             existing.command)};
+  if (existing.shard != wanted.shard)
+    return Error{fmt::format("{}: is the report of shard {}/{}; each shard needs a folder of its own", path,
+                             existing.shard.index, existing.shard.count)};
+  return {};
+}
+
+std::vector<std::string> caveats_of(const Bucket& bucket) {
+  std::vector<std::string> caveats;
+  if (bucket.weak) caveats.emplace_back("The signature is weak: different failures may share it.");
+  if (bucket.shrunk == nullptr) {
+    caveats.emplace_back("It is not shrunk yet: run the triage again.");
+    return caveats;
+  }
+  if (!bucket.shrunk->valid) caveats.emplace_back("The shader is not valid SPIR-V, and neither was its input.");
+  if (!bucket.shrunk->reproduced) caveats.emplace_back("The failure is flaky: it did not come back on a second run.");
+  if (!bucket.shrunk->minimal) caveats.emplace_back("A limit ended the search, so the shader may shrink further.");
+  return caveats;
+}
+
+}  // namespace spvshrink::triage

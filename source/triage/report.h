@@ -1,0 +1,17 @@
+#pragma once
+
+#include "triage/report_folder.h"
+
+namespace spvshrink::triage {
+
+// Writes all that follows from the findings and the buckets' reductions: the JSON, the page, the Markdown and the
+// journal. Buckets that no input fills any more are removed.
+Status write_report(const ReportFolder& report, Findings& findings);
+
+// An error unless the report at `path`, made with `existing`, may be continued with `wanted`.
+Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted);
+
+// What a reader of the bucket should be warned of, a sentence each.
+std::vector<std::string> caveats_of(const Bucket& bucket);
+
+}  // namespace spvshrink::triage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "io/input.h"
+#include "oracle/repeat.h"
+#include "oracle/tool.h"
+#include "triage/findings.h"
+
+namespace spvshrink::triage {
+
+constexpr double kDefaultTimeout = 20;
+constexpr uint64_t kDefaultMaxBytes = uint64_t{64} << 20;
+
+struct Settings {
+  std::vector<std::string> places;  // Folders or files.
+  std::string report;
+  Shard shard;
+
+  oracle::ToolSettings tool;  // Without a time limit, an input gets `kDefaultTimeout`.
+  std::string command;        // As the user would type it, with @@ for the shader.
+  std::string driver;         // The device and its driver's version, if the command uses one.
+  oracle::Repetition repetition;
+
+  io::SourceOptions source;
+  uint64_t max_bytes = kDefaultMaxBytes;
+  bool skip_invalid = false;  // Otherwise the validator only helps to choose what is shrunk.
+
+  // `jobs` and `stop` are for the whole triage; the limits are for each bucket.
+  reduce::Options search;
+
+  // Optional. They run on any thread, one at a time.
+  std::function<void(size_t done, size_t total)> on_input;  // Counts only what is new.
+  std::function<void(const Bucket&)> on_bucket;
+  std::function<void(const std::string&)> on_note;
+};
+
+// Runs the command on every input that the report does not know yet, shrinks each new bucket, and writes the report.
+// If asked to stop, it writes what it has, and the findings are not `complete`.
+Result<Findings> run_triage(const Settings& settings);
+
+// Joins the reports of all shards of one triage. It runs no command, and needs neither the tool nor the inputs.
+Result<Findings> merge_reports(const std::vector<std::string>& shards, const std::string& report);
+
+}  // namespace spvshrink::triage

@@ -1,0 +1,118 @@
+#include "failure/tool_flags.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "device/device_probe.h"
+#include "frame/stock_process.h"
+#include "oracle/anchored_command.h"
+#include "oracle/output_text.h"
+#include "oracle/shell_text.h"
+
+namespace spvshrink::cli {
+namespace {
+
+// A reproducing script outlives this process, so it needs the real path.
+std::string installed_path_of_this_program() {
+  std::string path(PATH_MAX, '\0');
+  const ssize_t length = readlink(kThisProgram, path.data(), path.size());
+  return length > 0 ? path.substr(0, static_cast<size_t>(length)) : kThisProgram;
+}
+
+// The variables that choose and configure a driver, without which its failure may not reproduce.
+std::vector<std::string> driver_variables() {
+  std::vector<std::string> assignments;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    for (const char* prefix : {"VK_", "MESA_", "RADV_", "ACO_", "NIR_", "LP_", "LVP_", "GALLIVM_", "INTEL_DEBUG="})
+      if (std::string_view(*entry).starts_with(prefix)) assignments.emplace_back(*entry);
+  std::sort(assignments.begin(), assignments.end());
+  return assignments;
+}
+
+std::vector<std::string> compile_only_command(const ToolFlags& tool, const SearchFlags& search,
+                                              const std::string& program) {
+  std::vector<std::string> words = driver_variables();
+  words.insert(words.end(), {program, "run", "@@", "--compile-only"});
+  const ir::ValidatorOptions& rules = search.input.validator;
+  for (const auto& [given, flag] : {std::pair{search.input.no_validate, "--no-validate"},
+                                    {rules.before_hlsl_legalization, "--before-hlsl-legalization"},
+                                    {rules.relax_block_layout, "--relax-block-layout"},
+                                    {rules.relax_logical_pointer, "--relax-logical-pointer"},
+                                    {rules.relax_struct_store, "--relax-struct-store"},
+                                    {rules.scalar_block_layout, "--scalar-block-layout"},
+                                    {rules.skip_block_layout, "--skip-block-layout"}})
+    if (given) words.emplace_back(flag);
+  if (!tool.device.empty()) words.push_back("--device=" + tool.device);
+  if (!search.input.source.entry.empty()) words.push_back("--entry=" + search.input.source.entry);
+  for (const std::string& partner : tool.partners) words.push_back("--with=" + partner);
+  return words;
+}
+
+std::string device_named_in(const std::vector<std::string>& words) {
+  std::string selector;
+  for (size_t at = 1; at < words.size(); ++at) {
+    if (words[at - 1] == "--device") selector = words[at];
+    if (words[at].starts_with("--device=")) selector = oracle::after(words[at], "=");
+  }
+  return selector;
+}
+
+}  // namespace
+
+void add_tool_flags(Flags& flags, ToolFlags& tool) {
+  flags.section("The failure");
+  flags.add("--hang", "SECONDS", tool.hang, "Running for this long is the failure");
+  flags.add_switch("--cwd", tool.cwd, "Run in this folder, not in scratch folders; implies -j 1");
+  flags.add_switch("--vulkan", tool.vulkan, "The command is `spirv-shrink run --compile-only`, under Vulkan's rules");
+  flags.add("--device", "DEVICE", tool.device, "For --vulkan: a device's number or a part of its name");
+  flags.add("--with", "FILE", tool.partners, "For --vulkan: take another stage of the pipeline from FILE");
+}
+
+Status check_tool_flags(const ToolFlags& tool, const std::vector<std::string>& command, const SearchFlags& search) {
+  if (command.empty() && !tool.vulkan) return Error{"-- COMMAND or --vulkan is missing"};
+  if (!command.empty() && tool.vulkan) return Error{"--vulkan is the command, so it takes no other"};
+  if (!tool.vulkan && (!tool.device.empty() || !tool.partners.empty()))
+    return Error{"--device and --with need --vulkan"};
+  if (tool.hang == 0.0) return Error{"--hang must be above 0"};
+  if (tool.hang && search.limits.seconds) return Error{"--hang is the time limit, so it takes no --timeout"};
+  return {};
+}
+
+void apply_vulkan_rules(const ToolFlags& tool, SearchFlags& search) {
+  std::string& environment = search.input.validator.target_env;
+  if (tool.vulkan && environment.empty()) environment = "vulkan1.3";
+}
+
+Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::string>& command,
+                               const SearchFlags& search) {
+  const Result<oracle::CommandLine> line = oracle::CommandLine::parse(
+      tool.vulkan ? compile_only_command(tool, search, installed_path_of_this_program()) : command);
+  if (!line) return Error{"cannot run the command: " + line.error().message};
+  ChosenTool chosen{{tool.cwd ? *line : oracle::anchored(*line), search.limits, tool.cwd, tool.hang.has_value()},
+                    tool.vulkan ? compile_only_command(tool, search, "spirv-shrink") : command};
+  if (tool.hang) chosen.settings.limits.seconds = tool.hang;
+
+  bool one_at_a_time = tool.cwd;
+  if (tool.vulkan || oracle::is_device_command(*line)) {
+    // A missing device or partner would otherwise pass for the shader's failure.
+    const Result<DeviceFacts> device = probe_device(device_named_in(line->words), line->environment);
+    if (!device) return device.error();
+    for (const std::string& partner : tool.partners)
+      if (const Result<ir::Module> module = io::read_module(partner); !module) return module.error();
+    chosen.driver = device->description;
+    // A shader that hangs or resets a GPU takes the other runs with it.
+    one_at_a_time |= device->is_hardware && std::count(line->words.begin(), line->words.end(), "--compile-only") == 0;
+  }
+  chosen.jobs = search.jobs.value_or(one_at_a_time ? 1 : available_cores());
+  return chosen;
+}
+
+std::string typed_command(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + oracle::shell_quoted(word);
+  return text;
+}
+
+}  // namespace spvshrink::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "oracle/tool.h"
+#include "shrink/search_flags.h"
+
+namespace spvshrink::cli {
+
+// How `crash` and `triage` run the failing command.
+struct ToolFlags {
+  bool vulkan = false;
+  std::string device;
+  std::vector<std::string> partners;
+  std::optional<double> hang;
+  bool cwd = false;
+};
+
+void add_tool_flags(Flags& flags, ToolFlags& tool);
+
+// A usage error unless exactly one of COMMAND and --vulkan is given, with flags that suit it.
+Status check_tool_flags(const ToolFlags& tool, const std::vector<std::string>& command, const SearchFlags& search);
+
+// Under --vulkan, holds modules to Vulkan's rules unless the user chose an environment. Call it before reading any.
+void apply_vulkan_rules(const ToolFlags& tool, SearchFlags& search);
+
+struct ChosenTool {
+  oracle::ToolSettings settings;   // It has a time limit only if the user gave one.
+  std::vector<std::string> words;  // The command as the user would type it.
+  std::string driver;              // Empty unless the command is our `run`.
+  unsigned jobs = 1;
+};
+
+Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::string>& command,
+                               const SearchFlags& search);
+
+// The words quoted for a shell.
+std::string typed_command(const std::vector<std::string>& words);
+
+}  // namespace spvshrink::cli
