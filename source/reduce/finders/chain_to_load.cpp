@@ -4,16 +4,17 @@
 
 namespace spvshrink::reduce {
 
-// An access chain that nothing uses matters, if at all, because it touches its variable. A load does that with no
-// index and no second pointer type.
+// An access that nothing uses matters, if at all, because it touches its variable. A load of the whole variable does
+// that with no index and no second pointer type.
 Opportunities find_chains_to_loads(const ir::Context& context) {
   Opportunities found;
   for (const ir::Index index : context.code()) {
-    const ir::Instruction& chain = context[index];
+    const ir::Instruction& access = context[index];
+    const ir::Instruction& chain = access.is(ir::Op::OpLoad) ? context.definition(access.id(0)) : access;
     if (!ir::is_access_chain(chain.opcode) || !transform::is_unused(context, index)) continue;
     const ir::Instruction load{
-        ir::Op::OpLoad, ir::pointee_type(context, context.type_of(chain.id(0))), chain.result, {chain.id(0)}};
-    found.push_back({key_of(chain), 2, [index, load](Draft& draft) { draft.replace(index, load); }});
+        ir::Op::OpLoad, ir::pointee_type(context, context.type_of(chain.id(0))), access.result, {chain.id(0)}};
+    found.push_back({key_of(access), 2, [index, load](Draft& draft) { draft.replace(index, load); }});
   }
   return found;
 }

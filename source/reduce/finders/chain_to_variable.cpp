@@ -1,37 +1,39 @@
 #include "ir/queries.h"
 #include "reduce/opportunity.h"
+#include "transform/interface.h"
 
 namespace spvshrink::reduce {
 namespace {
 
-// The new variable takes over from the one that the chain starts at, with its decorations and its place in interfaces.
-void replace_by_variable(Draft& draft, ir::Index index) {
+void replace_by_variable(Draft& draft, ir::Index index, spv::StorageClass storage) {
   const ir::Context& context = draft.context();
   const ir::Instruction& chain = context[index];
-  const spv::StorageClass storage = ir::storage_class_of(context, chain.result);
-  const ir::Instruction variable{ir::Op::OpVariable, chain.type, draft.fresh_id(), {ir::literal(storage)}};
-  draft.replace_uses(chain.result, variable.result);
+  if (!draft.claim(index)) return;
+  const ir::Id pointee = ir::pointee_type(context, chain.type);
+  draft.replace_uses(chain.result, storage == spv::StorageClass::Function
+                                       ? draft.add_local_variable(context.function_of(index), pointee)
+                                       : transform::add_variable_like(draft, chain.id(0), storage, pointee));
   draft.remove(index);
-  if (storage == spv::StorageClass::Function) {
-    draft.insert_after(context.block(context.function(context.function_of(index)).blocks.first).all.first, variable);
-    return;
-  }
-  draft.add_global(variable);
-  draft.copy_decorations(chain.id(0), variable.result);
-  for (const ir::Use& use : context.uses(chain.id(0))) {
-    if (!context.section(ir::Section::Settings).contains(use.user)) break;
-    draft.modify(use.user).operands.emplace_back(variable.result);
-  }
 }
 
 }  // namespace
 
+// Some storage classes hold only structs, so a variable of the function is offered as well.
 Opportunities find_chains_to_variables(const ir::Context& context) {
   Opportunities found;
-  for (const ir::Index index : context.code())
-    if (ir::is_access_chain(context[index].opcode) && context.block_of(index).valid() &&
-        context.definition(context[index].id(0)).is(ir::Op::OpVariable))
-      found.push_back({key_of(context[index]), 2, [index](Draft& draft) { replace_by_variable(draft, index); }});
+  for (const ir::Index index : context.code()) {
+    const ir::Instruction& chain = context[index];
+    if (!ir::is_access_chain(chain.opcode) || !context.block_of(index).valid() ||
+        !context.definition(chain.id(0)).is(ir::Op::OpVariable))
+      continue;
+    const auto offer = [&](uint8_t tier, spv::StorageClass storage) {
+      found.push_back({key_of(chain, tier), 2,
+                       [index, storage](Draft& draft) { replace_by_variable(draft, index, storage); }, tier});
+    };
+    const spv::StorageClass own = ir::storage_class_of(context, chain.result);
+    offer(0, own);
+    if (own != spv::StorageClass::Function) offer(1, spv::StorageClass::Function);
+  }
   return found;
 }
 

@@ -26,6 +26,14 @@ void unwrap_constructions(Draft& draft, const ir::Instruction& type) {
   }
 }
 
+// A struct that takes the place of a block must be a block itself.
+void hand_down_block_decoration(Draft& draft, const ir::Instruction& type) {
+  if (!draft.context().definition(type.id(0)).is(Op::OpTypeStruct)) return;
+  for (const spv::Decoration kind : {spv::Decoration::Block, spv::Decoration::BufferBlock})
+    if (ir::find_decoration(draft.context(), type.result, kind) != nullptr)
+      draft.add_global(ir::statement(Op::OpDecorate, {type.id(0), ir::literal(kind)}));
+}
+
 void unwrap_types(Draft& draft, std::span<const ir::Index> types) {
   const ir::Context& context = draft.context();
   std::map<ir::Index, std::vector<bool>> dropped_indices;
@@ -33,6 +41,7 @@ void unwrap_types(Draft& draft, std::span<const ir::Index> types) {
     const ir::Instruction& type = context[index];
     unwrap_constructions(draft, type);
     bypass(draft, index, type.id(0));
+    hand_down_block_decoration(draft, type);
     for (const auto& access : context.get<analysis::CompositeAccesses>().of(type.result))
       dropped_indices.try_emplace(access.user, context[access.user].size()).first->second[access.operand] = true;
   }

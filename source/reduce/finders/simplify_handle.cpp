@@ -1,0 +1,47 @@
+#include "ir/queries.h"
+#include "reduce/opportunity.h"
+#include "transform/interface.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+// One combined variable does the work of an image and a sampler with their types and loads.
+void load_from_combined_variable(Draft& draft, ir::Index index) {
+  const ir::Context& context = draft.context();
+  const ir::Instruction& pair = context[index];
+  const ir::Id image_variable = context.definition(pair.id(0)).id(0);
+  const ir::Id variable =
+      transform::add_variable_like(draft, image_variable, spv::StorageClass::UniformConstant, pair.type);
+  draft.replace(index, {ir::Op::OpLoad, pair.type, pair.result, {variable}});
+}
+
+void replace_by_undef(Draft& draft, ir::Index index) {
+  if (draft.placeholders() != transform::Placeholder::Undef) return;
+  draft.replace_uses(draft.context()[index].result, draft.undef(draft.context()[index].type));
+  draft.remove(index);
+}
+
+}  // namespace
+
+// Images, samplers and the like have no placeholder that every tool takes, so they get offers of their own.
+Opportunities find_handles_to_simplify(const ir::Context& context) {
+  Opportunities found;
+  for (const ir::Index index : context.code()) {
+    const ir::Instruction& value = context[index];
+    if (!context.block_of(index).valid() || value.type == ir::Id::None || context.uses(value.result).empty() ||
+        transform::is_plain_type(context, value.type) || ir::is_pointer_type(context, value.type))
+      continue;
+    const auto offer = [&](uint8_t tier, void (*edit)(Draft&, ir::Index)) {
+      found.push_back({key_of(value, tier), 3,
+                       [index, edit](Draft& draft) {
+                         if (draft.claim(index)) edit(draft, index);
+                       },
+                       tier});
+    };
+    offer(0, replace_by_undef);
+    if (value.is(ir::Op::OpSampledImage)) offer(1, load_from_combined_variable);
+  }
+  return found;
+}
+
+}  // namespace spvshrink::reduce
