@@ -35,13 +35,17 @@ Reconvergence::Meetings Reconvergence::after(ir::BlockId branch) const {
     bool joined = false;
   };
   std::map<uint32_t, Mark> marks;  // By rank.
+  // A frontier does not show an exit that the block dominates.
+  const auto note_exit_under = [&](ir::BlockId block) {
+    if (loop.valid() && dominators_.dominates(block, constructs_.merge_block(loop))) meetings.left_loop = loop;
+  };
   const auto send = [&](ir::BlockId origin, ir::BlockId to) {
-    if (loop.valid() && to == constructs_.merge_block(loop)) {
+    if (loop.valid() && !constructs_.contains(loop, to)) {
       meetings.left_loop = loop;
       return;
     }
-    const bool is_dead_end = cfg_.predecessors(to).size() == 1 && frontiers_[to].empty();
-    if (is_dead_end) return;
+    const bool meets_nobody = cfg_.predecessors(to).size() == 1 && frontiers_[to].empty();
+    if (meets_nobody) return note_exit_under(to);
     Mark& mark = marks.try_emplace(rank_[to], Mark{origin}).first->second;
     if (mark.origin == origin || mark.joined) return;
     mark.joined = true;
@@ -53,6 +57,7 @@ Reconvergence::Meetings Reconvergence::after(ir::BlockId branch) const {
     const auto [rank, mark] = *marks.begin();
     marks.erase(marks.begin());
     const ir::BlockId block = dominators_.reverse_postorder()[rank];
+    note_exit_under(block);
     for (const ir::BlockId next : frontiers_[block])
       if (rank_[next] > rank) send(mark.joined ? block : mark.origin, next);
     // Those who went round again are still apart from the one group that is left.

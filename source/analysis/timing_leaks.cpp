@@ -26,11 +26,10 @@ Kind branch_leak_kind(const ir::Context& context, ir::BlockId block) {
 }  // namespace
 
 bool is_short_circuit(const ir::Context& context, ir::BlockId block) {
-  const ir::Instruction& branch = context.terminator(block);
-  if (!branch.is(Op::OpBranchConditional) || context.merge_instruction(block).is(Op::OpLoopMerge)) return false;
-  const ir::Id merge = context.merge_instruction(block).id(0);
-  const ir::BlockId join = context.block_labelled(merge);
-  if (!join.valid() || (branch.id(1) != merge && branch.id(2) != merge)) return false;
+  const ir::Instruction& merge = context.merge_instruction(block);
+  const ir::BlockId join = context.block_labelled(merge.id(0));
+  if (!context.terminator(block).is(Op::OpBranchConditional) || !merge.is(Op::OpSelectionMerge) || !join.valid())
+    return false;
   const std::vector<ir::Index> phis = context.phis(join);
   return std::any_of(phis.begin(), phis.end(),
                      [&](ir::Index phi) { return context.definition(context[phi].type).is(Op::OpTypeBool); });

@@ -6,8 +6,7 @@
 
 namespace spvshrink::analysis {
 
-// A branch whose condition is the left side of && or ||: it chooses the input of a boolean phi at its merge block, and
-// one of its edges goes straight there.
+// Whether the block's conditional branch feeds a boolean phi at its merge block, as the left side of && or || does.
 bool is_short_circuit(const ir::Context& context, ir::BlockId block);
 
 // The loop that the block's branch may leave or repeat, directly or by an `if` around a `break`. Invalid if none.

@@ -1,0 +1,104 @@
+#include "analysis/named.h"
+#include "analysis/uniformity.h"
+#include "opt/execution.h"
+#include "opt/random_branches.h"
+#include "opt/run_passes.h"
+#include "testing/shaders.h"
+#include "transform/lower_bool_phis.h"
+
+namespace spvshrink::opt {
+namespace {
+
+using ir::Op;
+using testing::count_opcode;
+
+struct LoweredPhis {
+  ir::Module module;
+  std::string explained;
+  int bool_phis = 0;
+};
+
+// Checks what must always hold: the same results, and no boolean phi at a divergent join.
+LoweredPhis with_phis_lowered(const ir::Module& plain) {
+  LoweredPhis lowered;
+  lowered.module =
+      testing::optimized(testing::optimized(plain, {"--ssa"}), {"--lower-divergent-bool-phis"}, &lowered.explained);
+  const ir::Context context(lowered.module);
+  for (const ir::Index phi : testing::instructions_with(context, Op::OpPhi)) {
+    if (!transform::is_bool_phi(context, phi)) continue;
+    ++lowered.bool_phis;
+    EXPECT_FALSE(context.get<analysis::Uniformity>().is_divergent_join(context.block_of(phi)));
+  }
+  if (testing::shared_device()) {
+    EXPECT_EQ(testing::difference(plain, lowered.module), "");
+  }
+  return lowered;
+}
+
+// `body` sets `r`. `u` is uniform; `d`, `p` and `q` are divergent.
+LoweredPhis with_phis_lowered(const std::string& body) {
+  return with_phis_lowered(testing::compiled(R"(#version 450
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer B { uint data[]; };
+    void main() {
+      uint u = data[64] & 3u, d = gl_LocalInvocationID.x;
+      bool p = (d & 2u) != 0u, q = (d & 4u) != 0u, r;
+      )" + body + "data[d] = uint(r); }"));
+}
+
+TEST(LowerDivergentBoolPhis, AvailableInputsBecomeLogic) {
+  for (const char* taken : {"p", "true", "false"}) {
+    for (const char* other : {"q", "true", "false"}) {
+      const LoweredPhis lowered =
+          with_phis_lowered(std::string("if (d % 3u == 0u) r = ") + taken + "; else r = " + other + ";");
+      EXPECT_EQ(count_opcode(lowered.module, Op::OpPhi), 0U) << taken << " " << other;
+    }
+  }
+  const LoweredPhis lowered = with_phis_lowered("r = false; if (d % 3u == 0u) r = p;");
+  EXPECT_EQ(count_opcode(lowered.module, Op::OpLogicalAnd), 1U);
+  EXPECT_EQ(count_opcode(lowered.module, Op::OpLogicalOr), 0U);
+  EXPECT_NE(lowered.explained.find("logic on the branch condition"), std::string::npos);
+}
+
+TEST(LowerDivergentBoolPhis, OtherInputsTravelAsAUint) {
+  const LoweredPhis lowered = with_phis_lowered("r = p && data[d] > 0x80000000u;");
+  EXPECT_EQ(lowered.bool_phis, 0);
+  EXPECT_EQ(count_opcode(lowered.module, Op::OpPhi), 1U);
+  EXPECT_NE(lowered.explained.find("lowered to a uint"), std::string::npos);
+}
+
+TEST(LowerDivergentBoolPhis, CarriesAUintThroughNestedLoops) {
+  const LoweredPhis lowered = with_phis_lowered(R"(
+    r = false;
+    for (uint i = 0; i < d % 5u; ++i)
+      for (uint j = 0; j < d % 3u; ++j) { if (i + j == 2u) { r = !r; break; } })");
+  EXPECT_EQ(lowered.bool_phis, 0);
+  EXPECT_EQ(count_opcode(lowered.module, Op::OpSelect), 2U);  // For `!r`, and for the final `uint(r)`.
+}
+
+TEST(LowerDivergentBoolPhis, AnUndefinedInputFolds) {
+  const LoweredPhis lowered = with_phis_lowered("bool t; if (p) t = q; r = p && t;");
+  EXPECT_EQ(count_opcode(lowered.module, Op::OpPhi), 0U);
+  EXPECT_NE(lowered.explained.find("folded"), std::string::npos);
+}
+
+TEST(LowerDivergentBoolPhis, UniformPhisStay) {
+  const LoweredPhis lowered = with_phis_lowered("r = p; if (u > 1u) r = q; for (uint i = 0; i < u; ++i) r = !r;");
+  EXPECT_EQ(lowered.bool_phis, 2);
+  EXPECT_NE(lowered.explained.find("kept: the join is uniform"), std::string::npos);
+}
+
+TEST(LowerDivergentBoolPhis, KeepsTheResultsOfRandomBranches) {
+  size_t lowered = 0;
+  for (unsigned seed = 0; seed < testing::campaign_size(5); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    const ir::Module plain = testing::compiled(testing::RandomBranches(seed).glsl());
+    const std::string explained = with_phis_lowered(plain).explained;
+    for (size_t at = 0; (at = explained.find("lowered", at + 1)) != std::string::npos;) ++lowered;
+  }
+  RecordProperty("lowered", static_cast<int>(lowered));
+  EXPECT_GT(lowered, 0U);
+}
+
+}  // namespace
+}  // namespace spvshrink::opt
