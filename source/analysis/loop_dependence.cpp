@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kMostPairedAccesses = 256;
 
-using DirectionVector = std::vector<Direction>;
+using DirectionVector = std::vector<DirectionSet>;
 
 size_t count_common_loops(const LoopAccess& a, const LoopAccess& b) {
   return static_cast<size_t>(std::mismatch(a.loops.begin(), a.loops.end(), b.loops.begin(), b.loops.end()).first -
@@ -64,7 +64,7 @@ std::optional<DirectionVector> running_forward(DirectionVector directions, bool 
     possible[level] = directions[level].less || (directions[level].equal && possible[level + 1]);
   if (!possible[0]) return std::nullopt;
   for (size_t level = 0; level < directions.size(); ++level) {
-    Direction& direction = directions[level];
+    DirectionSet& direction = directions[level];
     direction.greater = false;
     direction.equal = direction.equal && possible[level + 1];
     if (direction.less) break;
@@ -81,7 +81,7 @@ class DependenceList {
   void add_pair(size_t first, size_t second, DirectionVector directions) {
     add(first, second, running_forward(directions, accesses_[first].instruction != accesses_[second].instruction));
     if (first == second) return;
-    for (Direction& direction : directions) direction = direction.reversed();
+    for (DirectionSet& direction : directions) direction = direction.reversed();
     add(second, first, running_forward(std::move(directions), false));
   }
 

@@ -16,7 +16,7 @@ struct LoopDependence {
   Kind kind;
   size_t source;  // These two are positions in the list of accesses.
   size_t sink;
-  std::vector<Direction> directions;  // One per loop around both, outermost first.
+  std::vector<DirectionSet> directions;  // One per loop around both, outermost first.
 };
 
 // Deeper nests are analysed from their inner loops only, or the work would grow with depth times size.

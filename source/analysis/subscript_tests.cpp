@@ -45,7 +45,7 @@ class SubscriptSolver {
  public:
   explicit SubscriptSolver(const SubscriptSystem& system) : system_(system), directions_(system.common_loops) {}
 
-  std::optional<std::vector<Direction>> solve() {
+  std::optional<std::vector<DirectionSet>> solve() {
     for (size_t loop = 0; loop < directions_.size(); ++loop) {
       directions_[loop].less = highest(2 * loop + 1) > 0;
       directions_[loop].greater = highest(2 * loop) > 0;
@@ -53,7 +53,7 @@ class SubscriptSolver {
     for (const SubscriptEquation& equation : system_.equations)
       if (!admit(equation)) return std::nullopt;
     if (!test_all() || !eliminate() || !test_all()) return std::nullopt;
-    for (Direction& direction : directions_)
+    for (DirectionSet& direction : directions_)
       if (!direction.less && !direction.greater) direction.distance = 0;
     return directions_;
   }
@@ -119,7 +119,7 @@ class SubscriptSolver {
   }
 
   // What the two unknowns of a common loop contribute, given what is known of its direction.
-  ValueSet contribution(const SubscriptEquation& equation, size_t loop, const Direction& direction) const {
+  ValueSet contribution(const SubscriptEquation& equation, size_t loop, const DirectionSet& direction) const {
     const int64_t a = equation.factors[2 * loop];
     const int64_t b = equation.factors[2 * loop + 1];
     if (!direction.less && !direction.greater)
@@ -143,10 +143,10 @@ class SubscriptSolver {
     if (!sum_without(equation, SIZE_MAX).may_hold(equation.constant)) return false;
     for (size_t loop = 0; loop < directions_.size(); ++loop) {
       const ValueSet rest = sum_without(equation, loop);
-      const auto allows = [&](const Direction& only) {
+      const auto allows = [&](const DirectionSet& only) {
         return (rest + contribution(equation, loop, only)).may_hold(equation.constant);
       };
-      Direction& direction = directions_[loop];
+      DirectionSet& direction = directions_[loop];
       direction.less = direction.less && allows({true, false, false});
       direction.equal = direction.equal && allows({false, true, false});
       direction.greater = direction.greater && allows({false, false, true});
@@ -163,13 +163,13 @@ class SubscriptSolver {
   }
 
   const SubscriptSystem& system_;
-  std::vector<Direction> directions_;
+  std::vector<DirectionSet> directions_;
   std::vector<SubscriptEquation> equations_;
 };
 
 }  // namespace
 
-std::optional<std::vector<Direction>> test_subscripts(const SubscriptSystem& system) {
+std::optional<std::vector<DirectionSet>> test_subscripts(const SubscriptSystem& system) {
   return SubscriptSolver(system).solve();
 }
 

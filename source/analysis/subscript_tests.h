@@ -8,15 +8,15 @@
 namespace spvshrink::analysis {
 
 // How the iteration of a first access relates to that of a second one, in a loop around both.
-struct Direction {
+struct DirectionSet {
   bool less = true;  // The first access's iteration can be the earlier one.
   bool equal = true;
   bool greater = true;
   std::optional<int64_t> distance;  // The second's iteration minus the first's, if it is constant.
 
   bool possible() const { return less || equal || greater; }
-  Direction reversed() const { return {greater, equal, less, distance ? std::optional(-*distance) : std::nullopt}; }
-  bool operator==(const Direction&) const = default;
+  DirectionSet reversed() const { return {greater, equal, less, distance ? std::optional(-*distance) : std::nullopt}; }
+  bool operator==(const DirectionSet&) const = default;
 };
 
 // When do two accesses touch the same element? The unknowns are iteration numbers. Loop K of those around both accesses
@@ -36,6 +36,6 @@ struct SubscriptSystem {
 
 // A direction per common loop that covers all solutions, or nothing if there is provably no solution.
 // Where a loop's length is unknown, a subscript with a stride up to 1,024 is taken not to wrap all the way around.
-std::optional<std::vector<Direction>> test_subscripts(const SubscriptSystem& system);
+std::optional<std::vector<DirectionSet>> test_subscripts(const SubscriptSystem& system);
 
 }  // namespace spvshrink::analysis

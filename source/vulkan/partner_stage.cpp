@@ -11,13 +11,11 @@
 namespace spvshrink::vulkan {
 namespace {
 
-using Mode = spv::ExecutionMode;
-
 constexpr uint32_t kMaxPatchVertices = 32;
 
-bool has_any_mode(const Shader* shader, std::initializer_list<Mode> modes) {
-  return shader != nullptr &&
-         std::any_of(modes.begin(), modes.end(), [&](Mode mode) { return shader->find_mode(mode) != nullptr; });
+bool has_any_mode(const Shader* shader, std::initializer_list<spv::ExecutionMode> modes) {
+  return shader != nullptr && std::any_of(modes.begin(), modes.end(),
+                                          [&](spv::ExecutionMode mode) { return shader->find_mode(mode) != nullptr; });
 }
 
 // Adds up all inputs, and derives every output from the sum.
@@ -150,10 +148,13 @@ class PartnerWriter {
   // Either tessellation stage may set these, and one of them must.
   void add_missing_modes(const Shader* other, const char* primitive) {
     out_.capability("Tessellation");
-    if (!has_any_mode(other, {Mode::Triangles, Mode::Quads, Mode::Isolines})) out_.mode(primitive);
-    if (!has_any_mode(other, {Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd}))
+    if (!has_any_mode(other, {spv::ExecutionMode::Triangles, spv::ExecutionMode::Quads, spv::ExecutionMode::Isolines}))
+      out_.mode(primitive);
+    if (!has_any_mode(other, {spv::ExecutionMode::SpacingEqual, spv::ExecutionMode::SpacingFractionalEven,
+                              spv::ExecutionMode::SpacingFractionalOdd}))
       out_.mode("SpacingEqual");
-    if (!has_any_mode(other, {Mode::VertexOrderCw, Mode::VertexOrderCcw})) out_.mode("VertexOrderCw");
+    if (!has_any_mode(other, {spv::ExecutionMode::VertexOrderCw, spv::ExecutionMode::VertexOrderCcw}))
+      out_.mode("VertexOrderCw");
   }
 
   ir::Module finish_control() {
@@ -165,9 +166,10 @@ class PartnerWriter {
   }
 
   ir::Module finish_evaluation() {
-    add_missing_modes(previous_, has_any_mode(next_, {Mode::InputLines}) ? "Isolines" : "Triangles");
-    if (has_any_mode(next_, {Mode::InputPoints})) out_.mode("PointMode");
-    if (!has_any_mode(previous_, {Mode::OutputVertices})) out_.mode(fmt::format("OutputVertices {}", control_points_));
+    add_missing_modes(previous_, has_any_mode(next_, {spv::ExecutionMode::InputLines}) ? "Isolines" : "Triangles");
+    if (has_any_mode(next_, {spv::ExecutionMode::InputPoints})) out_.mode("PointMode");
+    if (!has_any_mode(previous_, {spv::ExecutionMode::OutputVertices}))
+      out_.mode(fmt::format("OutputVertices {}", control_points_));
     return out_.finish("TessellationEvaluation");
   }
 
@@ -197,7 +199,7 @@ ir::Module make_partner_stage(VkShaderStageFlagBits stage, const Shader* previou
 }
 
 uint32_t control_points_for(const Shader& shader) {
-  const ir::Instruction* mode = shader.find_mode(Mode::OutputVertices);
+  const ir::Instruction* mode = shader.find_mode(spv::ExecutionMode::OutputVertices);
   if (mode != nullptr && shader.stage == VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT) return mode->word(2);
   // GLSL declares room for the most that there can be, and HLSL the exact number.
   const uint32_t declared = interface_of(shader, spv::StorageClass::Input).vertices;

@@ -25,7 +25,7 @@ std::string dependences_of(const std::string& nest) {
   std::string text;
   for (const LoopDependence& dependence : find_loop_dependences(context, accesses)) {
     text += std::array{"flow(", "anti(", "output("}[static_cast<size_t>(dependence.kind)];
-    for (const Direction& direction : dependence.directions)
+    for (const DirectionSet& direction : dependence.directions)
       text += (direction.distance ? std::to_string(*direction.distance)
                                   : std::string(direction.less ? "<" : "") + (direction.equal ? "=" : "") +
                                         (direction.greater ? ">" : "")) +

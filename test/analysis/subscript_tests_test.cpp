@@ -24,8 +24,8 @@ TEST(SubscriptTests, CoupledSubscriptsGiveADistanceInEachLoop) {
   // A[i + 1][i + j] against A[i][i + j]
   const auto directions = test_subscripts({2, {9, 9, 9, 9}, {{{1, -1, 0, 0}, -1}, {{1, -1, 1, -1}, 0}}});
   ASSERT_TRUE(directions);
-  EXPECT_EQ((*directions)[0], (Direction{true, false, false, 1}));
-  EXPECT_EQ((*directions)[1], (Direction{false, false, true, -1}));
+  EXPECT_EQ((*directions)[0], (DirectionSet{true, false, false, 1}));
+  EXPECT_EQ((*directions)[1], (DirectionSet{false, false, true, -1}));
 }
 
 // Narrow integers make the subscripts wrap around.
@@ -59,7 +59,7 @@ TEST(SubscriptTests, NoSolutionIsEverMissed) {
       }
       for (size_t loop = 0; solves && loop < 2; ++loop) {
         ASSERT_TRUE(directions) << round;
-        const Direction& direction = (*directions)[loop];
+        const DirectionSet& direction = (*directions)[loop];
         const int distance = value(2 * loop + 1) - value(2 * loop);
         ASSERT_TRUE(distance > 0 ? direction.less : distance < 0 ? direction.greater : direction.equal) << round;
         ASSERT_EQ(direction.distance.value_or(distance), distance) << round;

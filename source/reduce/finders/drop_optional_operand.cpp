@@ -11,10 +11,10 @@ using Kind = ir::Operand::Kind;
 // How many operands each bit of an image operands mask brings.
 size_t image_operand_count(uint32_t bit) {
   using Mask = spv::ImageOperandsMask;
-  constexpr auto kFlags = static_cast<uint32_t>(Mask::NonPrivateTexel | Mask::VolatileTexel | Mask::SignExtend |
-                                                Mask::ZeroExtend | Mask::Nontemporal);
+  const auto flags = static_cast<uint32_t>(Mask::NonPrivateTexel | Mask::VolatileTexel | Mask::SignExtend |
+                                           Mask::ZeroExtend | Mask::Nontemporal);
   if (bit == static_cast<uint32_t>(Mask::Grad)) return 2;
-  return (bit & kFlags) != 0 ? 0 : 1;
+  return (bit & flags) != 0 ? 0 : 1;
 }
 
 void drop_image_operand(ir::Instruction& instruction, size_t mask_at, uint32_t bit) {
@@ -64,7 +64,8 @@ void offer_optional_operands(Opportunities& found, const ir::Instruction& instru
     const uint32_t mask = instruction.word(first);
     if (instruction.operands[first].kind != Kind::ImageOperandsMask || std::has_single_bit(mask)) return;
     for (uint32_t bit = 1; bit != 0; bit <<= 1)
-      if ((mask & bit) != 0) offer(bit, [first, bit](ir::Instruction& access) { drop_image_operand(access, first, bit); });
+      if ((mask & bit) != 0)
+        offer(bit, [first, bit](ir::Instruction& access) { drop_image_operand(access, first, bit); });
   }
 }
 
