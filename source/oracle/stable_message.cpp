@@ -69,9 +69,10 @@ std::optional<Rewrite> rewrite_id(std::string_view rest) {
 
 // As in "MSL 2.3" or "shader model 5.1".
 bool is_version(std::string_view number, std::string_view said) {
-  if (number.size() != 3 || number[1] != '.' || !said.ends_with(' ')) return false;
+  if (number.size() < 3 || number.size() > 4 || number[1] != '.' || !said.ends_with(' ')) return false;
   const std::string_view word = last_part(trimmed(said), ' ');
-  return (word.size() > 1 && is_upper(word[0])) || word == "model" || word == "version";
+  return (word.size() > 1 && is_upper(word[0]) && is_word_character(word.back())) || word == "model" ||
+         word == "version";
 }
 
 std::optional<Rewrite> rewrite_number(std::string_view rest, std::string_view said) {

@@ -61,7 +61,8 @@ std::string bare_function_name(std::string_view declaration) {
     } else if (depth == 0 && c == '.') {
       break;  // The compiler's .cold, .isra.0 or .part.1.
     } else if (depth == 0 && (c == ' ' || c == '*' || c == '&')) {
-      if (!declaration.substr(at + 1).starts_with('(')) name.clear();  // That was the return type.
+      const std::string_view rest = declaration.substr(at + 1);
+      if (!rest.starts_with('(') || rest.starts_with("(anonymous")) name.clear();  // That was the return type.
     } else if (depth == 0 && (c != ':' || !(name.empty() || name.ends_with("::")))) {
       name += c;
     }

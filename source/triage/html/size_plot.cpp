@@ -39,7 +39,7 @@ std::string size_plot(const Shrunk& shrunk) {
     steps += fmt::format("H{:.1f}V{:.1f}", x_of(step.seconds), y_of(step.instructions));
   return fmt::format(R"(<svg class="plot" role="img" aria-label="Instructions over time" viewBox="0 0 350 146" )"
                      R"(width="350">{0}<path class="line" d="{1}H{2}"/><text x="{3}" y="140">0 s</text>)"
-                     R"(<text class="end" x="{2}" y="140">{4:.2f} s, {5} runs</text></svg>)",
+                     R"(<text class="end" x="{2}" y="140">{4:.2f} s, runs: {5}</text></svg>)",
                      shapes, steps, kPlotRight, kPlotLeft, shrunk.seconds, shrunk.calls);
 }
 

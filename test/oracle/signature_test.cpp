@@ -1,0 +1,187 @@
+#include "oracle/signature.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <random>
+
+#include "oracle/output_text.h"
+
+namespace spvshrink::oracle {
+namespace {
+
+std::string on_exit(std::string_view errors, int status = 1) {
+  return signature_of({Failure::Kind::Exit, status, errors}).text;
+}
+
+std::string on_abort(std::string_view errors) { return signature_of({Failure::Kind::Signal, SIGABRT, errors}).text; }
+
+Stack stack_of(const std::vector<std::string>& functions, bool overflowed = false) {
+  Stack stack{{}, overflowed};
+  for (const std::string& function : functions) stack.frames.push_back({function, "tool", "0x10"});
+  return stack;
+}
+
+Signature on_segfault(Stack stack, std::string_view errors = "") {
+  return signature_of({Failure::Kind::Signal, SIGSEGV, errors, "", std::move(stack)});
+}
+
+TEST(Signature, AssertionKeepsPlaceFunctionAndCondition) {
+  EXPECT_EQ(on_abort("spirv-cross: ./spirv_msl.cpp:13733: uint32_t spirv_cross::CompilerMSL::get_metal_resource_index("
+                     "spirv_cross::SPIRVariable&, uint32_t): Assertion `binding_stride != 0' failed.\n"),
+            "SIGABRT: spirv_msl.cpp:13733: spirv_cross::CompilerMSL::get_metal_resource_index: "
+            "Assertion `binding_stride != 0' failed.");
+  EXPECT_EQ(on_abort("/usr/include/c++/12/bits/stl_vector.h:1123: std::vector<_Tp, _Alloc>::reference std::vector<_Tp, "
+                     "_Alloc>::operator[](size_type) [with _Tp = int]: Assertion '__n < this->size()' failed.\n"),
+            "SIGABRT: stl_vector.h:1123: std::vector::operator[]: Assertion '__n < this->size()' failed.");
+  EXPECT_NE(on_abort("t: a.c:1: f: Assertion `0' failed."), on_abort("t: a.c:2: f: Assertion `0' failed."));
+}
+
+TEST(Signature, ErrorLineLosesIdsAndNames) {
+  EXPECT_EQ(on_exit("SPIRV-Cross threw an exception: cbuffer ID 5 (name: SSBO), member index 0 (name: _m0) is bad."),
+            on_exit("SPIRV-Cross threw an exception: cbuffer ID 17 (name: ), member index 1 (name: test1) is bad."));
+  EXPECT_EQ(on_exit("error: line 777: Header block '291[%291]' is contained in the loop construct headed by "
+                    "'285[%loop]'\n  %291 = OpLabel\n"),
+            "exit 1: error: line N: Header block N is contained in the loop construct headed by N");
+  EXPECT_EQ(on_exit("error: ID 4[%x] in /tmp/a1/x.spv at 0x7ffe12, pid 77: operands 1, -2, 3.5 of _12 and ssa_4"),
+            "exit 1: error: ID N in FILE at N, pid N: operands N of N and N");
+}
+
+TEST(Signature, ErrorLineKeepsWhatTellsFailuresApart) {
+  for (const char* line : {"error: 64-bit integers are only supported in MSL 2.2 and above.",
+                           "error: texelFetch of a 2D i32 vec4 isn't allowed", "error: unhandled 'OpImageFetch'"})
+    EXPECT_EQ(on_exit(line), std::string("exit 1: ") + line);
+  EXPECT_NE(on_exit("error: x", 1), on_exit("error: x", 2));
+}
+
+TEST(Signature, LooksPastWarningsColoursAndTheToolsProduct) {
+  EXPECT_EQ(on_exit("warning: cannot find a font\n\x1b[1;31merror:\x1b[0m no entry point\r\n1 error generated.\n"),
+            "exit 1: error: no entry point");
+  EXPECT_EQ(on_exit("Compilation failed:\n  too many registers\n"), "exit 1: Compilation failed: too many registers");
+  EXPECT_EQ(on_exit("reading\nout of luck\n\n"), "exit 1: out of luck");
+  EXPECT_EQ(signature_of({Failure::Kind::Exit, 2, "", "a.frag\nERROR: 0:3: 'x' : undeclared identifier\n"}).text,
+            "exit 2: ERROR: N:N: N : undeclared identifier");
+  EXPECT_TRUE(signature_of({Failure::Kind::Exit, 1, "", "void main() {\n}\n"}).weak);
+}
+
+TEST(Signature, SanitizersGiveKindAndTopFrames) {
+  EXPECT_EQ(on_exit("a.cpp:2:1: runtime error: load of misaligned address 0x1\n"
+                    "==17063==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x602000000018 at pc 0x55668\n"
+                    "READ of size 4 at 0x602000000018 thread T0\n"
+                    "    #0 0x7f1c14 in memcpy ../../src/libsanitizer/asan/asan_interceptors.cpp:98\n"
+                    "    #1 0x5566897a39fb in ns::P<int>::get(int const*, int) const /src/a.cpp:6\n"
+                    "    #2 0x5566897a3363 in walk /src/a.cpp:7\n"
+                    "    #3 0x55f4a0ea881b  (/opt/a+0x581b) (BuildId: 12ab)\n"
+                    "    #4 0x5566897a35c6 in main /src/a.cpp:9\n\n"),
+            "exit 1: AddressSanitizer: heap-buffer-overflow in ns::P::get < walk < a+0x581b");
+  EXPECT_EQ(on_exit("==1==ERROR: LeakSanitizer: detected memory leaks\n\nDirect leak of 4 byte(s) from:\n"
+                    "    #0 0x7f10 in operator new(unsigned long) (/lib/libasan.so.8+0xb94c8)\n"
+                    "    #1 0x55f0 in main /src/a.cpp:9\n\n    #0 0x1 in other a.c:1\n"),
+            "exit 1: LeakSanitizer: detected memory leaks in main");
+  EXPECT_EQ(on_exit("/src/a.cpp:9:121: runtime error: signed integer overflow: 2 + 2147483646 cannot be represented"),
+            "exit 1: a.cpp:9:121: runtime error: signed integer overflow");
+}
+
+TEST(Signature, LanguageRuntimes) {
+  EXPECT_EQ(
+      on_abort("terminate called after throwing an instance of 'std::out_of_range'\n"
+               "  what():  vector::_M_range_check: __n (which is 5) >= this->size() (which is 2)\n"),
+      "SIGABRT: uncaught std::out_of_range: vector::_M_range_check: __n (which is N) >= this->size() (which is N)");
+  EXPECT_EQ(on_abort("free(): double free detected in tcache 2\n"),
+            "SIGABRT: free(): double free detected in tcache N");
+  const std::string panic = "exit 101: panic at r.rs:1:76: index out of bounds";
+  EXPECT_EQ(on_exit("\nthread 'main' (17089) panicked at src/r.rs:1:76:\nindex out of bounds: the len is 1\n", 101),
+            panic);
+  EXPECT_EQ(on_exit("thread 'main' panicked at 'index out of bounds: the len is 9', src/r.rs:1:76\n", 101), panic);
+  EXPECT_EQ(on_exit("Traceback (most recent call last):\n  File \"t.py\", line 1\n    raise error\nKeyError: 12\n"),
+            "exit 1: KeyError: N");
+}
+
+TEST(Signature, LlvmAndMesa) {
+  EXPECT_EQ(on_abort("LLVM ERROR: Cannot select: 0x55d0: v4i32 = bitcast 0x55e8\n  0x55e8: i64 = undef\nPLEASE submit"),
+            "SIGABRT: LLVM ERROR: Cannot select: bitcast");
+  EXPECT_EQ(on_exit("SPIR-V parsing FAILED:\n    In file ../src/compiler/spirv/vtn_cfg.c:1024\n"
+                    "    SPIR-V id 31 is the wrong kind of value\n    1432 bytes into the SPIR-V binary\n"),
+            "exit 1: SPIR-V parsing FAILED at vtn_cfg.c:1024: SPIR-V id N is the wrong kind of value");
+  EXPECT_EQ(on_abort("WARNING: radv is not a conformant Vulkan implementation\nACO ERROR:\n"
+                     "    In file ../src/amd/compiler/aco_instruction_selection.cpp:9206\n"
+                     "    Unimplemented intrinsic instr: vec1 32 ssa_5 = intrinsic load_view_index () ()\n"),
+            "SIGABRT: ACO ERROR at aco_instruction_selection.cpp:9206: Unimplemented intrinsic instr: load_view_index");
+}
+
+TEST(Signature, SilentCrashUsesTheStackOrIsWeak) {
+  const Stack stack = stack_of({"std::vector<int>::at(unsigned long)", "void (anonymous namespace)::f<int>(int)",
+                                "a::g() const::{lambda(int)#1}::operator()(int) const", "", "main"});
+  const Signature signature = on_segfault(stack, "error: something harmless\n");
+  EXPECT_EQ(signature.text, "SIGSEGV in f < a::g < tool+0x10");
+  EXPECT_FALSE(signature.weak);
+  EXPECT_TRUE(on_segfault({}).weak);
+  EXPECT_TRUE(on_segfault({}).needs_stack);
+  EXPECT_EQ(on_exit("./t.sh: line 2: 1234 Segmentation fault      tool \"$1\"\n", 139), "exit 139 (SIGSEGV)");
+}
+
+TEST(Signature, OverflowDoesNotDependOnWhereTheStackRanOut) {
+  std::vector<std::string> functions = {"leaf"};
+  for (int depth = 0; depth < 50; ++depth) functions.insert(functions.end(), {"visit", "emit"});
+  EXPECT_EQ(on_segfault(stack_of(functions, true)).text, "SIGSEGV: stack overflow in emit, visit");
+  functions.erase(functions.begin(), functions.begin() + 2);
+  EXPECT_EQ(on_segfault(stack_of(functions, true)).text, "SIGSEGV: stack overflow in emit, visit");
+}
+
+TEST(Signature, UnquotedNamesOfTheShaderMayGo) {
+  const std::string wanted = on_exit("error: input colour has no location");
+  EXPECT_TRUE(same_failure(wanted, on_exit("error: input _12 has no location"), {"colour"}));
+  EXPECT_TRUE(same_failure(wanted, on_exit("error: input  has no location"), {"colour"}));
+  EXPECT_FALSE(same_failure(wanted, on_exit("error: input _12 has no location"), {"other"}));
+  EXPECT_FALSE(same_failure(wanted, on_exit("error: input colour has no type"), {"colour"}));
+  EXPECT_FALSE(same_failure(wanted, on_exit("error: input colour has no location", 2), {"colour"}));
+}
+
+TEST(Signature, AnyOutputGivesOneShortPrintableLine) {
+  const std::vector<std::string> pieces = {"\n",
+                                           " ",
+                                           ": ",
+                                           "'",
+                                           "`",
+                                           "(",
+                                           ")",
+                                           "<",
+                                           "%",
+                                           "-",
+                                           "/",
+                                           ".",
+                                           "\xff",
+                                           "\xc3",
+                                           "\xa9",
+                                           "\x1b[",
+                                           "#0 ",
+                                           "0x1",
+                                           "+0x",
+                                           "name: ",
+                                           " = ",
+                                           "operator",
+                                           ": Assertion `",
+                                           "Assertion failed: ",
+                                           "ERROR: ASanitizer: ",
+                                           "thread  panicked at ",
+                                           "', ",
+                                           "LLVM ERROR: ",
+                                           "ACO ERROR",
+                                           "In file ",
+                                           "NIR validation failed",
+                                           "error:",
+                                           "a.cpp",
+                                           std::string(1, '\0')};
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    std::string output;
+    for (size_t count = random() % 16; count > 0; --count) output += pieces[random() % pieces.size()];
+    const std::string text = on_exit(output);
+    ASSERT_EQ(printable(text), text);
+    ASSERT_FALSE(contains(text, "\n"));
+  }
+  EXPECT_LE(on_exit("error: " + std::string(1 << 20, '(')).size(), 400U);
+}
+
+}  // namespace
+}  // namespace spvshrink::oracle
