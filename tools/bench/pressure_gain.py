@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PEAKS = re.compile(r"^block .*peak of live values (\d+)(?: -> (\d+))?$", re.MULTILINE)
+PEAKS = re.compile(r"block .*peak of live values (\d+)(?: -> (\d+))?$", re.MULTILINE)
 
 
 def block_peaks(program: str, shader: Path, passes: list[str], output: Path) -> list[tuple[int, int]] | None:
