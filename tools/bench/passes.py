@@ -24,7 +24,7 @@ def cpu_seconds(command: list[str]) -> float:
     _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def compare(ours: list[str], theirs: list[str], runs: int) -> tuple[float, float]:

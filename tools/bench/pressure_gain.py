@@ -16,7 +16,7 @@ PEAKS = re.compile(r"block .*peak of live values (\d+)(?: -> (\d+))?$", re.MULTI
 
 def block_peaks(program: str, shader: Path, passes: list[str], output: Path) -> list[tuple[int, int]] | None:
     """The peak before and after, for each block that has instructions to order."""
-    command = [program, "opt", shader, "-o", output, *passes, "--schedule=pressure", "--explain"]
+    command = [program, "opt", str(shader), "-o", str(output), *passes, "--schedule=pressure", "--explain"]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", check=False)
     if result.returncode != 0:
         return None

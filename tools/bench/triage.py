@@ -18,6 +18,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PROGRAM = Path(__file__).resolve().parents[2] / "build/bin/spirv-shrink"
 
@@ -54,7 +55,7 @@ def run_bare(work: Path, inputs: list[Path], args: argparse.Namespace) -> Cost:
     return measure(["xargs", "-0", "-a", "list", "-n1", f"-P{args.jobs}", *shlex.split(args.command)], work)
 
 
-def run_triage(work: Path, folder: str, report: str, args: argparse.Namespace) -> tuple[Cost, dict]:
+def run_triage(work: Path, folder: str, report: str, args: argparse.Namespace) -> tuple[Cost, dict[str, Any]]:
     cost = measure([args.program.resolve(), "triage", folder, "-o", report, f"-j{args.jobs}", "--step-limit=0", "--",
                     *shlex.split(args.command)], work)
     return cost, json.loads((work / report / "report.json").read_text())
