@@ -11,7 +11,7 @@ class CompositeAccesses {
  public:
   struct Access {
     ir::Index user;
-    uint32_t operand = 0;              // Holds the index: a literal, or the id of an integer.
+    uint32_t operand = 0;             // Holds the index: a literal, or the id of an integer.
     std::optional<uint64_t> element;  // Unless it is only known at run time.
   };
 

@@ -77,6 +77,7 @@ size_t Agenda::parts_for(const Batch& batch) const {
 }
 
 std::vector<uint64_t> Agenda::failed(const Batch& batch) {
+  for (Batch& other : batches_) other.twin_failed = other.twin_failed || (batch.pair != 0 && other.pair == batch.pair);
   const size_t size = batch.entries.size();
   if (size == 1) return {batch.entries[0].key};
   const size_t parts = std::min(size, parts_for(batch));
@@ -97,11 +98,9 @@ std::vector<uint64_t> Agenda::failed(const Batch& batch) {
   return {};
 }
 
-void Agenda::learn(double reward) {
-  // What paid on a large module says less and less about what is left of it.
-  constexpr double kMemory = 0.9;
-  tries_ = tries_ * kMemory + 1;
-  rewards_ = rewards_ * kMemory + reward;
+void Agenda::learn(const Batch& batch, double reward) {
+  yield_.add(reward);
+  (batch.twin_failed ? second_chance_ : chance_).add(reward > 0 ? 1 : 0);
   failures_in_a_row_ = reward > 0 ? 0 : failures_in_a_row_ + 1;
 }
 

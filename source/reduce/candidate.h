@@ -5,7 +5,7 @@
 namespace spvshrink::reduce {
 
 enum class Sweep : uint8_t {
-  Full,      // Also joins blocks and removes whatever the edits left unused.
+  Full,     // Also joins blocks and removes whatever the edits left unused.
   OnlyNew,  // Leaves every old instruction that the edits did not remove.
 };
 

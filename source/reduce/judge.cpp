@@ -23,7 +23,7 @@ bool Judge::is_judging(uint64_t hash) const {
                      [&](const Slot& slot) { return slot.candidate && slot.candidate->hash() == hash; });
 }
 
-Judgement Judge::judge(const Snapshot& candidate, unsigned worker, const std::stop_token& cancel) const {
+Judgement Judge::screen(const Snapshot& candidate) const {
   Judgement judgement{candidate.hash()};
   judgement.validated = options_.validation.has_value();
   // Even without the validator, a result must be one that we can read again.
@@ -36,11 +36,19 @@ Judgement Judge::judge(const Snapshot& candidate, unsigned worker, const std::st
   if (!acceptable) {
     judgement.verdict = Verdict::Invalid;
     judgement.complaint = acceptable.error().message;
-    return judgement;
   }
+  return judgement;
+}
+
+Judgement Judge::judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
+                       const std::stop_token& cancel) const {
+  Judgement judgement = screened ? *screened : screen(candidate);
+  if (judgement.verdict == Verdict::Invalid) return judgement;
   if (!cancel.stop_requested()) {
     judgement.tested = true;
-    const Result<bool> passed = timed(judgement.test_seconds, [&] { return test_({candidate.words(), worker, cancel}); });
+    const Result<bool> passed = timed(judgement.test_seconds, [&] {
+      return test_({candidate.words(), worker, cancel});
+    });
     if (!passed) judgement.error = passed.error();
     if (passed && *passed) judgement.verdict = Verdict::Interesting;
   }
@@ -48,25 +56,31 @@ Judgement Judge::judge(const Snapshot& candidate, unsigned worker, const std::st
   return judgement;
 }
 
-void Judge::start(std::shared_ptr<const Snapshot> candidate) {
+std::optional<Judgement> Judge::start(std::shared_ptr<const Snapshot> candidate) {
+  constexpr size_t kQuickToValidate = 1000;
+  std::optional<Judgement> screened;
+  if (candidate->size().instructions < kQuickToValidate) screened = screen(*candidate);
+  if (screened && screened->verdict == Verdict::Invalid) return screened;
+
   const auto slot = std::find_if(slots_.begin(), slots_.end(), [](const Slot& known) { return !known.candidate; });
   const auto worker = static_cast<unsigned>(slot - slots_.begin());
   slot->candidate = std::move(candidate);
   ++running_;
   if (slots_.size() == 1) {
-    finished_.emplace_back(worker, judge(*slot->candidate, worker, stop_));
-    return;
+    finished_.emplace_back(worker, judge(*slot->candidate, screened, worker, stop_));
+    return std::nullopt;
   }
-  slot->thread = std::jthread([this, worker, snapshot = slot->candidate.get()](const std::stop_token& stale) {
+  slot->thread = std::jthread([this, worker, screened, snapshot = slot->candidate.get()](const std::stop_token& stale) {
     std::stop_source cancel;
     const auto forward = [&] { cancel.request_stop(); };
     const std::stop_callback when_stale(stale, forward);
     const std::stop_callback when_stopped(stop_, forward);
-    Judgement judgement = judge(*snapshot, worker, cancel.get_token());
+    Judgement judgement = judge(*snapshot, screened, worker, cancel.get_token());
     const std::lock_guard lock(mutex_);
     finished_.emplace_back(worker, std::move(judgement));
     finished_signal_.notify_one();
   });
+  return std::nullopt;
 }
 
 void Judge::cancel_unless(const std::function<bool(uint64_t)>& wanted) {

@@ -30,7 +30,8 @@ class Judge {
   bool busy() const { return running_ > 0; }
   bool is_judging(uint64_t hash) const;
 
-  void start(std::shared_ptr<const Snapshot> candidate);
+  // Gives the judgement at once, and takes no job, if the candidate is small and invalid.
+  std::optional<Judgement> start(std::shared_ptr<const Snapshot> candidate);
   void cancel_unless(const std::function<bool(uint64_t hash)>& wanted);
   // Waits for the next judgement. Something must be running.
   Judgement wait();
@@ -41,7 +42,9 @@ class Judge {
     std::jthread thread;
   };
 
-  Judgement judge(const Snapshot& candidate, unsigned worker, const std::stop_token& cancel) const;
+  Judgement screen(const Snapshot& candidate) const;
+  Judgement judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
+                  const std::stop_token& cancel) const;
 
   const Test& test_;
   const Options& options_;

@@ -52,7 +52,8 @@ class ReductionRun {
       if (known == known_.end()) {
         report_progress();
         start_likeliest();
-        if (judge_.busy()) record(judge_.wait());
+        if (judge_.busy() && !known_.contains(root_->search.candidate()->hash())) record(judge_.wait());
+        if (judge_.busy()) cancel_stale();
       } else if (const Status committed = commit(known->second); !committed) {
         return committed.error();
       }
@@ -103,25 +104,33 @@ class ReductionRun {
       Outlook& outlook = step.verdict ? step.from->after(*step.verdict) : *step.from;
       if (outlook.search.done()) continue;
       const uint64_t hash = outlook.search.candidate()->hash();
+      if (!known_.contains(hash) && !judge_.is_judging(hash))
+        if (std::optional<Judgement> refusal = judge_.start(outlook.search.candidate())) record(*std::move(refusal));
       if (const auto known = known_.find(hash); known != known_.end()) {
+        if (options_.jobs <= 1) return;
         steps.push({step.chance, &outlook, known->second.judgement.verdict});
         continue;
       }
       --calls_left;
-      if (!judge_.is_judging(hash)) judge_.start(outlook.search.candidate());
       steps.push({step.chance * outlook.search.chance(), &outlook, Verdict::Interesting});
       steps.push({step.chance * (1 - outlook.search.chance()), &outlook, Verdict::Boring});
     }
   }
 
+  // Prunes the outlooks that known verdicts have ruled out, and cancels the tests that only they wanted.
   void cancel_stale() {
     std::unordered_set<uint64_t> wanted;
-    for (std::vector<const Outlook*> work{root_.get()}; !work.empty();) {
-      const Outlook* outlook = work.back();
+    for (std::vector<Outlook*> work{root_.get()}; !work.empty();) {
+      Outlook& outlook = *work.back();
       work.pop_back();
-      if (!outlook->search.done()) wanted.insert(outlook->search.candidate()->hash());
-      for (const auto& child : outlook->next)
-        if (child) work.push_back(child.get());
+      if (outlook.search.done()) continue;
+      wanted.insert(outlook.search.candidate()->hash());
+      const auto known = known_.find(outlook.search.candidate()->hash());
+      for (size_t verdict = 0; verdict < outlook.next.size(); ++verdict) {
+        if (known != known_.end() && verdict != static_cast<size_t>(known->second.judgement.verdict))
+          outlook.next[verdict] = nullptr;
+        if (outlook.next[verdict]) work.push_back(outlook.next[verdict].get());
+      }
     }
     judge_.cancel_unless([&](uint64_t hash) { return wanted.contains(hash); });
   }
@@ -155,7 +164,6 @@ class ReductionRun {
       root_->next = {};
       root_->search.advance(verdict);
     }
-    if (judge_.busy()) cancel_stale();
     return {};
   }
 

@@ -10,7 +10,8 @@ namespace {
 uint64_t fingerprint(const ir::Instruction& instruction) {
   uint64_t hash = hash_combine(static_cast<uint32_t>(instruction.opcode), ir::raw(instruction.result));
   hash = hash_combine(hash, ir::raw(instruction.type));
-  const size_t end = instruction.is(ir::Op::OpEntryPoint) ? ir::first_interface_operand(instruction) : instruction.size();
+  const size_t end =
+      instruction.is(ir::Op::OpEntryPoint) ? ir::first_interface_operand(instruction) : instruction.size();
   for (size_t operand = 0; operand < end; ++operand) hash = hash_combine(hash, instruction.word(operand));
   return hash;
 }

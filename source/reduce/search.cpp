@@ -32,7 +32,8 @@ bool Search::shrinks(const Finder& finder) const {
 
 double Search::chance() const {
   constexpr double kOnceFailed = 0.05;
-  return attempt_.stage == Stage::LastSweep ? kOnceFailed : std::clamp(here_.agendas[finder()].yield(), 0.05, 0.9);
+  return attempt_.stage == Stage::LastSweep ? kOnceFailed
+                                            : std::clamp(here_.agendas[finder()].chance(attempt_.batch), 0.05, 0.95);
 }
 
 const std::shared_ptr<const Snapshot>& Search::best() const {
@@ -62,7 +63,7 @@ void Search::advance(Verdict verdict) {
   if (verdict == Verdict::Interesting) {
     succeed();
   } else {
-    if (verdict == Verdict::Boring) here_.agendas[finder()].learn(0);
+    if (verdict == Verdict::Boring) here_.agendas[finder()].learn(attempt_.batch, 0);
     if (retry_without_sweep()) return;
     fail(verdict == Verdict::Boring);
   }
@@ -158,6 +159,7 @@ bool Search::choose_batch() {
     if (still_there.empty()) continue;
     Batch batch = make_batch(still_there);
     batch.pair = still_there.size() == planned.entries.size() ? planned.pair : 0;
+    batch.twin_failed = planned.twin_failed;
     if (batch.gain * 2 < planned.gain) {
       agenda.add(std::move(batch));
       continue;
@@ -259,7 +261,7 @@ void Search::succeed() {
   Agenda& agenda = here_.agendas[finder()];
   const double removed = static_cast<double>(here_.module->size().instructions) -
                          static_cast<double>(attempt_.candidate->size().instructions);
-  agenda.learn(std::clamp(removed / expected_gain(finder(), attempt_.batch.gain), 0.3, 1.0));
+  agenda.learn(attempt_.batch, std::clamp(removed / expected_gain(finder(), attempt_.batch.gain), 0.3, 1.0));
   if (attempt_.stage == Stage::Detours) begin_detour();
   here_.module = attempt_.candidate;
   if (attempt_.stage == Stage::Polish) polishing_ = true;

@@ -21,7 +21,8 @@ bool only_describes(const ir::Context& context, const ir::Use& use, const ir::In
 
 class SweepMarker {
  public:
-  SweepMarker(const ir::Context& context, const std::function<Keep(Index)>& keep) : context_(context), keep_(keep), live_(context.size()) {}
+  SweepMarker(const ir::Context& context, const std::function<Keep(Index)>& keep)
+      : context_(context), keep_(keep), live_(context.size()) {}
 
   bool live(Index index) const { return live_[index]; }
 

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "analysis/constructs.h"
-#include "transform/branches.h"
 #include "reduce/opportunity.h"
+#include "transform/branches.h"
 
 namespace spvshrink::reduce {
 namespace {

@@ -38,7 +38,8 @@ Opportunities find_spec_constants(const ir::Context& context) {
   for (const ir::Index index : context.section(ir::Section::Declarations)) {
     bool is_ready = ir::is_spec_constant(context[index].opcode);
     if (context[index].is(ir::Op::OpSpecConstantComposite))
-      context[index].for_each_id([&](ir::Id id) { is_ready = is_ready && !ir::is_spec_constant(context.definition(id).opcode); });
+      context[index].for_each_id(
+          [&](ir::Id id) { is_ready = is_ready && !ir::is_spec_constant(context.definition(id).opcode); });
     if (is_ready) found.push_back({key_of(context[index]), 1, [index](Draft& draft) { freeze(draft, index); }});
   }
   return found;

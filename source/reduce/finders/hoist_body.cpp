@@ -1,6 +1,6 @@
 #include "analysis/constructs.h"
-#include "transform/branches.h"
 #include "reduce/opportunity.h"
+#include "transform/branches.h"
 
 namespace spvshrink::reduce {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/call_graph.h"
-#include "transform/inline_calls.h"
 #include "reduce/opportunity.h"
+#include "transform/inline_calls.h"
 
 namespace spvshrink::reduce {
 namespace {

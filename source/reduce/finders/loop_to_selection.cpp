@@ -1,6 +1,6 @@
 #include "analysis/constructs.h"
-#include "transform/branches.h"
 #include "reduce/opportunity.h"
+#include "transform/branches.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -39,7 +39,8 @@ Opportunities find_loops_to_selections(const ir::Context& context) {
   Opportunities found;
   for (const ir::BlockId loop : constructs.headers())
     if (constructs.is_loop(loop))
-      found.push_back({key_of(context.terminator(loop)), 2, [loop](Draft& draft) { turn_into_selection(draft, loop); }});
+      found.push_back(
+          {key_of(context.terminator(loop)), 2, [loop](Draft& draft) { turn_into_selection(draft, loop); }});
   return found;
 }
 

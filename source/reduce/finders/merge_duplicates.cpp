@@ -1,7 +1,7 @@
 #include <set>
 
-#include "transform/duplicates.h"
 #include "reduce/opportunity.h"
+#include "transform/duplicates.h"
 
 namespace spvshrink::reduce {
 namespace {

@@ -1,5 +1,5 @@
-#include "transform/promote_variables.h"
 #include "reduce/opportunity.h"
+#include "transform/promote_variables.h"
 
 namespace spvshrink::reduce {
 namespace {

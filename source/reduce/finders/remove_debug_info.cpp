@@ -13,7 +13,8 @@ Opportunities find_debug_info(const ir::Context& context) {
     found.push_back({key_of(instruction), 1, [index](Draft& draft) {
                        draft.remove(index);
                        if (!draft.context()[index].is(ir::Op::OpSource)) return;
-                       for (ir::Index rest = index.next(); draft.context()[rest].is(ir::Op::OpSourceContinued); rest = rest.next())
+                       for (ir::Index rest = index.next(); draft.context()[rest].is(ir::Op::OpSourceContinued);
+                            rest = rest.next())
                          draft.remove(rest);
                      }});
   }

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ir/queries.h"
-#include "transform/remove_value.h"
 #include "reduce/opportunity.h"
+#include "transform/remove_value.h"
 
 namespace spvshrink::reduce {
 

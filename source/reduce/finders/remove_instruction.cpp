@@ -1,6 +1,6 @@
 #include "ir/queries.h"
-#include "transform/remove_value.h"
 #include "reduce/opportunity.h"
+#include "transform/remove_value.h"
 
 namespace spvshrink::reduce {
 

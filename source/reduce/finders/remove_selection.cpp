@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "analysis/constructs.h"
-#include "transform/branches.h"
 #include "reduce/opportunity.h"
+#include "transform/branches.h"
 
 namespace spvshrink::reduce {
 

@@ -1,5 +1,5 @@
-#include "transform/sweep.h"
 #include "reduce/opportunity.h"
+#include "transform/sweep.h"
 
 namespace spvshrink::reduce {
 

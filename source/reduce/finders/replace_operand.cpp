@@ -28,8 +28,8 @@ Opportunities find_operands(const ir::Context& context, ir::Id (*choose)(Draft&,
 }  // namespace
 
 Opportunities find_operands_to_undef(const ir::Context& context) {
-  return find_operands(context,
-                       [](Draft& draft, ir::Index definition) { return draft.placeholder(draft.context()[definition].type); });
+  return find_operands(
+      context, [](Draft& draft, ir::Index definition) { return draft.placeholder(draft.context()[definition].type); });
 }
 
 Opportunities find_operands_to_constant(const ir::Context& context) {

@@ -20,8 +20,10 @@ void replace_type(Draft& draft, ir::Index from, ir::Index to) {
   for (const ir::Use& use : context.uses(old_type.result)) {
     const ir::Instruction& user = context[use.user];
     if (use.operand != ir::Use::kType) continue;
-    if (ir::is_constant(user.opcode) && !keeps_bits) draft.replace(use.user, {Op::OpConstantNull, user.type, user.result});
-    if (user.is(Op::OpVariable) && user.word(0) == old_type.word(0)) draft.modify(use.user).operands[0].word = new_type.word(0);
+    if (ir::is_constant(user.opcode) && !keeps_bits)
+      draft.replace(use.user, {Op::OpConstantNull, user.type, user.result});
+    if (user.is(Op::OpVariable) && user.word(0) == old_type.word(0))
+      draft.modify(use.user).operands[0].word = new_type.word(0);
   }
   if (to > from) draft.move_before(from, to);
   draft.replace_uses(old_type.result, new_type.result);
@@ -58,7 +60,8 @@ Opportunities find_types_to_replace(const ir::Context& context) {
     std::vector<ir::Index> offers;
     for (const ir::Index to : std::span(types).first(std::min(types.size(), kTypesLookedAt)))
       if (can_stand_for(context, to, from)) offers.push_back(to);
-    std::stable_partition(offers.begin(), offers.end(), [&](ir::Index to) { return context[to].is(context[from].opcode); });
+    std::stable_partition(offers.begin(), offers.end(),
+                          [&](ir::Index to) { return context[to].is(context[from].opcode); });
     for (uint8_t tier = 0; tier < std::min(offers.size(), kOffersPerType); ++tier)
       found.push_back({key_of(context[from], ir::raw(context[offers[tier]].result)), 1,
                        [from, to = offers[tier]](Draft& draft) { replace_type(draft, from, to); }, tier});

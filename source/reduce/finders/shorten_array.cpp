@@ -1,7 +1,7 @@
 #include "analysis/composite_accesses.h"
 #include "ir/queries.h"
-#include "transform/constants.h"
 #include "reduce/opportunity.h"
+#include "transform/constants.h"
 
 namespace spvshrink::reduce {
 namespace {

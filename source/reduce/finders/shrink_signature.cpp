@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "transform/signature.h"
 #include "reduce/opportunity.h"
+#include "transform/signature.h"
 
 namespace spvshrink::reduce {
 namespace {

@@ -1,5 +1,5 @@
-#include "transform/constants.h"
 #include "reduce/opportunity.h"
+#include "transform/constants.h"
 
 namespace spvshrink::reduce {
 
@@ -10,7 +10,8 @@ Opportunities find_constants_to_simplify(const ir::Context& context) {
     const auto offer = [&](uint8_t tier, ir::Op opcode, uint64_t bits) {
       found.push_back({key_of(constant, tier), constant.is(ir::Op::OpConstantComposite) ? constant.size() : 0,
                        [index, opcode, bits](Draft& draft) {
-                         const bool is_allowed = opcode != ir::Op::OpUndef || draft.placeholders() == transform::Placeholder::Undef;
+                         const bool is_allowed =
+                             opcode != ir::Op::OpUndef || draft.placeholders() == transform::Placeholder::Undef;
                          if (!is_allowed || !draft.claim(index)) return;
                          ir::Instruction& simpler = draft.modify(index);
                          simpler.opcode = opcode;

@@ -3,11 +3,11 @@
 #include "analysis/constructs.h"
 #include "analysis/dependency_graph.h"
 #include "ir/queries.h"
+#include "reduce/opportunity.h"
 #include "support/hash.h"
 #include "transform/merge_blocks.h"
 #include "transform/slice.h"
 #include "transform/sweep.h"
-#include "reduce/opportunity.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -19,7 +19,8 @@ using ir::Op;
 bool is_optional_block(const ir::Context& context, ir::BlockId block) {
   if (!context.get<analysis::Constructs>().in_structure(block)) return true;
   const std::span<const ir::BlockId> from = context.get<analysis::Cfg>().predecessors(block);
-  return from.size() == 1 && transform::mergeable_successor(context, from[0], transform::Reconvergence::Ignore) == block;
+  return from.size() == 1 &&
+         transform::mergeable_successor(context, from[0], transform::Reconvergence::Ignore) == block;
 }
 
 bool is_slice_unit(const ir::Context& context, Index index) {

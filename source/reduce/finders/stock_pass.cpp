@@ -39,7 +39,9 @@ Opportunities find_stock_passes(const ir::Context& context) {
   for (uint32_t number = 0; number < recipes.size(); ++number) {
     found.push_back({key_of(context[ir::Index()], number), 1, [flags = recipes[number]](Draft& draft) {
                        if (!draft.stock_passes()) return;
-                       draft.then([&draft, flags](const ir::Context& now) { return after_passes(now, draft.stock_passes(), flags); });
+                       draft.then([&draft, flags](const ir::Context& now) {
+                         return after_passes(now, draft.stock_passes(), flags);
+                       });
                      }});
   }
   return found;

@@ -2,8 +2,8 @@
 
 #include "ir/queries.h"
 #include "reduce/finders/substitution.h"
-#include "transform/sweep.h"
 #include "reduce/opportunity.h"
+#include "transform/sweep.h"
 
 namespace spvshrink::reduce {
 namespace {

@@ -15,7 +15,8 @@ Opportunity substitution(const ir::Context& context, ir::Index index, ir::Id val
 
 Substitutes::Substitutes(const ir::Context& context) : context_(context), earlier_(context.size()) {
   for (const ir::Index index : context.section(ir::Section::Declarations))
-    if (ir::is_fixed_constant(context[index].opcode)) constants_.try_emplace(context[index].type, context[index].result);
+    if (ir::is_fixed_constant(context[index].opcode))
+      constants_.try_emplace(context[index].type, context[index].result);
 
   for (const ir::FunctionId function : context.functions()) {
     std::unordered_map<ir::Id, std::pair<ir::Id, ir::Id>> first_and_latest;

@@ -62,11 +62,11 @@ Result<reduce::Reduction> Shrinker::run(const reduce::Test& test, FirstRun first
   }
 
   const reduce::Test judge = oracle::repeated(test, flags_->search.repetition);
+  const Deadline deadline(options_.stop, time_left());
   TestChecks checks(judge, options_, first_run.seconds);
-  if (const Status checked = checks.before_search(input_.words, Deadline(options_.stop, time_left()).token()); !checked)
-    return checked.error();
+  if (const Status checked = checks.before_search(input_.words, deadline.token()); !checked) return checked.error();
 
-  Result<reduce::Reduction> reduction = search(judge);
+  Result<reduce::Reduction> reduction = search(checks.search_test());
   if (!reduction) return reduction;
   if (const Status saved = replaceable ? Status() : io::write_module(out, reduction->words); !saved)
     return saved.error();
@@ -74,8 +74,8 @@ Result<reduce::Reduction> Shrinker::run(const reduce::Test& test, FirstRun first
   size_t calls_left = options_.step_limit.value_or(SIZE_MAX);
   calls_left -= std::min(calls_left, reduction->statistics.calls);
   if (reduction->ending == reduce::Ending::TimeLimit) calls_left = std::min<size_t>(calls_left, 1);
-  if (reduction->words != input_.words)
-    if (const Status checked = checks.after_search(reduction->words, calls_left); !checked) return checked.error();
+  if (reduction->words == input_.words) calls_left = 0;
+  if (const Status checked = checks.after_search(reduction->words, calls_left); !checked) return checked.error();
 
   const RunReport report{input_, *reduction, options_.jobs, first_run.calls + checks.calls(), session_->seconds()};
   print_summary(report, out);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <future>
+
 #include "reduce/reducer.h"
 
 namespace spvshrink::cli {
@@ -11,7 +14,10 @@ class TestChecks {
   TestChecks(const reduce::Test& test, const reduce::Options& options, double first_run_seconds)
       : test_(test), options_(options), first_run_seconds_(first_run_seconds) {}
 
+  // With several jobs these checks take the last one and run beside the search. `input` must outlive them.
   Status before_search(ir::WordSpan input, const std::stop_token& stop);
+  // The test for the search, which waits for its job to be free of checks.
+  reduce::Test search_test() const;
   Status after_search(ir::WordSpan result, size_t most_calls);
 
   size_t calls() const { return calls_; }
@@ -19,15 +25,18 @@ class TestChecks {
  private:
   enum class Verdict : uint8_t { Passed, Failed, Stopped };
 
+  unsigned last_worker() const { return options_.jobs - 1; }
   // Runs the test until it fails, at most `times` times.
-  Result<Verdict> try_module(ir::WordSpan words, size_t times, const std::stop_token& stop);
+  Result<Verdict> try_module(ir::WordSpan words, size_t times, unsigned worker, const std::stop_token& stop);
+  Status check_input(ir::WordSpan input, const std::stop_token& stop);
   Status check_empty_shader(ir::WordSpan input, const std::stop_token& stop);
 
   const reduce::Test& test_;
   const reduce::Options& options_;
   double first_run_seconds_;
-  size_t calls_ = 0;
+  std::atomic<size_t> calls_ = 0;
   bool input_repeated_ = false;
+  std::shared_future<Status> beside_search_;
 };
 
 }  // namespace spvshrink::cli
