@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/queries.h"
 #include "reduce/opportunity.h"
 #include "transform/interface.h"
@@ -5,20 +7,32 @@
 namespace spvshrink::reduce {
 namespace {
 
-void replace_by_variable(Draft& draft, ir::Index index, spv::StorageClass storage) {
+ir::Id add_variable_for(Draft& draft, ir::Index index, spv::StorageClass storage) {
   const ir::Context& context = draft.context();
   const ir::Instruction& chain = context[index];
-  if (!draft.claim(index)) return;
   const ir::Id pointee = ir::pointee_type(context, chain.type);
-  draft.replace_uses(chain.result, storage == spv::StorageClass::Function
-                                       ? draft.add_local_variable(context.function_of(index), pointee)
-                                       : transform::add_variable_like(draft, chain.id(0), storage, pointee));
+  if (storage == spv::StorageClass::Function) return draft.add_local_variable(context.function_of(index), pointee);
+  if (storage == ir::storage_class_of(context, chain.result))
+    return transform::add_variable_like(draft, chain.id(0), storage, pointee);
+  return transform::add_output_variable(draft, pointee);
+}
+
+bool is_stored_to(const ir::Context& context, ir::Id pointer) {
+  const std::span<const ir::Use> uses = context.uses(pointer);
+  return std::any_of(uses.begin(), uses.end(),
+                     [&](const ir::Use& use) { return context[use.user].is(ir::Op::OpStore); });
+}
+
+void replace_by_variable(Draft& draft, ir::Index index, spv::StorageClass storage) {
+  if (!draft.claim(index)) return;
+  draft.replace_uses(draft.context()[index].result, add_variable_for(draft, index, storage));
   draft.remove(index);
 }
 
 }  // namespace
 
-// Some storage classes hold only structs, so a variable of the function is offered as well.
+// Some storage classes hold only structs, so a variable of the function is offered as well, and for a store
+// that has to stay visible, an output.
 Opportunities find_chains_to_variables(const ir::Context& context) {
   Opportunities found;
   for (const ir::Index index : context.code()) {
@@ -33,6 +47,7 @@ Opportunities find_chains_to_variables(const ir::Context& context) {
     const spv::StorageClass own = ir::storage_class_of(context, chain.result);
     offer(0, own);
     if (own != spv::StorageClass::Function) offer(1, spv::StorageClass::Function);
+    if (own != spv::StorageClass::Output && is_stored_to(context, chain.result)) offer(2, spv::StorageClass::Output);
   }
   return found;
 }
