@@ -1,6 +1,7 @@
 #include "reduce/size.h"
 
 #include "transform/constants.h"
+#include "transform/one_invocation.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -21,6 +22,8 @@ uint64_t own_intricacy(const ir::Context& context, const ir::Instruction& instru
       return instruction.as<spv::Capability>(0) != spv::Capability::Shader ? 1 : 0;
     case Op::OpMemoryModel:
       return instruction.word(0) != 0 || instruction.as<spv::MemoryModel>(1) != spv::MemoryModel::GLSL450 ? 1 : 0;
+    case Op::OpExecutionMode:
+      return transform::has_several_invocations(instruction) ? 1 : 0;
     case Op::OpFunction:
       return instruction.word(0) != 0 ? 1 : 0;
     case Op::OpSelectionMerge:

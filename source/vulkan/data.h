@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/instruction.h"
+
 // What goes into a run on a device, and what comes out.
 namespace spvshrink::vulkan {
 
@@ -38,6 +40,9 @@ struct Inputs {
   std::chrono::duration<double> timeout{30};  // For the device to execute the shader.
   bool validate = true;                       // Drivers may do anything with an invalid module.
 };
+
+// The number of texels along each coordinate of the image that a run makes for an OpTypeImage.
+std::array<uint32_t, 3> texel_counts(const ir::Instruction& image_type);
 
 // A number in a buffer or image.
 struct Scalar {

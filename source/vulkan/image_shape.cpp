@@ -118,6 +118,13 @@ ImageShape image_shape(const ir::Context& module, const Resource& resource) {
   return shape;
 }
 
+std::array<uint32_t, 3> texel_counts(const ir::Instruction& image_type) {
+  ImageShape shape;
+  set_dimensions(shape, image_type.as<spv::Dim>(1), image_type.word(3) != 0);
+  if (shape.type == VK_IMAGE_TYPE_1D) return {shape.extent.width, shape.layers, 1};
+  return {shape.extent.width, shape.extent.height, shape.extent.depth * shape.layers};
+}
+
 VkFormat format_for(const ir::Instruction& scalar_type) {
   if (!scalar_type.is(ir::Op::OpTypeInt)) return VK_FORMAT_R32G32B32A32_SFLOAT;
   const bool is_signed = scalar_type.word(1) != 0;

@@ -37,6 +37,16 @@ void require_descriptor_limits(const VkPhysicalDeviceLimits& limits, const Shade
   }
 }
 
+// The two extensions say the same, and a device may not enable the older one beside Vulkan 1.2's feature.
+ir::Words words_for_driver(ir::Module module) {
+  for (ir::Instruction& instruction : module.instructions) {
+    if (!instruction.is(ir::Op::OpExtension) || instruction.string(0) != "SPV_EXT_physical_storage_buffer") continue;
+    instruction.operands.clear();
+    ir::append_string(instruction.operands, "SPV_KHR_physical_storage_buffer");
+  }
+  return ir::serialize(module);
+}
+
 }  // namespace
 
 Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
@@ -87,7 +97,7 @@ Stage::Stage(Scope& scope, const Shader& shader) {
   specialization_ = {static_cast<uint32_t>(entries_.size()), entries_.data(), values_.size() * sizeof(uint64_t),
                      values_.data()};
 
-  const ir::Words words = ir::serialize(shader.module.module());
+  const ir::Words words = words_for_driver(shader.module.module());
   const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                       .codeSize = words.size() * sizeof(uint32_t),
                                       .pCode = words.data()};

@@ -104,7 +104,7 @@ class InterfaceReader {
         part.leaf.path.push_back(index);
         pending.push_back(std::move(part));
       }
-      if (parts > 0) continue;
+      if (parts > 0 || type.is(ir::Op::OpTypeStruct)) continue;
       leaf.scalar = is_vector ? &module_.definition(type.id(0)) : &type;
       if (!leaf.scalar->is(ir::Op::OpTypeInt) && !leaf.scalar->is(ir::Op::OpTypeFloat))
         unsupported("an input or output of the stage does not consist of numbers");

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "device/device_probe.h"
+#include "device/worker.h"
 #include "frame/stock_process.h"
 #include "subcommands.h"
 
@@ -22,11 +23,13 @@ struct Subcommand {
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
     {"crash", crash_command, "Keep a command failing in the same way, with no script"},
+    {"mismatch", mismatch_command, "Keep a command or a driver changing a shader's results"},
     {"triage", triage_command, "Bucket the failures of many shaders, and shrink each bucket"},
     {"run", run_command, "Compile or execute a shader on a Vulkan device"},
     {"opt", opt_command, "Run meaning-preserving passes, ours and spirv-opt's"},
     {"deps", deps_command, "Show what depends on what"},
     {"list", list_command, "List the finders and passes"},
+    {kDeviceWorkerCommand, device_worker_command, ""},
     {kStockPassesCommand, stock_passes_command, ""},
     {kDeviceProbeCommand, device_probe_command, ""},
 };

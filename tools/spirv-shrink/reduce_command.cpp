@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "oracle/script_test.h"
+#include "shrink/defined.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 
@@ -52,6 +53,8 @@ Result<int> reduce_command(Flags& flags, Session& session) {
                  "IN is a binary, assembly, hex words, GLSL or HLSL, or - for stdin. OUT is always the best so far.");
   add_shrink_flags(flags, shrink, "1");
   flags.add("--temp-file-prefix", "PREFIX", settings.file_prefix, "Start candidates' paths with this");
+  bool defined = false;
+  flags.add_switch("--defined", defined, "Add no undefined behaviour, for a test that looks at the shader's results");
   flags.add_check([&] { return shrink.command.empty() ? Error{"TEST is missing"} : Status(); });
   if (const std::optional<int> status = flags.parse()) return *status;
 
@@ -74,8 +77,15 @@ Result<int> reduce_command(Flags& flags, Session& session) {
 
   const double later_timeout = timeout.value_or(oracle::default_timeout(first->cost.seconds));
   script.set_timeout(later_timeout);
+  std::optional<analysis::definedness::Guard> guard;
+  if (defined) {
+    const ir::Context input(shrinker->input().module);
+    guard = analysis::definedness::Guard::for_unknown_launch(input, shrink.search.input.source.entry);
+    keep_defined(shrinker->options(), *guard, input);
+  }
   const Result<reduce::Reduction> reduction = shrinker->run(script.as_test(), first->cost);
   if (!reduction) return reduction.error();
+  if (guard) report_remaining_hazards(*guard, reduction->words);
   if (script.timeouts() > 0)
     print_note(fmt::format("{} timed out after {:.3g} s and counted as not interesting; --timeout sets the limit.",
                            counted(script.timeouts(), "test call"), later_timeout));

@@ -1,0 +1,112 @@
+#include "oracle/mismatch_test.h"
+
+#include <algorithm>
+
+#include "io/input.h"
+#include "support/files.h"
+#include "support/temp_folder.h"
+#include "vulkan/results.h"
+
+namespace spvshrink::oracle {
+
+std::vector<vulkan::RemoteDevice>& MismatchTest::devices(unsigned worker) {
+  const std::scoped_lock lock(mutex_);
+  while (devices_.size() <= worker) {
+    devices_.emplace_back().emplace_back(settings_.device);
+    if (settings_.other_device) devices_.back().emplace_back(*settings_.other_device);
+  }
+  return devices_[worker];
+}
+
+Result<MismatchTest::Verdict> MismatchTest::transform(const reduce::Trial& trial, ir::Words& words,
+                                                      std::string& entry) const {
+  const Result<TempFolder> folder = TempFolder::create();
+  if (!folder) return folder.error();
+  const std::string in = folder->file("in.spv");
+  const std::string out = folder->file("out.spv");
+  if (const Status written = write_file(in, bytes_of(trial.words)); !written) return written.error();
+  Command command = settings_.command->with_paths(in, out);
+  command.limits = settings_.limits;
+  command.merge_output = true;
+  command.environment.emplace(command.environment.begin(), "TMPDIR", folder->path());
+  const Result<ProcessResult> result = run_process(command, trial.cancel);
+  if (!result) return Error{"cannot run the command: " + result.error().message};
+
+  Verdict verdict{.command_output = result->out};
+  const Result<std::string> bytes = read_file(out, io::kMaxInputBytes);
+  if (!result->succeeded()) {
+    verdict.explanation = "the command " + describe_ending(*result) + ", and `spirv-shrink crash` keeps that";
+  } else if (!bytes) {
+    verdict.explanation = "the command wrote nothing to @out";
+  } else if (const Result<ir::Module> module = io::decode_module(*bytes, "@out", {.stage = "comp"}); !module) {
+    verdict.explanation = module.error().message;
+  } else {
+    words = ir::serialize(*module);
+    // A cross-compiler keeps the chosen entry point, under a name of its own.
+    const auto is_entry = [](const ir::Instruction& instruction) { return instruction.is(ir::Op::OpEntryPoint); };
+    if (std::count_if(module->instructions.begin(), module->instructions.end(), is_entry) == 1) entry.clear();
+  }
+  return verdict;
+}
+
+Result<MismatchTest::Verdict> MismatchTest::run_both(const reduce::Trial& trial, ir::WordSpan second_words,
+                                                     const std::string& second_entry,
+                                                     vulkan::RemoteDevice& second_device) {
+  vulkan::Inputs inputs = settings_.inputs;
+  if (settings_.limits.seconds) inputs.timeout = std::chrono::duration<double>(*settings_.limits.seconds);
+  const Result<vulkan::Outcome> first = devices(trial.worker).front().execute(trial.words, inputs, trial.cancel);
+  if (!first) return first.error();
+  if (!first->done()) return Verdict{false, first->reason, first->verdict};
+  if (trial.cancel.stop_requested()) return Verdict();
+
+  inputs = vulkan::with_contents_of(*first, std::move(inputs));
+  inputs.entry = second_entry;
+  const Result<vulkan::Outcome> second = second_device.execute(second_words, inputs, trial.cancel);
+  if (!second) return second.error();
+  if (!second->done()) return Verdict{false, "the second run failed: " + second->reason, second->verdict};
+  const std::optional<std::string> difference = vulkan::first_difference(*first, *second, settings_.tolerance);
+  return Verdict{difference.has_value(), difference.value_or("both runs give the same results")};
+}
+
+Result<MismatchTest::Verdict> MismatchTest::compare(const reduce::Trial& trial) {
+  vulkan::RemoteDevice& second_device = devices(trial.worker).back();
+  std::string entry = settings_.inputs.entry;
+  if (!settings_.command) return run_both(trial, trial.words, entry, second_device);
+  ir::Words words;
+  Result<Verdict> verdict = transform(trial, words, entry);
+  if (!verdict || words.empty()) return verdict;
+  if (!settings_.other_device && std::equal(words.begin(), words.end(), trial.words.begin(), trial.words.end()))
+    return Verdict{false, "the command leaves the module as it is"};
+  return run_both(trial, words, entry, second_device);
+}
+
+Result<MismatchTest::Verdict> MismatchTest::compare_with_itself(const reduce::Trial& trial) {
+  return run_both(trial, trial.words, settings_.inputs.entry, devices(trial.worker).front());
+}
+
+reduce::Test MismatchTest::as_test() {
+  return [this](const reduce::Trial& trial) -> Result<bool> {
+    const Result<Verdict> verdict = compare(trial);
+    if (!verdict) return verdict.error();
+    return verdict->differs;
+  };
+}
+
+Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const vulkan::Inputs& inputs) {
+  using analysis::definedness::Binding;
+  Result<analysis::SpecValues> spec = analysis::parse_spec_values(module, inputs.spec);
+  if (!spec) return spec.error();
+  analysis::definedness::Launch launch{
+      .groups = inputs.groups, .spec = *std::move(spec), .runtime_array_bytes = vulkan::kRuntimeArrayBytes};
+  for (const auto& [slot, contents] : inputs.buffers) launch.buffer_sizes[{slot.set, slot.binding}] = contents.size();
+  launch.image_size = [given = launch.buffer_sizes](Binding binding, const ir::Instruction& image) {
+    constexpr uint64_t kLargestTexel = 16;
+    std::array<uint32_t, 3> counts = vulkan::texel_counts(image);
+    if (image.as<spv::Dim>(1) == spv::Dim::Buffer && given.contains(binding))
+      counts[0] = static_cast<uint32_t>(given.at(binding) / kLargestTexel);
+    return counts;
+  };
+  return launch;
+}
+
+}  // namespace spvshrink::oracle

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "analysis/definedness/hazards.h"
+#include "oracle/command_line.h"
+#include "reduce/reducer.h"
+#include "vulkan/remote_device.h"
+
+namespace spvshrink::oracle {
+
+// Runs a compute shader in two ways and compares what it wrote: as it is and after a command, or on two devices.
+class MismatchTest {
+ public:
+  struct Settings {
+    std::optional<CommandLine> command;  // Writes the second side's module.
+    Command device;                      // Each starts a worker for a RemoteDevice.
+    std::optional<Command> other_device;
+    vulkan::Inputs inputs;
+    ProcessLimits limits;  // For the command. The time is each run's limit too.
+    double tolerance = 0;
+  };
+
+  struct Verdict {
+    bool differs = false;
+    // The first difference, or why there is none.
+    std::string explanation;
+    // Set if a run failed.
+    vulkan::Verdict failure = vulkan::Verdict::Done;
+    std::string command_output;
+  };
+
+  explicit MismatchTest(Settings settings) : settings_(std::move(settings)) {}
+
+  // Not to be changed while a comparison runs.
+  Settings& settings() { return settings_; }
+
+  // Threads may call it at once if each has its own `Trial::worker`. An error means that nothing can be compared.
+  Result<Verdict> compare(const reduce::Trial& trial);
+  // The same, with the first side on both.
+  Result<Verdict> compare_with_itself(const reduce::Trial& trial);
+
+  // The test refers to this object.
+  reduce::Test as_test();
+
+  // The first side's device and the second's, if it has its own. They know their names after a comparison.
+  std::vector<vulkan::RemoteDevice>& devices(unsigned worker = 0);
+
+ private:
+  // Leaves `words` empty, and says why, if the command gives no module to compare.
+  Result<Verdict> transform(const reduce::Trial& trial, ir::Words& words, std::string& entry) const;
+  Result<Verdict> run_both(const reduce::Trial& trial, ir::WordSpan second_words, const std::string& second_entry,
+                           vulkan::RemoteDevice& second_device);
+
+  Settings settings_;
+  std::mutex mutex_;
+  std::deque<std::vector<vulkan::RemoteDevice>> devices_;
+};
+
+// How a run with these inputs launches the module, for the definedness analysis.
+Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const vulkan::Inputs& inputs);
+
+}  // namespace spvshrink::oracle
