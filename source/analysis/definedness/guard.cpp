@@ -31,7 +31,7 @@ bool has_race(const Report& report) {
 Guard::Guard(const ir::Context& input, std::string entry, Launch launch)
     : entry_(std::move(entry)), launch_(std::move(launch)), bindings_(bindings_of(input)) {
   for (const ir::Index entry_point : entry_points(input)) {
-    entry_names_.push_back(input[entry_point].string(2));
+    entry_points_.emplace(input[entry_point].word(0), input[entry_point].string(2));
     for (const Detail detail : {Detail::EachInvocation, Detail::AllAtOnce}) {
       const Report report = find_hazards(input, entry_point, launch_, detail);
       for (const Finding& finding : report.findings) tolerated_.insert(finding.fingerprint);
@@ -74,10 +74,9 @@ bool Guard::adds_no_hazard(const ir::Context& candidate, ir::Index entry_point, 
 
 bool Guard::admits(const ir::Context& candidate) const {
   const std::vector<ir::Index> chosen = entry_points(candidate);
-  if ((chosen.empty() && !entry_names_.empty()) || !keeps_bindings(candidate)) return false;
+  if ((chosen.empty() && !entry_points_.empty()) || !keeps_bindings(candidate)) return false;
   return std::all_of(chosen.begin(), chosen.end(), [&](ir::Index entry_point) {
-    if (std::find(entry_names_.begin(), entry_names_.end(), candidate[entry_point].string(2)) == entry_names_.end())
-      return false;
+    if (!entry_points_.contains({candidate[entry_point].word(0), candidate[entry_point].string(2)})) return false;
     return (too_many_invocations_ && adds_no_hazard(candidate, entry_point, Detail::AllAtOnce)) ||
            adds_no_hazard(candidate, entry_point, Detail::EachInvocation);
   });

@@ -18,8 +18,8 @@ class Guard {
   // accesses out of bounds, and assumes as many workgroups and as small buffers as that allows.
   static Guard for_unknown_launch(const ir::Context& input, const std::string& entry);
 
-  // The entry points keep their names and the resources their bindings, and nothing is added to the hazards. Any number
-  // of threads may call it, each with its own context.
+  // The entry points keep their stages and names and the resources their bindings, and nothing is added to the hazards.
+  // Any number of threads may call it, each with its own context.
   bool admits(const ir::Context& candidate) const;
 
   // What cannot be ruled out in a module.
@@ -32,7 +32,7 @@ class Guard {
 
   std::string entry_;
   Launch launch_;
-  std::vector<std::string> entry_names_;
+  std::set<std::pair<uint32_t, std::string>> entry_points_;  // Each stage and name.
   std::set<Binding> bindings_;
   std::unordered_set<uint64_t> tolerated_;
   bool too_many_invocations_ = false;
