@@ -29,6 +29,7 @@ StaticUse static_use(const ir::Context& context, ir::Index entry_point) {
       use.functions.push_back(context.function_named(id));
   };
   note(context[entry_point].id(1));
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
   for (size_t next = 0; next < use.functions.size(); ++next) {
     for (const ir::Index index : context.function(use.functions[next]).all)
       if (!ir::is_debug_info(context, context[index])) context[index].for_each_id(note);

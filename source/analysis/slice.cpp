@@ -36,6 +36,7 @@ Slice::Slice(const DependencyGraph& graph, std::span<const Node> roots, Directio
   for (const Node root : roots) reach(root, root);
   const bool backward = direction == Direction::Backward;
   for (const bool descending : {false, true}) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
     for (size_t done = 0; done < nodes_.size(); ++done) {
       const Node node = nodes_[done];
       for (const Edge& edge : backward ? graph.dependencies(node) : graph.dependents(node)) {

@@ -40,6 +40,7 @@ class Uniformity::Solver {
         mark(node);
     }
     for (const EdgeKind crossing : {EdgeKind::Leave, EdgeKind::Enter})
+      // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
       for (size_t done = 0; done < found_.size(); ++done) spread(found_[done], crossing);
     for (const ir::Index index : context_.instructions()) result_.divergent_[index] = marked_[index];
     spread_partial_runs_to_callees();

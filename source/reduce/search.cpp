@@ -217,7 +217,7 @@ void Search::begin_detour() {
   if (here_.module->size().instructions >= kSmallModule) return;
   here_.essential.clear();
   for (size_t finder = 0; finder < here_.agendas.size(); ++finder) {
-    if (!finder_at(finder).only_removes || finder_at(finder).role == Role::Slice) continue;
+    if (!finder_at(finder).only_removes) continue;
     for (const Opportunity& opportunity : offers(finder).all())
       here_.failures.erase(failure_key(finder, opportunity.key));
   }

@@ -28,7 +28,7 @@ class RemovableInstructions {
  private:
   bool is_optional(ir::Index index) const {
     const ir::Op opcode = context_[index].opcode;
-    if (!context_.block_of(index).valid()) return ir::is_variable(opcode);
+    if (!context_.block_of(index).valid()) return ir::is_variable(opcode) || ir::is_ext_inst(opcode);
     return opcode != ir::Op::OpLabel && !ir::is_merge(opcode) && !ir::is_terminator(opcode);
   }
 

@@ -4,8 +4,9 @@
 
 namespace spvshrink::transform {
 
-// Whether `remove_with_users` can take the instruction: a global variable, or anything in a block but its label, merge
-// instruction and terminator, as long as each use can be served by a placeholder or removed in turn.
+// Whether `remove_with_users` can take the instruction: a global variable or extended instruction, or anything in a
+// block but its label, merge instruction and terminator, as long as each use can be served by a placeholder or removed
+// in turn.
 bool can_remove(const ir::Context& context, ir::Index index);
 
 // Removes the instruction and takes its result away from its users.
