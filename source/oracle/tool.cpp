@@ -1,9 +1,10 @@
 #include "oracle/tool.h"
 
+#include <unistd.h>
+
 #include "oracle/output_text.h"
 #include "oracle/tracer.h"
 #include "support/files.h"
-#include "support/temp_folder.h"
 
 namespace spvshrink::oracle {
 namespace {
@@ -67,8 +68,8 @@ Result<ToolRun> Tool::run(ir::WordSpan words, const std::stop_token& cancel) {
   return crashed_again || cancel.stop_requested() ? std::move(second) : std::move(first);
 }
 
-Result<ToolRun> Tool::run_once(ir::WordSpan words, bool traced, const std::stop_token& cancel) const {
-  const Result<TempFolder> scratch = TempFolder::create();
+Result<ToolRun> Tool::run_once(ir::WordSpan words, bool traced, const std::stop_token& cancel) {
+  Result<TempFolder> scratch = scratch_folders_.take();
   if (!scratch) return scratch.error();
   const std::string shader = scratch->file("shader.spv");
   if (const Status written = write_file(shader, bytes_of(words)); !written) return written.error();
@@ -80,12 +81,13 @@ Result<ToolRun> Tool::run_once(ir::WordSpan words, bool traced, const std::stop_
     command.folder = scratch->path();
     command.environment.emplace_back("PWD", scratch->path());
   }
-  Result<TracedResult> result = traced ? run_traced(command, cancel) : run_untraced(command, cancel);
+  Result<TracedResult> result = traced ? run_traced(command, unwinder_, cancel) : run_untraced(command, cancel);
   if (!result) return result.error();
 
   ToolRun run{verdict_of(result->process, settings_), {}, std::move(result->stack), std::move(result->process)};
   for (std::string* stream : {&run.process.out, &run.process.err}) *stream = without(*stream, scratch->file(""));
   if (run.verdict == ToolRun::Verdict::Failed) run.signature = signature_of(failure_of(run));
+  if (unlink(shader.c_str()) == 0) scratch_folders_.give_back(*std::move(scratch));
   return run;
 }
 

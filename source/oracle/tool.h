@@ -4,7 +4,9 @@
 
 #include "ir/module.h"
 #include "oracle/command_line.h"
+#include "oracle/scratch_pool.h"
 #include "oracle/signature.h"
+#include "oracle/unwind.h"
 
 namespace spvshrink::oracle {
 
@@ -43,9 +45,11 @@ class Tool {
   Result<ToolRun> run(ir::WordSpan words, const std::stop_token& cancel = {});
 
  private:
-  Result<ToolRun> run_once(ir::WordSpan words, bool traced, const std::stop_token& cancel) const;
+  Result<ToolRun> run_once(ir::WordSpan words, bool traced, const std::stop_token& cancel);
 
   ToolSettings settings_;
+  ScratchPool scratch_folders_;
+  Unwinder unwinder_;
   std::atomic<size_t> runs_ = 0;
   std::atomic<size_t> silent_crashes_ = 0;
 };

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "oracle/signature.h"
-#include "oracle/unwind.h"
 
 namespace spvshrink::oracle {
 namespace {
@@ -26,9 +25,9 @@ bool faulted_beside_stack_pointer(pid_t thread, const siginfo_t& signal) {
   return reinterpret_cast<uintptr_t>(signal.si_addr) + kReach - registers.stack_pointer < 2 * kReach;
 }
 
-Stack stack_at_signal(pid_t thread, const siginfo_t& signal) {
+Stack stack_at_signal(Unwinder& unwinder, pid_t thread, const siginfo_t& signal) {
   const bool suspect = faulted_beside_stack_pointer(thread, signal);
-  Stack stack{unwind(thread, suspect ? kFramesOfOverflow : kUsualFrames)};
+  Stack stack{unwinder.unwind(thread, suspect ? kFramesOfOverflow : kUsualFrames)};
   // Running off the end of a local array also faults there, but in a shallow stack.
   stack.overflowed = stack.frames.size() > 2 * kUsualFrames;
   return stack;
@@ -37,6 +36,8 @@ Stack stack_at_signal(pid_t thread, const siginfo_t& signal) {
 // Lets a process and all that it starts run, and notes where they are when a crash signal arrives.
 class CrashTracer {
  public:
+  explicit CrashTracer(Unwinder& unwinder) : unwinder_(unwinder) {}
+
   void follow(pid_t root) {
     siginfo_t event{};
     // Each event is only looked at first, since the root must stay unreaped.
@@ -66,7 +67,7 @@ class CrashTracer {
     // A signal that a handler raises again says less than the fault that the handler caught.
     const bool from_fault = signal.si_code > 0;
     if (!ours && is_crash_signal(code) && crash_.frames.empty() && (from_fault || !signalled_.contains(thread)))
-      signalled_[thread] = stack_at_signal(thread, signal);
+      signalled_[thread] = stack_at_signal(unwinder_, thread, signal);
     ptrace(PTRACE_CONT, thread, 0L, long{ours ? 0 : code});
   }
 
@@ -76,6 +77,7 @@ class CrashTracer {
     if (entry && failed && crash_.frames.empty()) crash_ = std::move(entry.mapped());
   }
 
+  Unwinder& unwinder_;
   bool started_ = false;
   std::map<pid_t, Stack> signalled_;
   Stack crash_;
@@ -83,8 +85,8 @@ class CrashTracer {
 
 }  // namespace
 
-Result<TracedResult> run_traced(Command command, const std::stop_token& cancel) {
-  CrashTracer tracer;
+Result<TracedResult> run_traced(Command command, Unwinder& unwinder, const std::stop_token& cancel) {
+  CrashTracer tracer(unwinder);
   if (can_unwind()) command.tracer = [&](pid_t root) { tracer.follow(root); };
   Result<ProcessResult> process = Error{};
   // A new thread has no other children to wait for, and its end kills whatever it still traces.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oracle/stack.h"
+#include "oracle/unwind.h"
 #include "support/process.h"
 
 namespace spvshrink::oracle {
@@ -11,6 +11,6 @@ struct TracedResult {
 };
 
 // `run_process` under ptrace. Where tracing is not allowed, the command runs all the same and the stack is empty.
-Result<TracedResult> run_traced(Command command, const std::stop_token& cancel = {});
+Result<TracedResult> run_traced(Command command, Unwinder& unwinder, const std::stop_token& cancel = {});
 
 }  // namespace spvshrink::oracle

@@ -9,7 +9,6 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <map>
 #include <memory>
 
 #include "oracle/output_text.h"
@@ -81,13 +80,10 @@ std::string demangled(const char* symbol) {
   return name ? name.get() : symbol;
 }
 
-// Code that no file holds, such as a just-in-time compiler's, gives an empty frame.
-Frame describe_frame(Dwfl* session, Dwarf_Addr address) {
-  Dwfl_Module* module = dwfl_addrmodule(session, address);
+Frame describe_frame(Dwfl_Module* module, const char* path, Dwarf_Addr address) {
   GElf_Addr bias = 0;
-  Elf* elf = module != nullptr ? dwfl_module_getelf(module, &bias) : nullptr;
+  Elf* elf = dwfl_module_getelf(module, &bias);
   if (elf == nullptr) return {};
-  const char* path = dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   Frame frame{.module = std::string(last_part(path, '/')),
               .offset = fmt::format("{:#x}", function_start(elf, address - bias))};
   GElf_Off within = 0;
@@ -101,7 +97,7 @@ Frame describe_frame(Dwfl* session, Dwarf_Addr address) {
 
 bool can_unwind() { return true; }
 
-std::vector<Frame> unwind(pid_t thread, size_t most_frames) {
+std::vector<Frame> Unwinder::unwind(pid_t thread, size_t most_frames) {
   const std::unique_ptr<Dwfl, void (*)(Dwfl*)> session(dwfl_begin(&kModuleFinders), dwfl_end);
   if (!session || dwfl_linux_proc_report(session.get(), thread) != 0 ||
       dwfl_report_end(session.get(), nullptr, nullptr) != 0 || dwfl_linux_proc_attach(session.get(), thread, true) != 0)
@@ -110,10 +106,14 @@ std::vector<Frame> unwind(pid_t thread, size_t most_frames) {
   dwfl_getthread_frames(session.get(), thread, note_frame, &walk);
 
   std::vector<Frame> frames;
-  std::map<Dwarf_Addr, Frame> described;  // Looking up a symbol is slow, and a recursion repeats a few.
+  const std::lock_guard lock(mutex_);
   for (const Dwarf_Addr address : walk.addresses) {
-    const auto [entry, is_new] = described.try_emplace(address);
-    if (is_new) entry->second = describe_frame(session.get(), address);
+    Dwfl_Module* module = dwfl_addrmodule(session.get(), address);
+    if (module == nullptr) continue;  // Such as a just-in-time compiler's code, whose address says nothing.
+    Dwarf_Addr start = 0;
+    const char* path = dwfl_module_info(module, nullptr, &start, nullptr, nullptr, nullptr, nullptr, nullptr);
+    const auto [entry, is_new] = described_.try_emplace({path, address - start});
+    if (is_new) entry->second = describe_frame(module, path, address);
     frames.push_back(entry->second);
   }
   return frames;
@@ -127,7 +127,7 @@ namespace spvshrink::oracle {
 
 bool can_unwind() { return false; }
 
-std::vector<Frame> unwind(pid_t /*thread*/, size_t /*most_frames*/) { return {}; }
+std::vector<Frame> Unwinder::unwind(pid_t /*thread*/, size_t /*most_frames*/) { return {}; }
 
 }  // namespace spvshrink::oracle
 

@@ -22,6 +22,11 @@ TEST(Tool, RunsInAScratchFolderThatItsOutputDoesNotName) {
   EXPECT_EQ(run.signature.text, "exit 2: error: FILE is bad");
 }
 
+TEST(Tool, NoRunSeesWhatAnotherLeft) {
+  Tool tool({*CommandLine::parse({"sh", "-c", "ls -A; touch .litter", "sh"})});
+  for (int round = 0; round < 2; ++round) EXPECT_EQ(tool.run(ir::Words{1})->output(), "shader.spv\n");
+}
+
 TEST(Tool, ATimeoutIsAFailureOnlyIfAsked) {
   EXPECT_EQ(run_shell_tool("sleep 60", {.limits = {0.05}}).verdict, ToolRun::Verdict::TimedOut);
   EXPECT_EQ(run_shell_tool("sleep 60", {.limits = {0.05}, .hang_is_failure = true}).signature.text, "hang");
@@ -35,11 +40,13 @@ TEST(Tool, StatusThreeMeansUnsupportedOnlyFromOurRun) {
 }
 
 TEST(Tracer, LeavesStatusOutputAndLimitsAsTheyAre) {
-  const Result<TracedResult> piped = run_traced({{"sh", "-c", "echo a | cat; sleep 60 & exit 7"}});
+  Unwinder unwinder;
+  const Result<TracedResult> piped = run_traced({{"sh", "-c", "echo a | cat; sleep 60 & exit 7"}}, unwinder);
   EXPECT_EQ(piped->process.code, 7);
   EXPECT_EQ(piped->process.out, "a\n");
   EXPECT_TRUE(piped->stack.frames.empty());
-  const Result<TracedResult> slow = run_traced({.arguments = {"sh", "-c", "sleep 60 | cat"}, .limits = {0.05}});
+  const Result<TracedResult> slow =
+      run_traced({.arguments = {"sh", "-c", "sleep 60 | cat"}, .limits = {0.05}}, unwinder);
   EXPECT_EQ(slow->process.ending, ProcessResult::Ending::TimedOut);
 }
 
