@@ -30,7 +30,8 @@ spvshrink_tests(io io)
 spvshrink_tests(vulkan vulkan)
 spvshrink_tests(oracle oracle)
 spvshrink_tests(triage triage)
-spvshrink_tests(plugin plugin)
+spvshrink_tests(api api)
+add_subdirectory(plugins)
 
 # One test for each Python file: the layering, and the program from end to end.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

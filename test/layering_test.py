@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ROWS = [["support"], ["ir"], ["analysis"], ["transform"], ["opt"], ["reduce"], ["io", "oracle", "vulkan"],
-        ["triage", "plugin"]]
+        ["triage", "plugin"], ["api"]]
 ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
 PUBLIC = "spirv-shrink"
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)

@@ -38,6 +38,7 @@ struct Pass {
   std::string summary;
   // Checks the value, so that a mistake shows before any pass runs.
   std::function<Result<PassRun>(const PassValue&)> configure;
+  std::string origin = {};  // For errors, where a pass from outside comes from.
 };
 
 // The `configure` of a pass that takes no value.

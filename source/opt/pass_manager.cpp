@@ -39,7 +39,7 @@ Status PassManager::add(const std::string& flag) {
   if (value && pass->value_syntax.empty()) return Error{name + " takes no value"};
   Result<PassRun> configured = pass->configure(value);
   if (!configured) return Error{flag + ": " + configured.error().message};
-  steps_.push_back({{flag}, *std::move(configured)});
+  steps_.push_back({{flag}, *std::move(configured), pass->origin});
   return {};
 }
 
@@ -63,7 +63,9 @@ Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& co
   Result<ir::Module> result =
       step.run ? step.run(context, explainer) : run_stock_step(context.module(), step.flags, options);
   if (!result || !options.validation) return result;
-  if (const Status valid = ir::validate(ir::serialize(*result), *options.validation); !valid)
+  const ir::Words words = ir::serialize(*result);
+  if (const Status valid = options.validate ? options.validate(words) : ir::validate(words, *options.validation);
+      !valid)
     return Error{"the result is invalid: " + valid.error().message};
   return result;
 }
@@ -75,6 +77,7 @@ Status PassManager::run(ir::Module& module, const Options& options) const {
     if (!result) {
       module = std::move(context).release();
       const std::string flags = joined_flags(step.flags);
+      if (!step.origin.empty()) return Error{step.origin + ": " + flags + ": " + result.error().message};
       return result.error().message.ends_with(flags) ? result.error() : Error{flags + ": " + result.error().message};
     }
     module = *std::move(result);

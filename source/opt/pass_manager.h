@@ -16,6 +16,8 @@ class PassManager {
   struct Options {
     // What each pass's result must satisfy. Nothing skips the check.
     std::optional<ir::ValidatorOptions> validation = ir::ValidatorOptions();
+    // If set, it checks each result in place of `validation`.
+    std::function<Status(ir::WordSpan)> validate;
     // Runs spirv-opt's passes. By default they run in this process.
     StockRunner run_stock;
     // Gets the passes' explanations, each line led by the pass's flag.
@@ -36,6 +38,7 @@ class PassManager {
   struct Step {
     std::vector<std::string> flags;
     PassRun run;
+    std::string origin;
   };
 
   Status add_stock(const std::string& flag);

@@ -34,9 +34,10 @@ class StockOptimizer {
     return {};
   }
 
-  Result<ir::Words> run(ir::WordSpan words) {
+  Result<ir::Words> run(ir::WordSpan words, spv_optimizer_options options) {
     ir::Words result;
-    if (optimizer_.Run(words.data(), words.size(), &result, options_)) return result;
+    if (options == nullptr) options = options_;
+    if (optimizer_.Run(words.data(), words.size(), &result, options)) return result;
     return Error{"SPIRV-Tools' optimizer failed" + (complaint_.empty() ? "" : ": " + complaint_)};
   }
 
@@ -49,7 +50,7 @@ class StockOptimizer {
 }  // namespace
 
 Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::string>& flags,
-                                   const std::string& target_env) {
+                                   const std::string& target_env, spv_optimizer_options options) {
   spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
   if (!target_env.empty() && target_env != "universal" && !spvParseTargetEnv(target_env.c_str(), &environment))
     return Error{"unknown target environment '" + target_env + "'"};
@@ -57,7 +58,7 @@ Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::st
   const std::lock_guard lock(one_at_a_time);
   StockOptimizer optimizer(environment);
   if (const Status configured = optimizer.configure(flags); !configured) return configured.error();
-  return optimizer.run(words);
+  return optimizer.run(words, options);
 }
 
 Status check_stock_flags(const std::vector<std::string>& flags) {

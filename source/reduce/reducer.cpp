@@ -45,6 +45,7 @@ class ReductionRun {
 
   Result<Reduction> run() {
     while (!deadline_.token().stop_requested() && !root_->search.done()) {
+      if (const Status sound = check_finders(); !sound) return sound.error();
       const auto known = known_.find(root_->search.candidate()->hash());
       const bool is_repeat = known != known_.end() && known->second.committed;
       if (!is_repeat && options_.step_limit && statistics_.calls >= *options_.step_limit)
@@ -58,6 +59,7 @@ class ReductionRun {
         return committed.error();
       }
     }
+    if (const Status sound = check_finders(); !sound) return sound.error();
     if (!deadline_.token().stop_requested()) return finish(Ending::Minimal);
     return finish(options_.stop.stop_requested() ? Ending::Stopped : Ending::TimeLimit);
   }
@@ -69,6 +71,8 @@ class ReductionRun {
   };
 
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  Status check_finders() const { return options_.check_finders ? options_.check_finders() : Status(); }
 
   void report_progress() const {
     if (!options_.on_progress) return;
@@ -145,6 +149,8 @@ class ReductionRun {
       figures.successes += judgement.verdict == Verdict::Interesting ? 1 : 0;
     } else if (judgement.validated && !finder.asks_validator) {
       ++figures.invalid;
+      if (options_.on_invalid)
+        if (Status excused = options_.on_invalid(finder.name, judgement.complaint); !excused) return excused;
       if (options_.fail_on_validation_error)
         return Error{"the finder " + finder.name + " made an invalid module: " + judgement.complaint};
     }

@@ -50,6 +50,11 @@ struct Options {
   // Both are optional and run on the caller's thread. An error from `on_improvement` ends the reduction.
   std::function<Status(ir::WordSpan best)> on_improvement;
   std::function<void(const Progress&)> on_progress;
+
+  // For finders from outside; optional, and run on the caller's thread. An error from either ends the reduction. The
+  // first is asked after finders have run, the second when the validator had to stop a finder's candidate.
+  std::function<Status()> check_finders;
+  std::function<Status(const std::string& finder, const std::string& complaint)> on_invalid;
 };
 
 struct FinderStatistics {

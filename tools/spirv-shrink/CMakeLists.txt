@@ -9,3 +9,13 @@ set_source_files_properties(frame/flags_parser.cpp PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS SPVSHRINK_VERSION="${PROJECT_VERSION}"
   SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(manual/man_page.cpp PROPERTIES COMPILE_DEFINITIONS SPVSHRINK_VERSION="${PROJECT_VERSION}")
+
+if(SPVSHRINK_INSTALL)
+  # So that building the program alone leaves everything that installing needs.
+  add_dependencies(spirv-shrink spvshrink_api)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_custom_command(TARGET spirv-shrink POST_BUILD VERBATIM
+      COMMAND spirv-shrink internal-manual ${PROJECT_BINARY_DIR}/manual)
+  endif()
+endif()

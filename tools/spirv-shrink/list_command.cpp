@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "frame/catalog.h"
+#include "plugin/catalog.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {
@@ -17,9 +17,9 @@ Result<int> list_command(Flags& flags, Session& session) {
   if (const std::optional<int> status = flags.parse()) return *status;
 
   std::string text;
-  for (const reduce::Finder& finder : available_finders(session))
+  for (const reduce::Finder& finder : session.catalog().finders())
     text += list_line("finder", finder.name, finder.summary);
-  for (const opt::Pass& pass : available_passes(session))
+  for (const opt::Pass& pass : session.catalog().passes())
     text += list_line("pass", "--" + pass.name + pass.value_syntax, pass.summary);
   if (const Status printed = print_result(text); !printed) return printed.error();
   return kExitDone;

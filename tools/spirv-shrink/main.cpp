@@ -8,6 +8,8 @@
 #include "device/device_probe.h"
 #include "device/worker.h"
 #include "frame/stock_process.h"
+#include "manual/manual.h"
+#include "plugin/catalog.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {
@@ -18,6 +20,8 @@ struct Subcommand {
   Result<int> (*run)(Flags&, Session&);
   std::string_view summary;  // Empty hides it.
 };
+
+Result<int> manual_command(Flags& flags, Session& session);
 
 // The first is the default.
 constexpr Subcommand kSubcommands[] = {
@@ -31,6 +35,7 @@ constexpr Subcommand kSubcommands[] = {
     {"list", list_command, "List the finders and passes"},
     {kDeviceWorkerCommand, device_worker_command, ""},
     {kStockPassesCommand, stock_passes_command, ""},
+    {"internal-manual", manual_command, ""},
     {kDeviceProbeCommand, device_probe_command, ""},
 };
 
@@ -41,6 +46,31 @@ std::string subcommand_overview() {
   return text;
 }
 
+Result<int> run_subcommand(const Subcommand& subcommand, Flags& flags, Session& session) {
+  flags.add_custom(
+      "--plugin", "FILE", [&session](const std::string& path) { return session.catalog().load(path); },
+      "Load finders and passes from a shared library; may be repeated");
+  return subcommand.run(flags, session);
+}
+
+// Writes the man page and the completion scripts into a folder. The build runs it.
+Result<int> manual_command(Flags& flags, Session& session) {
+  std::string folder;
+  flags.add_operand("FOLDER", folder);
+  if (const std::optional<int> status = flags.parse()) return *status;
+
+  Manual manual(session.catalog());
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (subcommand.summary.empty()) continue;
+    Flags declared("", {});
+    declared.only_declare();
+    if (Result<int> ended = run_subcommand(subcommand, declared, session); !ended) return ended;
+    manual.add(subcommand.name, subcommand.summary, declared);
+  }
+  if (const Status written = write_manual(manual, folder); !written) return written.error();
+  return kExitDone;
+}
+
 Result<int> dispatch(std::vector<std::string> arguments, Session& session) {
   if (arguments.empty()) {
     print_note("Usage: spirv-shrink IN -o OUT [options] -- TEST [ARG...]\n\n" + subcommand_overview());
@@ -49,11 +79,11 @@ Result<int> dispatch(std::vector<std::string> arguments, Session& session) {
   for (const Subcommand& subcommand : kSubcommands) {
     if (arguments[0] != subcommand.name) continue;
     Flags flags("spirv-shrink " + arguments[0], {arguments.begin() + 1, arguments.end()});
-    return subcommand.run(flags, session);
+    return run_subcommand(subcommand, flags, session);
   }
   Flags flags("spirv-shrink", std::move(arguments));
   flags.add_footer(subcommand_overview());
-  return kSubcommands[0].run(flags, session);
+  return run_subcommand(kSubcommands[0], flags, session);
 }
 
 // Catches exceptions so that temporary files and children are cleaned up.

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "frame/catalog.h"
 #include "frame/input_flags.h"
 #include "frame/stock_process.h"
 #include "io/output.h"
 #include "opt/pass_manager.h"
+#include "plugin/catalog.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {
@@ -22,6 +22,14 @@ std::string pass_overview(const std::vector<opt::Pass>& passes) {
   return text;
 }
 
+// An option of the same name would hide a plugin's pass.
+Status check_no_pass_is_hidden(const Flags& flags, const std::vector<opt::Pass>& passes) {
+  for (const opt::Pass& pass : passes)
+    if (flags.declares("--" + pass.name))
+      return Error{pass.origin + ": the pass name " + pass.name + " is taken by an option"};
+  return {};
+}
+
 }  // namespace
 
 Result<int> opt_command(Flags& flags, Session& session) {
@@ -37,9 +45,10 @@ Result<int> opt_command(Flags& flags, Session& session) {
   flags.add_switch("--skip-validation", input_flags.no_validate, "The same as --no-validate");
   add_input_flags(flags, input_flags);
   flags.add_unknown(pass_flags);
-  flags.add_footer(pass_overview(available_passes(session)));
+  flags.add_footer(pass_overview(session.catalog().passes()));
   std::optional<opt::PassManager> passes;
-  flags.add_check([&] { return passes.emplace(available_passes(session)).add(pass_flags); });
+  flags.add_check([&] { return check_no_pass_is_hidden(flags, session.catalog().passes()); });
+  flags.add_check([&] { return passes.emplace(session.catalog().passes()).add(pass_flags); });
   if (const std::optional<int> status = flags.parse()) return *status;
 
   if (const Status writable = io::check_output(out); !writable) return writable.error();

@@ -60,6 +60,12 @@ void Flags::describe(std::string usage, std::string description) {
   description_ = std::move(description);
 }
 
+bool Flags::declares(const std::string& name) const {
+  for (const Flag& flag : flags_)
+    if (("," + flag.names + ",").find("," + name + ",") != std::string::npos) return true;
+  return name == "--help" || name == "--version";
+}
+
 void Flags::add_switch(std::string names, bool& value, std::string help) {
   const auto turn_on = [&value](const std::string&) {
     value = true;

@@ -46,6 +46,14 @@ class Flags {
   Flags(std::string name, std::vector<std::string> arguments)
       : name_(std::move(name)), arguments_(std::move(arguments)) {}
 
+  // For the manual: `parse` then only ends the subcommand, and what that declared can be read here.
+  void only_declare() { only_declare_ = true; }
+  const std::string& usage() const { return usage_; }
+  const std::string& description() const { return description_; }
+  const std::string& footer() const { return footer_; }
+  const std::vector<Flag>& declared() const { return flags_; }
+  bool declares(const std::string& name) const;
+
   // For --help. `usage` is what follows the subcommand's name.
   void describe(std::string usage, std::string description);
   void add_footer(const std::string& text) { footer_ += text; }
@@ -86,6 +94,7 @@ class Flags {
 
   std::string name_;
   std::vector<std::string> arguments_;
+  bool only_declare_ = false;
   std::string usage_;
   std::string description_;
   std::string footer_;

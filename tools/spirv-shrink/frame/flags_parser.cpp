@@ -49,6 +49,7 @@ int print_and_finish(const std::string& text) {
 }  // namespace
 
 std::optional<int> Flags::parse() {
+  if (only_declare_) return kExitDone;
   CLI::App app(description_, name_);
   app.formatter(std::make_shared<HelpFormatter>(name_ + " " + usage_));
   app.footer(footer_);

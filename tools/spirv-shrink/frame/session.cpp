@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include "frame/exit_status.h"
+#include "plugin/catalog.h"
 
 namespace spvshrink::cli {
+
+Session::Session() : catalog_(std::make_unique<plugin::Catalog>()) {}
 
 Session::~Session() {
   if (!listener_.joinable()) return;

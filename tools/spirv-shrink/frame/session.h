@@ -2,18 +2,23 @@
 
 #include <atomic>
 #include <csignal>
+#include <memory>
 #include <stop_token>
 #include <thread>
 
 #include "support/process_tree.h"
 #include "support/stopwatch.h"
 
+namespace spvshrink::plugin {
+class Catalog;
+}
+
 namespace spvshrink::cli {
 
 // What belongs to this run of the program as a whole. main() makes the only one, before any thread.
 class Session {
  public:
-  Session() = default;
+  Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -27,11 +32,15 @@ class Session {
 
   double seconds() const { return stopwatch_.seconds(); }
 
+  // Every finder and pass that this run can use, with those of --plugin once the flags are parsed.
+  plugin::Catalog& catalog() { return *catalog_; }
+
  private:
   void await_signals(const sigset_t& signals);
 
   Stopwatch stopwatch_;
   OrphanGuard orphans_;
+  std::unique_ptr<plugin::Catalog> catalog_;
   std::stop_source stop_;
   std::atomic<int> signal_ = 0;
   std::atomic<bool> closing_ = false;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "frame/catalog.h"
 #include "frame/stock_process.h"
+#include "plugin/catalog.h"
+#include "reduce/finder_choice.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -30,22 +31,6 @@ Status check_search_flags(const SearchFlags& search) {
   if (search.repetition.repeat == 0) return Error{"--repeat must be at least 1"};
   if (search.repetition.need == 0 || search.repetition.need > search.repetition.repeat)
     return Error{"--need must be from 1 to the value of --repeat"};
-  return {};
-}
-
-// Keeps the finders named, or all if `choices` has only exclusions, and drops those named with a minus.
-Status choose_finders(std::vector<reduce::Finder>& finders, const std::vector<std::string>& choices) {
-  bool only_exclusions = true;
-  for (const std::string& choice : choices) {
-    const std::string name = choice.substr(choice.starts_with('-') ? 1 : 0);
-    only_exclusions &= name != choice;
-    if (std::none_of(finders.begin(), finders.end(), [&](const reduce::Finder& finder) { return finder.name == name; }))
-      return Error{"--finders: there is no finder '" + name + "' (see spirv-shrink list)"};
-  }
-  const auto chosen = [&](const std::string& choice) { return std::count(choices.begin(), choices.end(), choice) > 0; };
-  std::erase_if(finders, [&](const reduce::Finder& finder) {
-    return chosen("-" + finder.name) || !(only_exclusions || chosen(finder.name));
-  });
   return {};
 }
 
@@ -78,8 +63,9 @@ void add_search_flags(Flags& flags, SearchFlags& search, const std::string& defa
 
 Result<reduce::Options> search_options(const SearchFlags& flags, Session& session) {
   reduce::Options options;
-  options.finders = available_finders(session);
-  if (const Status chosen = choose_finders(options.finders, flags.finders); !chosen) return chosen.error();
+  session.catalog().equip(options);
+  if (const Status chosen = reduce::choose_finders(options.finders, flags.finders); !chosen)
+    return Error{"--finders: " + chosen.error().message};
   options.jobs = flags.jobs.value_or(1);
   options.validation = flags.input.validation();
   options.fail_on_validation_error = flags.fail_on_validation_error;
