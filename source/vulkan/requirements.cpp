@@ -21,9 +21,16 @@ std::string capability_name(const ir::Instruction& declaration) {
   return text->substr(start, text->find('\n') - start);
 }
 
+// The validator accepts sets that only OpenCL has. AMD's sets come with an OpExtension, which is checked.
+void require_instruction_set(const std::string& name) {
+  if (name != "GLSL.std.450" && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_"))
+    unsupported("Vulkan lacks the instruction set " + name);
+}
+
 void require_declarations(const Driver& driver, const ir::Context& module) {
   for (const ir::Index index : module.globals()) {
     const ir::Instruction& declaration = module[index];
+    if (declaration.is(Op::OpExtInstImport)) require_instruction_set(declaration.string(0));
     const bool is_capability = declaration.is(Op::OpCapability);
     if (!is_capability && !declaration.is(Op::OpExtension)) continue;
     const std::string_view enablers =

@@ -74,6 +74,8 @@ TEST(Compile, RefusesWhatTheDeviceLacks) {
       testing::assembled("OpCapability Kernel\nOpCapability Linkage\nOpMemoryModel Logical OpenCL"));
   EXPECT_EQ(testing::shared_device()->compile(kernel).reason,
             "no Vulkan feature that spirv-shrink can enable provides the capability Kernel");
+  const ir::Context debug(testing::assembled("OpCapability Shader\n%1 = OpExtInstImport \"DebugInfo\""));
+  EXPECT_EQ(testing::shared_device()->compile(debug).reason, "Vulkan lacks the instruction set DebugInfo");
 }
 
 size_t leaf_count(const Interface& interface) {

@@ -6,6 +6,9 @@ namespace spvshrink::analysis::definedness {
 
 using ir::Op;
 
+// How many logical operators a branch's condition is followed through.
+constexpr int kDeepestCondition = 6;
+
 std::optional<Flow> Interpreter::run_function(ir::FunctionId function, Flow flow) {
   if (!program_.constructs.sound(function) || ++depth_ > kDeepestNesting ||
       std::find(call_stack_.begin(), call_stack_.end(), function) != call_stack_.end())
@@ -158,26 +161,49 @@ void Interpreter::wait_at(Region& region, uint32_t position, Flow flow) {
   if (earlier == region.waiting.end()) {
     region.waiting.emplace(position, std::move(flow));
   } else {
-    spend(joiner_.join(earlier->second, flow) / 4);
+    join(earlier->second, flow);
   }
+}
+
+void Interpreter::join(Flow& into, const Flow& other) {
+  std::vector<std::pair<size_t, Shortcut>> found;
+  for (size_t index = 0; index < std::min(into.carried.size(), other.carried.size()); ++index) {
+    const std::vector<Cell>& a = into.carried[index].cells;
+    const std::vector<Cell>& b = other.carried[index].cells;
+    if (a.size() != 1 || b.size() != 1 || a[0].range.width() != 1 || a[0].identity == b[0].identity) continue;
+    if (const auto known = a[0].range.constant()) {
+      found.push_back({index, {*known == 0, b[0], other.facts}});
+    } else if (const auto other_known = b[0].range.constant()) {
+      found.push_back({index, {*other_known == 0, a[0], into.facts}});
+    }
+  }
+  spend(joiner_.join(into, other) / 4);
+  for (auto& [index, shortcut] : found) shortcuts_.emplace(into.carried[index].cells[0].identity, std::move(shortcut));
 }
 
 void Interpreter::join_into(std::optional<Flow>& into, Flow flow) {
   if (into) {
-    spend(joiner_.join(*into, flow) / 4);
+    join(*into, flow);
   } else {
     into = std::move(flow);
   }
 }
 
+bool Interpreter::assume_shortcut(Flow& flow, const Shortcut& shortcut, int depth) {
+  for (const Flow::Fact& fact : shortcut.facts)
+    flow.learn(fact.identity, flow.refined({.range = fact.range, .identity = fact.identity}).range);
+  return assume(flow, shortcut.incoming, shortcut.truth, depth + 1);
+}
+
 // False if the condition cannot have this truth.
 bool Interpreter::assume(Flow& flow, const Cell& condition, bool truth, int depth) {
   if (const auto known = flow.refined(condition).range.constant()) return (*known != 0) == truth;
+  flow.learn(condition.identity, Interval::exactly(truth, 1));
+  if (depth > kDeepestCondition) return true;
+  if (const auto shortcut = shortcuts_.find(condition.identity); shortcut != shortcuts_.end())
+    return shortcut->second.truth != truth || assume_shortcut(flow, shortcut->second, depth);
   const auto found = conditions_.find(condition.identity);
-  if (found == conditions_.end() || depth > 4) {
-    flow.learn(condition.identity, Interval::exactly(truth, 1));
-    return true;
-  }
+  if (found == conditions_.end()) return true;
   const Condition& test = found->second;
   if (test.operation == code(Op::OpLogicalNot)) return assume(flow, test.a, !truth, depth + 1);
   const auto comparison = comparison_of(test.operation);

@@ -53,6 +53,7 @@ Trace Interpreter::run(const Invocation& invocation, size_t most_steps) {
   depth_ = 0;
   call_stack_.clear();
   conditions_.clear();
+  shortcuts_.clear();
   try {
     if (const std::optional<Flow> end = run_function(program_.entry, initial_flow())) check_outputs(*end);
   } catch (const GiveUp&) {

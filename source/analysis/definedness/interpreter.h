@@ -45,6 +45,13 @@ class Interpreter {
     Cell b;
   };
 
+  // A boolean phi, as from && or ||, that can have this truth by one way only.
+  struct Shortcut {
+    bool truth;
+    Cell incoming;
+    std::vector<Flow::Fact> facts;
+  };
+
   // The barriers so far that every invocation passes, and that order a kind of memory.
   struct Epochs {
     uint32_t workgroup = 0;
@@ -77,6 +84,8 @@ class Interpreter {
   void run_switch(Region& region, ir::BlockId block, Flow flow);
   void follow(Region& region, ir::BlockId from, ir::Id label, Flow flow);
   bool assume(Flow& flow, const Cell& condition, bool truth, int depth = 0);
+  bool assume_shortcut(Flow& flow, const Shortcut& shortcut, int depth);
+  void join(Flow& into, const Flow& other);
   void join_into(std::optional<Flow>& into, Flow flow);
   void wait_at(Region& region, uint32_t position, Flow flow);
 
@@ -129,6 +138,7 @@ class Interpreter {
   Joiner joiner_;
   std::unordered_set<uint32_t> summarized_loops_;  // Unrolling them has failed before.
   std::unordered_map<uint64_t, Condition> conditions_;
+  std::unordered_map<uint64_t, Shortcut> shortcuts_;
   std::vector<ir::FunctionId> call_stack_;
   size_t depth_ = 0;
   size_t most_steps_ = 0;

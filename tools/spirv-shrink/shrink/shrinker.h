@@ -35,8 +35,8 @@ class Shrinker {
   static Result<Shrinker> prepare(const ShrinkFlags& flags, Session& session);
 
   const Input& input() const { return input_; }  // Its `module` is used up by `run`.
-  // Starts from a variant of the input that the subcommand found interesting.
-  void replace_input(ir::Module module) { input_ = {module, ir::serialize(module), input_.validator_seconds}; }
+  // Starts the search from a variant that the subcommand found interesting. The input's `words` stay as they are.
+  void replace_input(ir::Module module) { input_.module = std::move(module); }
   reduce::Options& options() { return options_; }
 
   // Warns of a flaky or careless test, searches while it keeps OUT and the user up to date, and prints the summary.
