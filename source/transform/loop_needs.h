@@ -22,13 +22,13 @@ class LoopNeeds {
   // A variable's node needs all its stores.
   bool is_variable(Node node) const { return node >= first_variable_; }
   // The node of the variable that the node loads or stores, if it has one.
-  Node variable_of(Node node) const;
+  Node variable_of(Node at) const;
   // Among a load's needs is its variable's node, which matters only if the variable is copied along with the loop.
   std::span<const Node> needs(Node node) const { return needs_[node]; }
 
  private:
   void add_node(ir::Index index);
-  void add_data_needs(Node node);
+  void add_data_needs(Node at);
   void add_control_needs(ir::BlockId block, std::unordered_map<uint32_t, ir::BlockId>& last_continue);
   void need(ir::Index user, ir::Index needed);
 
