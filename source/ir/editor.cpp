@@ -46,11 +46,26 @@ void replace_ids(const Editor& editor, Instruction& instruction) {
   }
 }
 
+// New ids follow the module's own. Where those come near the end of 32 bits, the widest gap between them serves.
+uint32_t first_fresh_id(const Context& context) {
+  if (context.id_limit() <= UINT32_MAX / 2) return context.id_limit();
+  std::vector<uint32_t> taken{0, UINT32_MAX};
+  for (const Instruction& instruction : context.module().instructions) {
+    taken.push_back(raw(instruction.result));
+    instruction.for_each_id([&](Id id) { taken.push_back(raw(id)); });
+  }
+  std::sort(taken.begin(), taken.end());
+  size_t widest = 0;
+  for (size_t at = 1; at + 1 < taken.size(); ++at)
+    if (taken[at + 1] - taken[at] > taken[widest + 1] - taken[widest]) widest = at;
+  return taken[widest] + 1;
+}
+
 }  // namespace
 
 Editor::Editor(const Context& context)
     : context_(context),
-      next_id_(context.id_limit()),
+      next_id_(first_fresh_id(context)),
       next_serial_(context.module().next_serial),
       state_(context.size()),
       modified_(context.size()) {}
@@ -246,7 +261,7 @@ Module Editor::finish() {
                    [&](const Insertion& a, const Insertion& b) { return rank(a) < rank(b); });
 
   const Module& old = context_.module();
-  const uint32_t bound = next_id_ == context_.id_limit() ? old.bound : std::max(old.bound, next_id_);
+  const uint32_t bound = next_id_ == first_fresh_id(context_) ? old.bound : std::max(old.bound, next_id_);
   Module module{old.version, old.generator, bound, old.schema, {}, next_serial_};
   module.instructions.reserve(insertions_.size() +
                               static_cast<size_t>(std::count(state_.begin(), state_.end(), State::InPlace)));

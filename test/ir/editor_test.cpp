@@ -76,5 +76,16 @@ TEST(Editor, ARemovedVariableLeavesTheInterface) {
 )");
 }
 
+TEST(Editor, FreshIdsAreUnusedEvenWhenTheLargestIdIsTaken) {
+  const ir::Id largest{UINT32_MAX};
+  ir::Module module;
+  module.instructions = {ir::make_label(ir::Id{1}), ir::make_branch(ir::Id{2}), ir::make_branch(largest)};
+  const ir::Context context(module);
+  ir::Editor editor(context);
+  EXPECT_EQ(editor.fresh_id(), ir::Id{3});
+  EXPECT_EQ(editor.bool_type(), ir::Id{4});
+  EXPECT_EQ(editor.finish().bound, 5U);
+}
+
 }  // namespace
 }  // namespace spvshrink::testing
