@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opt/stock_passes.h"
+#include "transform/negative_indices.h"
 
 namespace spvshrink::opt {
 namespace {
@@ -62,6 +63,8 @@ Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& co
                       : Explainer();
   Result<ir::Module> result =
       step.run ? step.run(context, explainer) : run_stock_step(context.module(), step.flags, options);
+  if (result && step.run)
+    result = transform::without_new_negative_indices(context, *std::move(result), transform::IndexCure::Copy);
   if (!result || !options.validation) return result;
   const ir::Words words = ir::serialize(*result);
   if (const Status valid = options.validate ? options.validate(words) : ir::validate(words, *options.validation);

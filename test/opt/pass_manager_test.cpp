@@ -112,5 +112,16 @@ TEST(PassManagerTest, NoPassRemovesWhatOnlyLooksUnused) {
   for (uint32_t id = 10; id <= 16; ++id) EXPECT_EQ(result.index_of(ir::Id{id}).valid(), id != 16) << id;
 }
 
+TEST(PassManagerTest, AGuardedNegativeIndexStaysValid) {
+  const ir::Module module = testing::compiled(R"(#version 450
+    layout(binding = 0) buffer Data { uint data[]; };
+    void main() { int i = -1; if (i >= 0) data[i] = 1; })");
+  const ir::Context result(testing::optimized(module, {"--ssa"}));
+  std::vector<uint32_t> copied;
+  for (const ir::Index index : result.code())
+    if (result[index].is(ir::Op::OpCopyObject)) copied.push_back(result.definition(result[index].id(0)).word(0));
+  EXPECT_EQ(copied, std::vector{UINT32_MAX});
+}
+
 }  // namespace
 }  // namespace spvshrink::opt
