@@ -23,6 +23,20 @@ struct ObservesReconvergence {
   bool value;
 };
 
+// The blocks that a header outside the structure names. The validator holds these to their roles as well.
+struct StrayRoles {
+  explicit StrayRoles(const ir::Context& context) : named(context.blocks().size()) {
+    for (const BlockId block : context.blocks()) {
+      if (context.get<Constructs>().in_structure(block)) continue;
+      context.merge_instruction(block).for_each_id([&](ir::Id label) {
+        if (const BlockId target = context.block_labelled(label); target.valid()) named[target] = true;
+      });
+    }
+  }
+
+  std::vector<bool> named;
+};
+
 // Blocks that have been joined so far.
 struct BlockRun {
   BlockId first;
@@ -44,6 +58,8 @@ BlockId next_in_run(const ir::Context& context, const BlockRun& run, Reconvergen
   if (!constructs.in_structure(run.last) || !context.terminator(run.last).is(ir::Op::OpBranch)) return {};
   const BlockId next = cfg.successors(run.last)[0];
   if (cfg.predecessors(next).size() != 1 || next <= run.last) return {};
+  const std::vector<bool>& has_stray_role = context.get<StrayRoles>().named;
+  if (has_stray_role[next] || (has_stray_role[run.first] && is_merge_or_continue(constructs, next))) return {};
   // Unreachable code may use anything that stands before it, so it must not move.
   if (!context.get<analysis::Dominators>().contains(next) && next != run.last.next()) return {};
 

@@ -147,25 +147,42 @@ std::vector<bool> doomed_blocks(const ir::Context& context, const Spared& spared
   return doomed;
 }
 
-// Orders the blocks and cuts off the branches of spared blocks, whose targets may be gone or have a new role.
-void repair_blocks(ir::Editor& editor, const Spared& spared) {
+// A spared block cannot branch to one that goes. The validator judges a cycle of spared blocks by where it is entered,
+// so once a way into them is lost, their cycles and constructs are cut as well.
+void cut_off_spared_blocks(ir::Editor& editor, ir::FunctionId function, const std::vector<bool>& doomed) {
   const ir::Context& context = editor.context();
-  const auto& constructs = context.get<Constructs>();
-  const std::vector<bool> doomed = doomed_blocks(context, spared);
-  for (const ir::FunctionId function : context.functions())
-    if (constructs.sound(function)) order_blocks(editor, function);
-  for (const BlockId block : context.blocks()) {
-    if (doomed[block] || constructs.in_structure(block)) continue;
-    bool is_cut_off = false;
-    const auto check = [&](Id id) {
-      const BlockId target = context.block_labelled(id);
-      is_cut_off = is_cut_off || (target.valid() && doomed[target]);
-    };
-    context.terminator(block).for_each_id(check);
-    context.merge_instruction(block).for_each_id(check);
-    if (!is_cut_off) continue;
+  const auto is_spared = [&](BlockId block) {
+    return !doomed[block] && !context.get<Constructs>().in_structure(block);
+  };
+  const auto leads_to = [&](BlockId block, const auto& accepts) {
+    bool found = false;
+    for (const BlockId to : context.get<analysis::Cfg>().successors(block)) found = found || accepts(to);
+    context.merge_instruction(block).for_each_id(
+        [&](Id label) { found = found || accepts(context.block_labelled(label)); });
+    return found;
+  };
+  const auto loses_target = [&](BlockId block) { return leads_to(block, [&](BlockId to) { return doomed[to]; }); };
+
+  bool entry_lost = false;
+  for (const BlockId block : context.function(function).blocks)
+    entry_lost = entry_lost || ((doomed[block] || loses_target(block)) && leads_to(block, is_spared));
+  for (const BlockId block : context.function(function).blocks) {
+    if (!is_spared(block)) continue;
+    const bool shapes_flow =
+        context.block(block).merge.valid() || leads_to(block, [&](BlockId to) { return to <= block && is_spared(to); });
+    if (!loses_target(block) && !(entry_lost && shapes_flow)) continue;
     editor.remove(context.block(block).merge);
     editor.replace(context.block(block).terminator, ir::statement(Op::OpUnreachable));
+  }
+}
+
+void repair_blocks(ir::Editor& editor, const Spared& spared) {
+  const ir::Context& context = editor.context();
+  const std::vector<bool> doomed = doomed_blocks(context, spared);
+  for (const ir::FunctionId function : context.functions()) {
+    if (!context.get<Constructs>().sound(function)) continue;
+    order_blocks(editor, function);
+    cut_off_spared_blocks(editor, function, doomed);
   }
 }
 

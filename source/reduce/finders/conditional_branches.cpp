@@ -9,6 +9,10 @@ namespace {
 bool can_lose_edge(const ir::Context& context, ir::BlockId block, ir::BlockId target) {
   const auto& constructs = context.get<analysis::Constructs>();
   if (constructs.latch(target) == block) return false;
+  // A conditional branch without a merge instruction may rely on the header's edge to the same arm.
+  if (!constructs.is_loop(block) && constructs.contains(block, target) &&
+      !transform::is_entered_plainly(context, block, target))
+    return false;
   const ir::BlockId loop = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
   return !loop.valid() || constructs.continue_target(loop) != loop || !constructs.contains(loop, target);
 }
