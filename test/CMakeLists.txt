@@ -32,6 +32,7 @@ spvshrink_tests(oracle oracle)
 spvshrink_tests(triage triage)
 spvshrink_tests(api api)
 add_subdirectory(plugins)
+add_subdirectory(fuzz)
 
 # One test for each Python file: the layering, and the program from end to end.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -1,8 +1,8 @@
 // Holds every pass in the table to the same standard. SPVSHRINK_CAMPAIGN=500 runs the full campaign.
 #include <set>
-#include <sstream>
 
 #include "opt/execution.h"
+#include "opt/pass_flags.h"
 #include "opt/random_loops.h"
 #include "opt/run_passes.h"
 #include "testing/shaders.h"
@@ -12,21 +12,9 @@ namespace {
 
 using PassOrder = std::vector<std::string>;
 
-// Each pass alone, once for each value that it must be given, such as "=a|b:SEED".
 std::vector<PassOrder> each_pass_alone(std::mt19937& random) {
   std::vector<PassOrder> orders;
-  for (const Pass& pass : builtin_passes()) {
-    if (!pass.value_syntax.starts_with("=")) {
-      orders.push_back({"--" + pass.name});
-      continue;
-    }
-    std::istringstream values(pass.value_syntax.substr(1));
-    for (std::string value; std::getline(values, value, '|');) {
-      if (const size_t seed = value.find("SEED"); seed != std::string::npos)
-        value.replace(seed, 4, std::to_string(random()));
-      orders.push_back({"--" + pass.name + "=" + value});
-    }
-  }
+  for (const std::string& flag : testing::each_pass_flag(random)) orders.push_back({flag});
   return orders;
 }
 

@@ -1,0 +1,31 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX _test.cpp$)
+add_library(spvshrink_fuzz_targets STATIC ${sources} ../reduce/finder_examples.cpp)
+target_link_libraries(spvshrink_fuzz_targets PUBLIC spvshrink_testing spvshrink_opt spvshrink_oracle)
+
+add_executable(fuzz_tests replay_test.cpp)
+set_target_properties(fuzz_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+target_link_libraries(fuzz_tests PRIVATE spvshrink_fuzz_targets)
+add_test(NAME fuzz COMMAND fuzz_tests)
+
+function(spvshrink_fuzz_entry_points target name)
+  target_sources(${target} PRIVATE libfuzzer/entry_points.cpp)
+  target_compile_definitions(${target} PRIVATE SPVSHRINK_FUZZ_TARGET="${name}")
+  target_link_libraries(${target} PRIVATE spvshrink_fuzz_targets)
+endfunction()
+
+if(SPVSHRINK_FUZZ)
+  # Coverage of the targets and the mutator says nothing about the product.
+  target_compile_options(spvshrink_fuzz_targets PRIVATE -fno-sanitize=fuzzer-no-link)
+  add_custom_target(fuzzers)
+  foreach(name reader finders signature)
+    add_executable(fuzz-${name})
+    spvshrink_fuzz_entry_points(fuzz-${name} ${name})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz-${name})
+  endforeach()
+else()
+  # Compiled though not linked, so that it is kept working.
+  add_library(spvshrink_fuzz_entry_points OBJECT)
+  spvshrink_fuzz_entry_points(spvshrink_fuzz_entry_points finders)
+endif()
