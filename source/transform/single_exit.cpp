@@ -119,7 +119,7 @@ class SingleExitBuilder {
   // In the old merge block of an escaped loop, what came from the loop is now merged by the landing.
   bool keeps_phi(Instruction& phi, BlockId block) {
     const Loop* loop = loop_merging_at(block);
-    if (loop == nullptr) return true;
+    if (loop == nullptr || loop->only_returns) return true;
     Instruction from_loop{Op::OpPhi, phi.type, phi.result};
     Instruction rest = from_loop;
     for (size_t operand = 0; operand + 1 < phi.size(); operand += 2) {
