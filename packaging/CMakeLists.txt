@@ -18,7 +18,7 @@ endforeach()
 install(TARGETS spirv-shrink)
 install(TARGETS spvshrink_api spvshrink_headers EXPORT spirv-shrink-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.h)
 install(CODE "
   set(program [[$<TARGET_FILE:spirv-shrink>]])
   set(library [[$<TARGET_FILE:spvshrink_api>]])

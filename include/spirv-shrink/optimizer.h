@@ -6,7 +6,7 @@
 #if __has_include(<spirv-tools/libspirv.h>)
 #include <spirv-tools/libspirv.h>
 #else
-#include <spirv-shrink/third_party/libspirv.h>
+#include <spirv-shrink/fallback/libspirv.h>
 #endif
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 #if __has_include(<spirv/unified1/spirv.h>)
 #include <spirv/unified1/spirv.h>
 #else
-#include <spirv-shrink/third_party/spirv.h>
+#include <spirv-shrink/fallback/spirv.h>
 #endif
 
 #include <exception>

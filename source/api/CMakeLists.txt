@@ -4,7 +4,8 @@
 find_file(SPVSHRINK_LIBSPIRV_HEADER spirv-tools/libspirv.h HINTS ${PROJECT_SOURCE_DIR}/external/spirv-tools/include REQUIRED)
 find_file(SPVSHRINK_SPIRV_HEADER spirv/unified1/spirv.h HINTS ${PROJECT_SOURCE_DIR}/external/spirv-headers/include REQUIRED)
 foreach(header ${SPVSHRINK_LIBSPIRV_HEADER} ${SPVSHRINK_SPIRV_HEADER})
-  configure_file(${header} ${PROJECT_BINARY_DIR}/include/spirv-shrink/third_party/ COPYONLY)
+  cmake_path(GET header FILENAME name)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/include/spirv-shrink/fallback/${name} COPYONLY)
 endforeach()
 
 add_library(spvshrink_headers INTERFACE)
