@@ -1,6 +1,7 @@
 """--plugin, with the plugins of test/plugins and examples/."""
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from harness import HAS_IMUL, OP_IMUL, PROGRAM, CliTest, opcodes
@@ -93,8 +94,12 @@ class FaultTest(CliTest):
         for seed in range(6):
             for flags in ([], ["--no-validate"]):
                 process = self.start_program(self.generated(seed, 1), "-o", "out.spv", "--plugin", PROBE,
-                                             "--finders=scramble", "--step-limit=20", *flags, "--", "true")
-                self.assertIn(process.wait(), (0, 1))
+                                             "--finders=scramble", "--step-limit=20", *flags, "--", "true",
+                                             stderr=subprocess.PIPE, text=True)
+                said = process.communicate()[1]
+                if process.returncode != 0:
+                    self.assertRegex(said.splitlines()[-1], "finder scramble: the result is invalid")
+                    self.assertEqual(process.returncode, 1)
 
 
 class WorkingTest(CliTest):
