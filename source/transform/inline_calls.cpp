@@ -93,6 +93,9 @@ std::string_view check_arguments(const ir::Context& context, const ir::Instructi
   for (size_t number = 0; number < callee.parameters.size(); ++number) {
     const ir::Instruction& parameter = context[callee.parameters[number]];
     if (context.type_of(call.id(number + 1)) != parameter.type) return kMismatch;
+    // The validator lets a call pass such a pointer, but lets nothing load from it.
+    if (context.definition(call.id(number + 1)).is(Op::OpUndef) && ir::is_pointer_type(context, parameter.type))
+      return "an argument is an undefined pointer";
     if (is_passed_by_value(context, parameter.result)) return "a parameter is a copy of what the argument points to";
     if (ir::find_decoration(context, parameter.result, spv::Decoration::Volatile) != nullptr)
       return "a parameter is volatile";

@@ -98,7 +98,7 @@ class UseRepair {
   Id value_for_new_edge(const ir::Instruction& phi, Index end) {
     for (size_t operand = 0; operand < std::min<size_t>(phi.size(), 16); operand += 2)
       if (usable(phi.id(operand), end)) return phi.id(operand);
-    return is_plain_type(context_, phi.type) ? stand_in(phi.type) : phi.id(0);
+    return is_plain_type(context_, phi.type) || phi.size() == 0 ? stand_in(phi.type) : phi.id(0);
   }
 
   void repair_phi(BlockId block, Index index) {

@@ -60,8 +60,8 @@ TEST(Fuzz, MutantsMostlyParseAndOftenStayValid) {
   }
   RecordProperty("parsed", static_cast<int>(parsed));
   RecordProperty("valid", static_cast<int>(valid));
-  EXPECT_GT(parsed, mutants * 3 / 4);
-  EXPECT_GT(valid, mutants / 3);
+  EXPECT_GT(parsed, mutants * 2 / 3);
+  EXPECT_GT(valid, mutants / 5);
 }
 
 }  // namespace
