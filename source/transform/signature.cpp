@@ -17,6 +17,9 @@ Id common_global_argument(const ir::Context& context, ir::FunctionId function, s
   const std::span<const Index> calls = context.get<analysis::CallGraph>().calls_to(function);
   if (calls.empty()) return Id::None;
   const Id argument = context[calls[0]].id(number + 1);
+  // The validator lets a call pass an undefined pointer, but lets nothing load from it.
+  if (context.definition(argument).is(Op::OpUndef) && ir::is_pointer_type(context, context.type_of(argument)))
+    return Id::None;
   const bool is_common =
       std::all_of(calls.begin(), calls.end(), [&](Index call) { return context[call].id(number + 1) == argument; });
   const bool fits = context.type_of(argument) == context[context.function(function).parameters[number]].type;
