@@ -78,7 +78,9 @@ void LoopNeeds::add_control_needs(BlockId block, std::unordered_map<uint32_t, Bl
     if (target == constructs_.continue_target(loop)) last_continue[loop] = block;
     const BlockId left = constructs_.merged_header(target);
     if (!left.valid() || left == block) continue;
-    if (constructs_.is_loop(left) || left != around) need(branch_of(left), own.terminator);
+    // A plain block's branch is kept anyway, but a header that breaks out of a switch could be skipped.
+    if (constructs_.is_loop(left) || left != around || constructs_.is_header(block))
+      need(branch_of(left), own.terminator);
   }
 }
 

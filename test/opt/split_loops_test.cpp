@@ -148,6 +148,62 @@ TEST_F(SplitLoops, BreakContinueAndReturn) {
   expect_loops(1, shader(counted("A[i] = 1; if (i == 5 + x) return; B[i] = 2;")), "return");
 }
 
+// glslang gives every break a block of its own, but other compilers branch straight from the header.
+TEST_F(SplitLoops, ASelectionHeaderThatBreaksOutOfASwitchStays) {
+  expect_loops(2, testing::assembled(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %array ArrayStride 4
+    OpDecorate %Data Block
+    OpMemberDecorate %Data 0 Offset 0
+    OpMemberDecorate %Data 1 Offset 32
+    OpDecorate %data DescriptorSet 0
+    OpDecorate %data Binding 0
+    %void = OpTypeVoid
+    %signature = OpTypeFunction %void
+    %bool = OpTypeBool
+    %uint = OpTypeInt 32 0
+    %zero = OpConstant %uint 0
+    %one = OpConstant %uint 1
+    %eight = OpConstant %uint 8
+    %array = OpTypeArray %uint %eight
+    %Data = OpTypeStruct %array %array
+    %data_pointer = OpTypePointer StorageBuffer %Data
+    %uint_pointer = OpTypePointer StorageBuffer %uint
+    %data = OpVariable %data_pointer StorageBuffer
+    %main = OpFunction %void None %signature
+    %entry = OpLabel
+      OpBranch %loop
+    %loop = OpLabel
+      %i = OpPhi %uint %zero %entry %next %latch
+      %more = OpULessThan %bool %i %eight
+      OpLoopMerge %done %latch None
+      OpBranchConditional %more %body %done
+    %body = OpLabel
+      OpSelectionMerge %after_switch None
+      OpSwitch %i %case
+    %case = OpLabel
+      %leaves = OpUGreaterThan %bool %i %one
+      OpSelectionMerge %rest None
+      OpBranchConditional %leaves %after_switch %rest
+    %rest = OpLabel
+      %a = OpAccessChain %uint_pointer %data %zero %i
+      OpStore %a %one
+      OpBranch %after_switch
+    %after_switch = OpLabel
+      %b = OpAccessChain %uint_pointer %data %one %i
+      OpStore %b %one
+      OpBranch %latch
+    %latch = OpLabel
+      %next = OpIAdd %uint %i %one
+      OpBranch %loop
+    %done = OpLabel
+      OpReturn
+    OpFunctionEnd)"));
+}
+
 TEST_F(SplitLoops, DeclinesAroundOtherInvocations) {
   expect_loops(1, shader(counted("A[i] = 1; barrier(); B[i] = 2;")), "barrier");
   expect_loops(1, shader(counted("A[i] = subgroupAdd(i); B[i] = 2;")), "subgroup");
