@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <cstdlib>
 
+#include "analysis/linear.h"
 #include "ir/queries.h"
 #include "support/float_bits.h"
 
@@ -16,11 +15,6 @@ namespace {
 using ir::Op;
 
 uint64_t low_bits(uint64_t bits, uint32_t width) { return width < 64 ? bits & ((uint64_t{1} << width) - 1) : bits; }
-
-int64_t sign_extended(uint64_t bits, uint32_t width) {
-  const uint32_t spare = 64 - std::clamp(width, 1U, 64U);
-  return static_cast<int64_t>(bits << spare) >> spare;
-}
 
 uint32_t scalar_width(const ir::Instruction& type) { return type.is(Op::OpTypeBool) ? 1 : type.word(0); }
 
