@@ -9,12 +9,27 @@ namespace {
 bool can_lose_edge(const ir::Context& context, ir::BlockId block, ir::BlockId target) {
   const auto& constructs = context.get<analysis::Constructs>();
   if (constructs.latch(target) == block) return false;
-  // A conditional branch without a merge instruction may rely on the header's edge to the same arm.
-  if (!constructs.is_loop(block) && constructs.contains(block, target) &&
-      !transform::is_entered_plainly(context, block, target))
-    return false;
   const ir::BlockId loop = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
   return !loop.valid() || constructs.continue_target(loop) != loop || !constructs.contains(loop, target);
+}
+
+// By header, the construct's last conditional branch that has no merge instruction and is no break or continue. The
+// validator accepts it only because earlier branches of the construct name one of its targets, so those must stay.
+std::vector<ir::BlockId> last_unmerged_forks(const ir::Context& context) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  const auto is_exit = [&](ir::BlockId to) {
+    return constructs.merged_header(to).valid() || constructs.continued_loop(to).valid();
+  };
+  std::vector<ir::BlockId> forks(context.blocks().size());
+  for (const ir::FunctionId function : context.functions()) {
+    for (const ir::BlockId block : constructs.order(function)) {
+      const std::span<const ir::BlockId> targets = context.get<analysis::Cfg>().successors(block);
+      if (targets.size() == 2 && !constructs.is_header(block) && constructs.enclosing(block).valid() &&
+          !is_exit(targets[0]) && !is_exit(targets[1]))
+        forks[constructs.enclosing(block)] = block;
+    }
+  }
+  return forks;
 }
 
 void keep_one_target(Draft& draft, ir::BlockId block, size_t kept) {
@@ -37,11 +52,15 @@ void keep_one_target(Draft& draft, ir::BlockId block, size_t kept) {
 }  // namespace
 
 Opportunities find_conditionals_to_simplify(const ir::Context& context) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  const std::vector<ir::BlockId> forks = last_unmerged_forks(context);
   Opportunities found;
   for (const ir::BlockId block : context.blocks()) {
     const ir::Instruction& branch = context.terminator(block);
-    if (!branch.is(ir::Op::OpBranchConditional) || branch.id(1) == branch.id(2) ||
-        !context.get<analysis::Constructs>().in_structure(block))
+    if (!branch.is(ir::Op::OpBranchConditional) || branch.id(1) == branch.id(2) || !constructs.in_structure(block))
+      continue;
+    const ir::BlockId owner = transform::construct_of_branch(context, block);
+    if (owner.valid() && forks[owner].valid() && constructs.position(block) < constructs.position(forks[owner]))
       continue;
     for (const uint8_t kept : {1, 2})
       if (can_lose_edge(context, block, context.block_labelled(branch.id(3 - kept))))

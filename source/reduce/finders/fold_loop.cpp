@@ -11,7 +11,8 @@ Opportunities find_loops_to_fold(const ir::Context& context) {
     const ir::BlockId body = constructs.continue_target(loop);
     if (!body.valid() || body == loop || constructs.blocks(loop).size() != 2 ||
         constructs.continued_loop(loop).valid() || !context.terminator(body).is(ir::Op::OpBranch) ||
-        !context.phis(body).empty() || context.get<analysis::Cfg>().predecessors(body).size() != 1)
+        !context.phis(body).empty() || context.get<analysis::Cfg>().predecessors(body).size() != 1 ||
+        context.get<analysis::Cfg>().predecessors(body)[0] != loop)
       continue;
     found.push_back({key_of(context.terminator(loop)), 2, [loop, body](Draft& draft) {
                        const ir::Block& header = draft.context().block(loop);
