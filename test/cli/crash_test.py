@@ -61,12 +61,20 @@ class CrashTest(CliTest):
     def test_relative_paths_are_found_and_litter_stays_in_the_scratch_folder(self) -> None:
         self.write("rules.txt", "error: from the rules\n")
         self.write("t.sh", 'touch litter; cat "$1" "${2#--also=}" >&2; exit 1')
-        for command in (["sh", "t.sh", "rules.txt"], ["sh ./t.sh rules.txt"]):
+        for command in (["sh", "t.sh", "rules.txt"], ["sh ./t.sh rules.txt"], ["sh", "-c", 'sh t.sh rules.txt "$0"']):
             said = self.crash("--step-limit", "2", "--", *command, "--also=rules.txt").stderr
             self.assertIn("Signature: exit 1: error: from the rules\n", said)
             self.assertFalse((self.dir / "litter").exists())
         self.crash("--cwd", "--step-limit", "2", "--", "sh", "t.sh", "rules.txt", "rules.txt")
         self.assertTrue((self.dir / "litter").exists())
+
+    def test_a_pasted_command_gets_the_candidate_and_its_old_output_is_left_alone(self) -> None:
+        self.script("tool", f'echo new >"$3"; {HAS_IMUL} && echo "error: product" >&2 && exit 1; exit 0')
+        self.write("old.txt", "old")
+        for command in (["./tool", "in.spv", "-o", "old.txt"], ["./tool @@ -o old.txt > old.txt"]):
+            self.crash("--step-limit", "12", "--", *command)
+            self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
+            self.assertEqual((self.dir / "old.txt").read_text(), "old")
 
     def test_refusals_leave_no_output(self) -> None:
         self.assertIn("does not fail", self.crash("--", "true", status=1).stderr)

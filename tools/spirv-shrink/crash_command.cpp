@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "failure/side_results.h"
 #include "oracle/script_test.h"
 #include "subcommands.h"
+#include "support/files.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -37,6 +40,17 @@ void declare_crash_request(Flags& flags, CrashRequest& request) {
     if (request.shrink_arguments && request.tool.vulkan) return Error{"--shrink-args needs a command, not --vulkan"};
     return check_tool_flags(request.tool, request.shrink.command, request.shrink.search);
   });
+}
+
+// A command that was pasted as it failed names IN, and would never look at a candidate.
+void mark_input_in_command(ShrinkFlags& flags) {
+  const auto has_marker = [](const std::string& word) { return word.find("@@") != word.npos; };
+  if (flags.in == "-" || std::any_of(flags.command.begin(), flags.command.end(), has_marker)) return;
+  const auto named = std::find_if(flags.command.begin(), flags.command.end(),
+                                  [&](const std::string& word) { return is_same_file(word, flags.in); });
+  if (named == flags.command.end()) return;
+  print_note("The candidate takes the place of " + *named + " in the command.");
+  *named = "@@";
 }
 
 // Why this run on the input gives nothing to keep, or "".
@@ -104,6 +118,7 @@ Result<int> crash_command(Flags& flags, Session& session) {
 
   Result<Shrinker> shrinker = Shrinker::prepare(request.shrink, session);
   if (!shrinker) return shrinker.error();
+  mark_input_in_command(request.shrink);
   const Result<ChosenTool> chosen = choose_tool(request.tool, request.shrink.command, request.shrink.search);
   if (!chosen) return chosen.error();
   shrinker->options().jobs = chosen->jobs;
