@@ -19,7 +19,8 @@ Result<ir::Words> words_in_text(std::string_view bytes, const std::string& path,
   const Result<std::string> text = decode_text(bytes);
   if (!text) return Error{std::string(kNoKnownFormat) + ": " + text.error().message};
   if (text->find_first_not_of(" \t\r\n") == std::string::npos) return Error{"the file is empty"};
-  if (looks_like_assembly(*text)) return read_assembly(*text, options.target_env);
+  if (const std::string plain = without_colors(*text); looks_like_assembly(plain))
+    return read_assembly(plain, options.target_env);
   if (looks_like_hex_words(*text)) return read_hex_words(*text);
   if (const std::optional<Language> language = detect_language(*text, path))
     return compile_source(*text, *language, path, options);

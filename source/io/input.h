@@ -17,6 +17,7 @@ struct SourceOptions {
   std::vector<std::string> include_folders;
   std::vector<std::string> defines;  // NAME or NAME=VALUE.
   std::string target_env;            // As for the validator. It also sets the version of assembly without a header.
+  bool keep_lines = false;           // Record each instruction's file and line.
 };
 
 // Reads a binary, assembly, hex words, GLSL or HLSL, told apart by content. The path "-" is stdin. The module is parsed

@@ -66,6 +66,10 @@ Result<EShLanguage> choose_stage(const std::string& path, const std::string& giv
 
 bool has_version_directive(std::string_view text) {
   for (size_t hash = text.find('#'); hash != std::string_view::npos; hash = text.find('#', hash + 1)) {
+    // Not one that a comment mentions.
+    const size_t before = hash == 0 ? std::string_view::npos : text.find_last_not_of(" \t", hash - 1);
+    if (before != std::string_view::npos && text[before] != '\n' && !text.substr(0, before + 1).ends_with("*/"))
+      continue;
     const size_t word = text.find_first_not_of(" \t", hash + 1);
     if (word != std::string_view::npos && text.substr(word).starts_with("version")) return true;
   }
@@ -87,7 +91,9 @@ std::string preamble_for(Language language, const std::vector<std::string>& defi
 Error first_complaint(std::string_view log) {
   if (const size_t error = log.find("ERROR: "); error != std::string_view::npos) log.remove_prefix(error + 7);
   log = log.substr(0, log.find('\n'));
-  return Error{"does not compile: " + std::string(log.substr(0, log.find_last_not_of(' ') + 1))};
+  const bool is_for_opengl = log.find("not allowed when using GLSL for Vulkan") != std::string_view::npos;
+  return Error{"does not compile: " + std::string(log.substr(0, log.find_last_not_of(' ') + 1)) +
+               (is_for_opengl ? " (for OpenGL, give --target-env opengl4.5)" : "")};
 }
 
 void set_target(glslang::TShader& shader, uint32_t version, const std::string& target_env) {
@@ -129,7 +135,8 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
   set_target(shader, version, options.target_env);
 
   const auto messages = static_cast<EShMessages>(EShMsgSpvRules | (opengl ? EShMsgDefault : EShMsgVulkanRules) |
-                                                 (hlsl ? EShMsgReadHlsl | EShMsgHlslLegalization : 0));
+                                                 (hlsl ? EShMsgReadHlsl | EShMsgHlslLegalization : 0) |
+                                                 (options.keep_lines ? EShMsgDebugInfo : EShMsgDefault));
   Includer includer(options.include_folders);
   if (!shader.parse(GetDefaultResources(), 450, false, messages, includer)) return first_complaint(shader.getInfoLog());
   glslang::TProgram program;
@@ -142,6 +149,7 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
 
   glslang::SpvOptions generator;
   generator.disableOptimizer = !hlsl;  // HLSL is not valid SPIR-V until it has been legalized.
+  generator.generateDebugInfo = options.keep_lines;
   ir::Words words;
   glslang::GlslangToSpv(*program.getIntermediate(source.stage), words, &generator);
   return words;

@@ -74,6 +74,16 @@ class DepsTest(CliTest):
         path = [texts[step] for step in report["findings"][0]["path"]]
         self.assertRegex(" / ".join(path), "^ImageSample.*call twice.*load secret.*short-circuit")
 
+    def test_source_input_has_its_lines(self) -> None:
+        self.write("wave.h", "float wave(float x) {\n  return sin(x);\n}\n")
+        self.write("a.frag", '#version 450\n#include "wave.h"\nlayout(location = 0) out float o;\n'
+                             "void main() {\n  o = wave(gl_FragCoord.x);\n}\n")
+        text = self.run_program("deps", "a.frag").stdout
+        self.assertRegex(text, r"call wave \(a.frag:5\)")
+        self.assertRegex(text, r"Sin .*wave.h:2\)")
+        self.write("a.frag.hlsl", "float4 main(float4 p : SV_Position) : SV_Target {\n  return sin(p);\n}\n")
+        self.assertRegex(self.run_program("deps", "a.frag.hlsl").stdout, r"Sin .*\(a.frag.hlsl:2\)")
+
     def test_uniformity(self) -> None:
         nodes = self.graph("leaky.frag", "--uniformity")["nodes"]
         self.assertEqual([node["uniformity"] for node in nodes if node["kind"] == "call"], ["divergent", "uniform"])

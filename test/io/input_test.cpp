@@ -110,6 +110,23 @@ TEST(Input, GlslStageEntryAndVersion) {
   EXPECT_TRUE(refused(kGlsl + "oops;", "a.frag:4", "a.frag"));
 }
 
+TEST(Input, AssemblyInColor) {
+  const std::string colored = "\x1b[1;30m" + respelled(kAssembly, "\x1b[0m@\x1b[34m", '\n');
+  EXPECT_EQ(ir::serialize(decoded(colored)), ir::serialize(decoded(kAssembly)));
+}
+
+TEST(Input, AVersionInACommentDoesNotMakeItGlsl) {
+  const std::string hlsl = "// Was #version 450.\n[numthreads(1, 1, 1)] void main() {}\n";
+  EXPECT_TRUE(decode_module(hlsl, "a.cs.hlsl"));
+  EXPECT_TRUE(decode_module("/* float4 */ " + kGlsl, "a.frag"));
+}
+
+TEST(Input, GlslForOpenGlIsToldWhichFlagItNeeds) {
+  const std::string glsl = "#version 330\nuniform vec4 c;\nout vec4 o;\nvoid main() { o = c; }\n";
+  EXPECT_TRUE(refused(glsl, "--target-env opengl4.5", "a.frag"));
+  EXPECT_TRUE(decode_module(glsl, "a.frag", {.target_env = "opengl4.5"}));
+}
+
 TEST(Input, HlslIsLegalized) {
   const std::string hlsl = R"(Texture2D image; SamplerState linear_sampler;
     struct Pair { Texture2D t; SamplerState s; };

@@ -62,6 +62,7 @@ Result<int> deps_command(Flags& flags, Session& /*session*/) {
   deps.query.backward = deps.direction != "forward";
   deps.query.forward = deps.direction == "forward" || deps.direction == "both";
 
+  deps.input.source.keep_lines = true;
   Result<Input> input = load_input(deps.path, deps.input);
   if (!input) return input.error();
   const ir::Context context(std::move(input->module));
