@@ -107,7 +107,8 @@ struct Reducer::Settings {
     catalog.equip(options);
     if (const Status chosen = reduce::choose_finders(options.finders, finders); !chosen) return chosen.error();
     if (stock_passes) {
-      options.stock_passes = [env = target_env](ir::WordSpan words, const std::vector<std::string>& flags) {
+      options.stock_passes = [env = target_env](ir::WordSpan words, const std::vector<std::string>& flags,
+                                                const std::stop_token&) {
         return opt::run_stock_passes(words, flags, env);
       };
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <unordered_set>
 
@@ -10,7 +11,9 @@
 namespace spvshrink::reduce {
 
 // Runs spirv-opt passes, given as flags. An error, such as a crash, just means that the move is not available.
-using StockPasses = std::function<Result<ir::Words>(ir::WordSpan words, const std::vector<std::string>& flags)>;
+// `stop` is requested when the reduction is stopped or out of time.
+using StockPasses = std::function<Result<ir::Words>(ir::WordSpan words, const std::vector<std::string>& flags,
+                                                    const std::stop_token& stop)>;
 
 // An edit that takes all of a batch's subjects at once.
 class Draft;
@@ -19,12 +22,17 @@ using BatchEdit = void (*)(Draft& draft, std::span<const ir::Index> subjects);
 // A candidate in the making: an editor, plus the clean-up that its edits call for.
 class Draft : public ir::Editor {
  public:
-  Draft(const ir::Context& context, transform::Placeholder placeholders, StockPasses stock_passes = nullptr)
-      : ir::Editor(context), placeholders_(placeholders), stock_passes_(std::move(stock_passes)) {}
+  Draft(const ir::Context& context, transform::Placeholder placeholders, StockPasses stock_passes = nullptr,
+        std::stop_token stop = {})
+      : ir::Editor(context),
+        placeholders_(placeholders),
+        stock_passes_(std::move(stock_passes)),
+        stop_(std::move(stop)) {}
 
   transform::Placeholder placeholders() const { return placeholders_; }
   ir::Id placeholder(ir::Id type) { return transform::placeholder(*this, type, placeholders_); }
   const StockPasses& stock_passes() const { return stock_passes_; }
+  const std::stop_token& stop() const { return stop_; }
 
   // True for the first caller only. Opportunities that exclude each other claim the same instruction.
   bool claim(ir::Index index) { return claimed_.insert(index).second; }
@@ -59,6 +67,7 @@ class Draft : public ir::Editor {
 
   transform::Placeholder placeholders_;
   StockPasses stock_passes_;
+  std::stop_token stop_;
   std::unordered_set<uint32_t> claimed_;
   std::vector<Hold> holds_;  // By serial.
   std::vector<std::pair<BatchEdit, std::vector<ir::Index>>> batches_;

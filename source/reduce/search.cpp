@@ -237,7 +237,7 @@ bool Search::loses_essential(const Snapshot& candidate) const {
 bool Search::build() {
   const Finder& source = finder_at(finder());
   const Offers& found = offers(finder());
-  Draft draft(here_.module->context(), options_->placeholders, options_->stock_passes);
+  Draft draft(here_.module->context(), options_->placeholders, options_->stock_passes, stop_);
   for (const Batch::Entry& entry : attempt_.batch.entries) found.find(entry.key)->apply(draft);
   if (attempt_.stage == Stage::Batches)
     for (const uint64_t key : here_.sliced[finder()])

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <thread>
 
 #include "reduce/candidates.h"
 #include "reduce/size.h"
@@ -217,7 +218,8 @@ TEST(Reducer, ReportsAFinderThatBreaksTheModule) {
 TEST(Reducer, UsesAStockPassThatLeadsSomewhereSmaller) {
   const NamedModule input = named_module("%entry = OpLabel\n%x = OpNot %int %int1\nOpReturn\n");
   reduce::Options options = strict_options();
-  options.stock_passes = [](ir::WordSpan, const std::vector<std::string>&) -> Result<ir::Words> {
+  options.stock_passes = [](ir::WordSpan, const std::vector<std::string>&,
+                            const std::stop_token&) -> Result<ir::Words> {
     return ir::serialize(named_module("%entry = OpLabel\nOpNop\nOpReturn\n").module);
   };
   const ir::Words words = shrunk(
@@ -228,6 +230,42 @@ TEST(Reducer, UsesAStockPassThatLeadsSomewhereSmaller) {
                               options)
                               .words;
   EXPECT_EQ(ir::count_instructions(words), kEmptyShader + 1);
+}
+
+TEST(Reducer, StopsAStockPassWhenOutOfTime) {
+  reduce::Options options = strict_options();
+  options.finders = {finder_named("stock-pass")};
+  options.max_time = std::chrono::milliseconds(200);
+  options.stock_passes = [](ir::WordSpan, const std::vector<std::string>&,
+                            const std::stop_token& stop) -> Result<ir::Words> {
+    EXPECT_TRUE(stop.stop_possible());
+    while (stop.stop_possible() && !stop.stop_requested()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return Error{"stopped"};
+  };
+  EXPECT_EQ(shrunk(named_module("%entry = OpLabel\nOpReturn\n").module, has_all({}), options).ending,
+            reduce::Ending::TimeLimit);
+}
+
+TEST(Reducer, AKernelsParametersAreItsInterface) {
+  const NamedModule kernel = named_module(R"(OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical32 OpenCL
+OpEntryPoint Kernel %main "main"
+%void = OpTypeVoid
+%uint = OpTypeInt 32 0
+%fn = OpTypeFunction %void %uint
+%main = OpFunction %void None %fn
+%n = OpFunctionParameter %uint
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+)");
+  for (const bool keep : {false, true}) {
+    reduce::Options options = strict_options();
+    options.keep_interface = keep;
+    const ir::Module result = *ir::parse(shrunk(kernel.module, has_all({}), options).words);
+    EXPECT_EQ(count_opcode(result, Op::OpFunctionParameter), keep ? 1U : 0U);
+  }
 }
 
 TEST(Reducer, NumbersTheIdsOfItsResultFromOne) {

@@ -19,8 +19,8 @@ void restore_serials(const ir::Context& before, ir::Module& after) {
   }
 }
 
-ir::Module after_passes(const ir::Context& context, const StockPasses& run, const std::vector<std::string>& flags) {
-  const Result<ir::Words> words = run(ir::serialize(context.module()), flags);
+ir::Module after_passes(const ir::Context& context, const Draft& draft, const std::vector<std::string>& flags) {
+  const Result<ir::Words> words = draft.stock_passes()(ir::serialize(context.module()), flags, draft.stop());
   Result<ir::Module> module = words ? ir::parse(*words) : Result<ir::Module>(words.error());
   if (!module) return context.module();
   restore_serials(context, *module);
@@ -39,9 +39,7 @@ Opportunities find_stock_passes(const ir::Context& context) {
   for (uint32_t number = 0; number < recipes.size(); ++number) {
     found.push_back({key_of(context[ir::Index()], number), 1, [flags = recipes[number]](Draft& draft) {
                        if (!draft.stock_passes()) return;
-                       draft.then([&draft, flags](const ir::Context& now) {
-                         return after_passes(now, draft.stock_passes(), flags);
-                       });
+                       draft.then([&draft, flags](const ir::Context& now) { return after_passes(now, draft, flags); });
                      }});
   }
   return found;

@@ -73,8 +73,8 @@ Result<reduce::Options> search_options(const SearchFlags& flags, Session& sessio
   options.step_limit = flags.step_limit;
   if (flags.max_time) options.max_time = std::chrono::duration<double>(*flags.max_time);
   options.stop = session.stop_token();
-  options.stock_passes = [stop = options.stop, target_env = flags.input.validator.target_env](
-                             ir::WordSpan words, const std::vector<std::string>& passes) {
+  options.stock_passes = [target_env = flags.input.validator.target_env](
+                             ir::WordSpan words, const std::vector<std::string>& passes, const std::stop_token& stop) {
     return run_stock_passes_in_child(words, passes, target_env, {kStockPassSeconds, kStockPassBytes}, stop);
   };
   return options;
