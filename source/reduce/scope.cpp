@@ -42,9 +42,13 @@ void Scope::fix(const ir::Instruction& instruction) { fixed_[instruction.serial]
 
 void Scope::fix_interface(const ir::Context& input) {
   std::vector<ir::Index> work;
+  for (const ir::Index index : input.entry_points()) {
+    fix(input[index]);
+    if (const ir::FunctionId kernel = input.function_named(input[index].id(1)); kernel.valid())
+      work.insert(work.end(), input.function(kernel).parameters.begin(), input.function(kernel).parameters.end());
+  }
   for (const ir::Index index : input.globals()) {
     const ir::Instruction& instruction = input[index];
-    if (instruction.is(ir::Op::OpEntryPoint)) fix(instruction);
     const bool is_workgroup_size = instruction.is(ir::Op::OpDecorate) &&
                                    instruction.as<spv::Decoration>(1) == spv::Decoration::BuiltIn &&
                                    instruction.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize;
@@ -55,7 +59,8 @@ void Scope::fix_interface(const ir::Context& input) {
   while (!work.empty()) {
     const ir::Index index = work.back();
     work.pop_back();
-    if (!input.globals().contains(index) || is_fixed(input[index].serial)) continue;
+    const bool is_declared = input.globals().contains(index) || input[index].is(ir::Op::OpFunctionParameter);
+    if (!is_declared || is_fixed(input[index].serial)) continue;
     fix(input[index]);
     input[index].for_each_id([&](ir::Id id) { work.push_back(input.index_of(id)); });
     for (const ir::Use& use : input.uses(input[index].result))

@@ -36,7 +36,8 @@ void drop_one_parameter(ir::Editor& editor, ir::FunctionId function, size_t numb
   const Index index = context.function(function).parameters[number];
   const ir::Instruction& parameter = context[index];
   Id substitute = common_global_argument(context, function, number);
-  if (substitute == Id::None && points_to_local(context, parameter.result)) {
+  if (substitute == Id::None && !context.function(function).blocks.empty() &&
+      points_to_local(context, parameter.result)) {
     substitute = editor.fresh_id();
     editor.insert_after(context.block(context.function(function).blocks.first).all.first,
                         {Op::OpVariable, parameter.type, substitute, {ir::literal(spv::StorageClass::Function)}});
@@ -69,8 +70,10 @@ void make_void(ir::Editor& editor, ir::FunctionId function, Placeholder kind) {
 
 bool has_free_signature(const ir::Context& context, ir::FunctionId function) {
   const std::span<const ir::Use> uses = context.uses(context.function(function).id);
-  return !context.function(function).blocks.empty() && std::all_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
-    return (context[use.user].is(Op::OpFunctionCall) && use.operand == 0) || ir::is_descriptive(context, use);
+  return std::all_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
+    const ir::Instruction& user = context[use.user];
+    return (user.is(Op::OpFunctionCall) && use.operand == 0) || user.is(Op::OpEntryPoint) ||
+           ir::is_descriptive(context, use);
   });
 }
 

@@ -6,7 +6,7 @@
 
 namespace spvshrink::transform {
 
-// Whether the function has a body and is only ever called, so that its type is ours to change.
+// Whether the function is only ever called or entered, so that its type is ours to change.
 bool has_free_signature(const ir::Context& context, ir::FunctionId function);
 
 bool can_drop_parameter(const ir::Context& context, ir::FunctionId function, size_t number);

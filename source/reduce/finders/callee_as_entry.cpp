@@ -16,7 +16,8 @@ bool returns_void(const ir::Context& context, ir::FunctionId function) {
 bool can_become_entry(const ir::Context& context, ir::FunctionId function) {
   for (size_t number = 0; number < context.function(function).parameters.size(); ++number)
     if (!transform::can_drop_parameter(context, function, number)) return false;
-  return transform::has_free_signature(context, function) &&
+  return !context.function(function).blocks.empty() && !ir::is_entry_point(context, context.function(function).id) &&
+         transform::has_free_signature(context, function) &&
          (returns_void(context, function) || transform::can_drop_result(context, function)) &&
          ir::find_decoration(context, context.function(function).id, spv::Decoration::LinkageAttributes) == nullptr;
 }

@@ -7,7 +7,7 @@ Opportunities find_settings(const ir::Context& context) {
   for (const ir::Index index : context.globals()) {
     const ir::Instruction& setting = context[index];
     if (!setting.is(ir::Op::OpCapability) && !setting.is(ir::Op::OpExtension) && !setting.is(ir::Op::OpExecutionMode) &&
-        !setting.is(ir::Op::OpExecutionModeId))
+        !setting.is(ir::Op::OpExecutionModeId) && !setting.is(ir::Op::OpTypeForwardPointer))
       continue;
     // Nearly every module needs it, so it would spoil the batch.
     const bool is_shader =
