@@ -25,6 +25,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 if(SPVSHRINK_WERROR)
   add_compile_options(-Werror)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports this falsely inside std::stop_source and std::optional.
+  add_compile_options(-Wno-maybe-uninitialized)
+endif()
 if(SPVSHRINK_SANITIZE)
   # Not vptr, which needs the type information that glslang is built without.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
