@@ -26,8 +26,8 @@ if(SPVSHRINK_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 reports this falsely inside std::stop_source and std::optional.
-  add_compile_options(-Wno-maybe-uninitialized)
+  # GCC 12 reports these falsely inside std::stop_source and std::string.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)
 endif()
 if(SPVSHRINK_SANITIZE)
   # Not vptr, which needs the type information that glslang is built without.
