@@ -155,10 +155,21 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
   return words;
 }
 
+// glslang asks for a newer SPIR-V when a shader calls a subgroup function, but not when it only reads their variables.
+bool uses_subgroups(ir::WordSpan words) {
+  const auto capability = 2U << 16 | static_cast<uint32_t>(ir::Op::OpCapability);
+  for (size_t at = ir::kHeaderWords; at + 1 < words.size() && words[at] == capability; at += 2)
+    if (words[at + 1] >= static_cast<uint32_t>(spv::Capability::GroupNonUniform) &&
+        words[at + 1] <= static_cast<uint32_t>(spv::Capability::GroupNonUniformQuad))
+      return true;
+  return false;
+}
+
 Result<ir::Words> compile_for_any_version(const SourceFile& source, const SourceOptions& options) {
   if (const std::optional<uint32_t> version = version_of_environment(options.target_env))
     return compile_for_version(source, options, *version);
   Result<ir::Words> words = compile_for_version(source, options, ir::spirv_version(1, 0));
+  if (words && uses_subgroups(*words)) return compile_for_version(source, options, ir::spirv_version(1, 3));
   for (const uint32_t minor : {3U, 5U, 6U})
     if (!words && words.error().message.find("SPIR-V") != std::string::npos)
       words = compile_for_version(source, options, ir::spirv_version(1, minor));

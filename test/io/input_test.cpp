@@ -115,6 +115,14 @@ TEST(Input, AssemblyInColor) {
   EXPECT_EQ(ir::serialize(decoded(colored)), ir::serialize(decoded(kAssembly)));
 }
 
+TEST(Input, ASubgroupVariableRaisesTheVersion) {
+  const std::string glsl = R"(#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+buffer B { uint size; };
+void main() { size = gl_SubgroupSize; })";
+  EXPECT_EQ(testing::validation_error(decoded(glsl, "a.comp")), "");
+}
+
 TEST(Input, AVersionInACommentDoesNotMakeItGlsl) {
   const std::string hlsl = "// Was #version 450.\n[numthreads(1, 1, 1)] void main() {}\n";
   EXPECT_TRUE(decode_module(hlsl, "a.cs.hlsl"));
