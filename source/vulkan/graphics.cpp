@@ -118,6 +118,7 @@ void create_graphics_pipeline(Scope& scope, const GraphicsStages& stages) {
   const auto attributes = vertex_attributes(scope.driver, *stages[kVertex]);
   std::deque<Stage> modules;
   std::vector<VkPipelineShaderStageCreateInfo> infos;
+  infos.reserve(shaders.size());
   for (const Shader* shader : shaders) infos.push_back(modules.emplace_back(scope, *shader).info());
 
   const VkVertexInputBindingDescription vertex_buffer{0, 1024, VK_VERTEX_INPUT_RATE_VERTEX};

@@ -8,7 +8,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import PROGRAM, SANITIZED, CliTest, is_running, opcodes, words
+from harness import SANITIZED, CliTest, is_running, opcodes, words
 
 LAVAPIPE = next(iter(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json")), None)
 OP_UNDEF, OP_IMUL, OP_UDIV = 1, 132, 134
@@ -37,6 +37,13 @@ code = open(sys.argv[1], "rb").read()
 {{}}
 open(sys.argv[2], "wb").write(code.replace(struct.pack("=I", 0x50084), struct.pack("=I", 0x50082)))
 """
+
+
+def is_device_worker(pid: str) -> bool:
+    try:
+        return b"internal-device-worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    except OSError:  # Short-lived children come and go.
+        return False
 
 
 def has_one_invocation(path: Path) -> bool:
@@ -139,7 +146,7 @@ class OnLavapipe(CliTest):
         calls = self.dir / "calls"
         self.wait_until(lambda: calls.exists() and calls.stat().st_size > 10)
         children = " ".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children"))
-        workers = [int(pid) for pid in children.split() if os.path.realpath(f"/proc/{pid}/exe") == os.path.realpath(PROGRAM)]
+        workers = [int(pid) for pid in children.split() if is_device_worker(pid)]
         self.assertTrue(workers)
         os.kill(workers[0], signal.SIGSEGV)
         self.assertEqual(process.wait(), 0)

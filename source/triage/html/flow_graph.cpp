@@ -110,7 +110,7 @@ std::string flow_graphs(const ir::Context& context, const Listing& listing) {
   size_t drawn = 0;
   for (const ir::FunctionId id : context.functions()) {
     const ir::Function& function = context.function(id);
-    if (function.blocks.size() == 0) continue;
+    if (function.blocks.empty()) continue;
     if (drawn++ == kMostDrawnFunctions) return figures + "<p>Further functions are left out.</p>";
     const std::string picture = function.blocks.size() <= kMostDrawnBlocks
                                     ? FunctionDrawing(context, function).svg(listing)
