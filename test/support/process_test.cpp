@@ -78,8 +78,9 @@ TEST(Process, CancellingReachesChildrenInOtherGroups) {
 
 TEST(Process, ThreadsGetTheirOwnResults) {
   std::vector<std::jthread> threads(8);
-  for (size_t number = 0; number < threads.size(); ++number) {
-    threads[number] = std::jthread([word = std::to_string(number)] {
+  int number = 0;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([word = std::to_string(number++)] {
       for (int run = 0; run < 10; ++run) EXPECT_EQ(run_process({{"echo", word}})->out, word + "\n");
     });
   }
