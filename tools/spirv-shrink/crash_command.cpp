@@ -102,7 +102,7 @@ Status shrink_failure(Shrinker& shrinker, oracle::Tool& tool, const oracle::Want
   const Result<reduce::Reduction> reduction = shrinker.run(test, first_run);
   if (!reduction) return reduction.error();
   const std::stop_token stop = shrinker.options().stop;
-  const Status saved = save_other_failures(others, request.shrink.out);
+  Status saved = save_other_failures(others, request.shrink.out);
   if (!saved || !request.shrink_arguments || stop.stop_requested()) return saved;
   // Last, so that OUT fails under the whole command as well as under the short one.
   return print_shrunk_command(request.shrink, tool.settings(), wanted, {reduction->words, 0, stop});
