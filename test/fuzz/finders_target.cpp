@@ -1,5 +1,8 @@
+#include <spirv-tools/libspirv.h>
+
 #include <set>
 
+#include "analysis/cfg.h"
 #include "analysis/timing_leaks.h"
 #include "analysis/uniformity.h"
 #include "fuzz/targets.h"
@@ -31,6 +34,18 @@ bool uses_values_across_functions(const ir::Context& context) {
   return false;
 }
 
+// SPIRV-Tools 2023 refuses a case that breaks out of a loop if the switch is unreachable. Later versions accept it.
+bool is_false_refusal(const ir::Module& module, const std::string& complaint) {
+  if (!std::string_view(spvSoftwareVersionString()).starts_with("v2023") ||
+      !complaint.starts_with("Case construct that targets"))
+    return false;
+  const ir::Context context(module);
+  for (const ir::BlockId block : context.blocks())
+    if (context.terminator(block).is(ir::Op::OpSwitch) && !context.get<analysis::Dominators>().contains(block))
+      return true;
+  return false;
+}
+
 // Holds what is made of a valid module to being valid.
 class ValidityCheck {
  public:
@@ -46,7 +61,7 @@ class ValidityCheck {
     if (!applies_) return {};
     const auto [words, is_new] = seen_.insert(ir::serialize(result));
     const Status valid = is_new ? ir::validate(*words) : Status();
-    if (valid) return {};
+    if (valid || is_false_refusal(result, valid.error().message)) return {};
     return Error{maker + " gave an invalid module: " + valid.error().message + "\n" + listing_of(input_) + "became\n" +
                  listing_of(result)};
   }
