@@ -21,6 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(external)
 
+# Most of a file's compile time goes to the standard headers, so files share them. A batch stays quick to rebuild.
+option(CMAKE_UNITY_BUILD "Compile several files at a time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "How many; 0 for a whole library")
+
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(SPVSHRINK_WERROR)
   add_compile_options(-Werror)

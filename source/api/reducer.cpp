@@ -8,7 +8,7 @@
 #include "opt/stock_passes.h"
 #include "plugin/catalog.h"
 #include "reduce/finder_choice.h"
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink {
 namespace {

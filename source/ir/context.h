@@ -9,6 +9,7 @@
 
 #include "ir/module.h"
 #include "ir/opcodes.h"
+#include "ir/views.h"
 #include "support/grouped.h"
 
 namespace spvshrink::ir {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "opt/passes.h"
-#include "transform/inline_calls.h"
+#include "transform/inline/inline_calls.h"
 
 namespace spvshrink::opt {
 

@@ -1,6 +1,6 @@
-#include "analysis/cfg.h"
+#include "analysis/control/cfg.h"
 #include "opt/passes.h"
-#include "transform/lower_bool_phis.h"
+#include "transform/ssa/lower_bool_phis.h"
 
 namespace spvshrink::opt {
 namespace {

@@ -1,5 +1,5 @@
 #include "opt/passes.h"
-#include "transform/merge_blocks.h"
+#include "transform/cfg/merge_blocks.h"
 
 namespace spvshrink::opt {
 

@@ -1,8 +1,8 @@
 #include <charconv>
 
-#include "analysis/liveness.h"
+#include "analysis/memory/liveness.h"
 #include "opt/passes.h"
-#include "transform/schedule.h"
+#include "transform/schedule/schedule.h"
 
 namespace spvshrink::opt {
 namespace {

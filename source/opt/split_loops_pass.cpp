@@ -1,10 +1,10 @@
 #include <charconv>
 #include <unordered_set>
 
-#include "analysis/liveness.h"
-#include "analysis/loop_dependence.h"
+#include "analysis/loops/loop_dependence.h"
+#include "analysis/memory/liveness.h"
 #include "opt/passes.h"
-#include "transform/split_loop.h"
+#include "transform/loops/split_loop.h"
 
 namespace spvshrink::opt {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "ir/queries.h"
 #include "opt/passes.h"
-#include "transform/promote_variables.h"
+#include "transform/ssa/promote_variables.h"
 
 namespace spvshrink::opt {
 namespace {

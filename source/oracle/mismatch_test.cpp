@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "exec/vulkan/results.h"
 #include "io/input.h"
 #include "support/files.h"
 #include "support/temp_folder.h"
-#include "vulkan/results.h"
 
 namespace spvshrink::oracle {
 

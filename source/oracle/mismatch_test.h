@@ -3,10 +3,10 @@
 #include <deque>
 #include <mutex>
 
-#include "analysis/definedness/hazards.h"
-#include "oracle/command_line.h"
-#include "reduce/reducer.h"
-#include "vulkan/remote_device.h"
+#include "exec/definedness/hazards.h"
+#include "exec/vulkan/remote_device.h"
+#include "oracle/command/command_line.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::oracle {
 

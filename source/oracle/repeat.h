@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::oracle {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <string>
 
-#include "oracle/command_line.h"
-#include "reduce/reducer.h"
+#include "oracle/command/command_line.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::oracle {
 

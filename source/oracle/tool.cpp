@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "oracle/output_text.h"
-#include "oracle/tracer.h"
+#include "oracle/command/output_text.h"
+#include "oracle/signature/tracer.h"
 #include "support/files.h"
 
 namespace spvshrink::oracle {

@@ -3,10 +3,10 @@
 #include <atomic>
 
 #include "ir/module.h"
-#include "oracle/command_line.h"
+#include "oracle/command/command_line.h"
 #include "oracle/scratch_pool.h"
-#include "oracle/signature.h"
-#include "oracle/unwind.h"
+#include "oracle/signature/signature.h"
+#include "oracle/signature/unwind.h"
 
 namespace spvshrink::oracle {
 

@@ -1,6 +1,6 @@
 #include "oracle/wanted_failure.h"
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 
 namespace spvshrink::oracle {
 

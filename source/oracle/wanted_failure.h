@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "oracle/output_pattern.h"
+#include "oracle/signature/output_pattern.h"
 #include "oracle/tool.h"
 
 namespace spvshrink::oracle {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "opt/pass.h"
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::plugin {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "analysis/cfg.h"
+#include "analysis/control/cfg.h"
 #include "plugin/call.h"
 #include "plugin/slice.h"
 

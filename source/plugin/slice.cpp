@@ -1,6 +1,6 @@
 #include "plugin/slice.h"
 
-#include "analysis/dependency_graph.h"
+#include "analysis/dependence/dependency_graph.h"
 
 namespace spvshrink::plugin {
 

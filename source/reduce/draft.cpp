@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/constructs.h"
+#include "analysis/control/constructs.h"
+#include "transform/cfg/repair.h"
 #include "transform/duplicates.h"
 #include "transform/negative_indices.h"
-#include "transform/repair.h"
 
 namespace spvshrink::reduce {
 

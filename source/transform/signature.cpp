@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/call_graph.h"
+#include "analysis/control/call_graph.h"
 #include "ir/queries.h"
 #include "transform/remove_value.h"
 

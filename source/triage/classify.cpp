@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "support/files.h"
 
 namespace spvshrink::triage {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 // What a triage knows. No shader and no output is kept here, so an input costs little more than its path.
 namespace spvshrink::triage {

@@ -10,7 +10,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "triage/streamed_file.h"
 
 namespace spvshrink::triage {

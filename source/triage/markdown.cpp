@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "triage/report.h"
 
 namespace spvshrink::triage {

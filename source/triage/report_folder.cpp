@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "support/files.h"
 
 namespace spvshrink::triage {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "oracle/output_text.h"
-#include "oracle/shell_text.h"
+#include "oracle/command/output_text.h"
+#include "oracle/command/shell_text.h"
 #include "support/descriptor.h"
 #include "support/files.h"
 #include "support/temp_folder.h"

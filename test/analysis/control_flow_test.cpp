@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/constructs.h"
+#include "analysis/control/constructs.h"
 #include "testing/named_module.h"
 
 namespace spvshrink::testing {

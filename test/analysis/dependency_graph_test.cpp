@@ -1,13 +1,13 @@
-#include "analysis/dependency_graph.h"
+#include "analysis/dependence/dependency_graph.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "analysis/liveness.h"
+#include "analysis/dependence/timing_leaks.h"
+#include "analysis/dependence/uniformity.h"
+#include "analysis/memory/liveness.h"
 #include "analysis/named.h"
-#include "analysis/timing_leaks.h"
-#include "analysis/uniformity.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::analysis {

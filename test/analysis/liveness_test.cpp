@@ -1,8 +1,8 @@
-#include "analysis/liveness.h"
+#include "analysis/memory/liveness.h"
 
 #include <gtest/gtest.h>
 
-#include "analysis/control_dependence.h"
+#include "analysis/control/control_dependence.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::analysis {

@@ -1,4 +1,4 @@
-#include "analysis/loop_dependence.h"
+#include "analysis/loops/loop_dependence.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/subscript_tests.h"
+#include "analysis/loops/subscript_tests.h"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
-#include "analysis/timing_leaks.h"
+#include "analysis/dependence/timing_leaks.h"
 
 #include <gtest/gtest.h>
 
-#include "analysis/invocation_opcodes.h"
+#include "analysis/memory/invocation_opcodes.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::analysis {

@@ -1,4 +1,4 @@
-#include "analysis/uniformity.h"
+#include "analysis/dependence/uniformity.h"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "analysis/cfg.h"
-#include "analysis/timing_leaks.h"
-#include "analysis/uniformity.h"
+#include "analysis/control/cfg.h"
+#include "analysis/dependence/timing_leaks.h"
+#include "analysis/dependence/uniformity.h"
 #include "fuzz/targets.h"
 #include "ir/text.h"
 #include "ir/validator.h"

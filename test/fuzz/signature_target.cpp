@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "fuzz/targets.h"
-#include "oracle/output_text.h"
-#include "oracle/signature.h"
+#include "oracle/command/output_text.h"
+#include "oracle/signature/signature.h"
 
 namespace spvshrink::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // Holds what the analyses claim against what a device does.
-#include "analysis/dependency_graph.h"
+#include "analysis/dependence/dependency_graph.h"
+#include "analysis/dependence/uniformity.h"
 #include "analysis/named.h"
-#include "analysis/uniformity.h"
 #include "ir/editor.h"
 #include "opt/execution.h"
 #include "opt/random_branches.h"

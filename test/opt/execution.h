@@ -6,8 +6,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "vulkan/device.h"
-#include "vulkan/results.h"
+#include "exec/vulkan/device.h"
+#include "exec/vulkan/results.h"
 
 // Runs compute shaders on lavapipe, to prove that a pass keeps their meaning:
 //

@@ -1,10 +1,10 @@
+#include "analysis/dependence/uniformity.h"
 #include "analysis/named.h"
-#include "analysis/uniformity.h"
 #include "opt/execution.h"
 #include "opt/random_branches.h"
 #include "opt/run_passes.h"
 #include "testing/shaders.h"
-#include "transform/lower_bool_phis.h"
+#include "transform/ssa/lower_bool_phis.h"
 
 namespace spvshrink::opt {
 namespace {

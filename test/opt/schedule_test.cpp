@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/liveness.h"
+#include "analysis/memory/liveness.h"
 #include "opt/execution.h"
 #include "opt/run_passes.h"
 #include "testing/shaders.h"

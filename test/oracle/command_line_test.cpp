@@ -1,4 +1,4 @@
-#include "oracle/command_line.h"
+#include "oracle/command/command_line.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
-#include "oracle/signature.h"
+#include "oracle/signature/signature.h"
 
 #include <gtest/gtest.h>
 
 #include <csignal>
 #include <random>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "oracle/needless_flags.h"
-#include "oracle/output_text.h"
-#include "oracle/shell_text.h"
-#include "oracle/tracer.h"
+#include "oracle/command/needless_flags.h"
+#include "oracle/command/output_text.h"
+#include "oracle/command/shell_text.h"
+#include "oracle/signature/tracer.h"
 #include "oracle/wanted_failure.h"
 
 namespace spvshrink::oracle {

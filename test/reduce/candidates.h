@@ -3,7 +3,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "reduce/candidate.h"
+#include "reduce/search/candidate.h"
 
 namespace spvshrink::testing {
 

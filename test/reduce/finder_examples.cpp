@@ -33,7 +33,7 @@ void read_example_file(const std::filesystem::path& path, std::vector<FinderExam
 
 std::vector<FinderExample> finder_examples() {
   std::vector<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(source_dir() + "/test/reduce/finders"))
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(source_dir() + "/test/reduce/finders"))
     if (entry.path().extension() == ".txt") paths.push_back(entry.path());
   std::sort(paths.begin(), paths.end());
   std::vector<FinderExample> examples;

@@ -1,4 +1,4 @@
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 #include <gtest/gtest.h>
 

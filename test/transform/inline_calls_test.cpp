@@ -1,11 +1,11 @@
-#include "transform/inline_calls.h"
+#include "transform/inline/inline_calls.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "testing/shaders.h"
-#include "transform/promote_variables.h"
+#include "transform/ssa/promote_variables.h"
 
 namespace spvshrink::transform {
 namespace {

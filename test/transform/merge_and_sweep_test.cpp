@@ -2,7 +2,7 @@
 
 #include "testing/named_module.h"
 #include "testing/shaders.h"
-#include "transform/merge_blocks.h"
+#include "transform/cfg/merge_blocks.h"
 #include "transform/sweep.h"
 
 namespace spvshrink::testing {

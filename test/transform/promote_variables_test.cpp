@@ -1,4 +1,4 @@
-#include "transform/promote_variables.h"
+#include "transform/ssa/promote_variables.h"
 
 #include <gtest/gtest.h>
 

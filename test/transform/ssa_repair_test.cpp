@@ -1,10 +1,10 @@
-#include "transform/ssa_repair.h"
+#include "transform/ssa/ssa_repair.h"
 
 #include <gtest/gtest.h>
 
 #include "testing/named_module.h"
 #include "testing/shaders.h"
-#include "transform/repair.h"
+#include "transform/cfg/repair.h"
 
 namespace spvshrink::testing {
 namespace {

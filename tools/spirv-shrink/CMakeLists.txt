@@ -1,8 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spirv-shrink ${sources})
 target_include_directories(spirv-shrink PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(spirv-shrink
-  PRIVATE spvshrink_opt spvshrink_oracle spvshrink_vulkan spvshrink_triage spvshrink_plugin spvshrink_dep_cli)
+target_link_libraries(spirv-shrink PRIVATE spvshrink_triage spvshrink_plugin spvshrink_dep_cli)
 
 # Optimizing CLI11 takes long and gains nothing that a user could notice.
 set_source_files_properties(frame/flags_parser.cpp PROPERTIES

@@ -1,6 +1,6 @@
-#include "deps/loop_report.h"
-#include "deps/report_builder.h"
 #include "frame/input_flags.h"
+#include "report/deps/loop_report.h"
+#include "report/deps/report_builder.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "analysis/entry_points.h"
 #include "device/run_flags.h"
 #include "device/worker.h"
 #include "oracle/mismatch_test.h"
 #include "oracle/script_test.h"
+#include "reflect/entry_points.h"
 #include "shrink/defined.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"

@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "device/run_flags.h"
+#include "exec/vulkan/device.h"
+#include "exec/vulkan/results.h"
 #include "frame/input_flags.h"
 #include "subcommands.h"
-#include "vulkan/device.h"
-#include "vulkan/results.h"
 
 namespace spvshrink::cli {
 namespace {

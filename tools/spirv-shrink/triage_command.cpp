@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "failure/tool_flags.h"
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "subcommands.h"
 #include "triage/report_folder.h"
 #include "triage/triage.h"

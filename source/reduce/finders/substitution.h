@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "analysis/cfg.h"
+#include "analysis/control/cfg.h"
 #include "reduce/opportunity.h"
 
 // What the finders that put one value in the place of another share.

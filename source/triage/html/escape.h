@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 
 namespace spvshrink::triage::html {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/cfg.h"
+#include "analysis/control/cfg.h"
 #include "ir/text.h"
 #include "triage/html/escape.h"
 

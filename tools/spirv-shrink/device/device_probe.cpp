@@ -1,9 +1,9 @@
 #include "device/device_probe.h"
 
+#include "exec/vulkan/device.h"
 #include "frame/stock_process.h"
-#include "oracle/output_text.h"
+#include "oracle/command/output_text.h"
 #include "subcommands.h"
-#include "vulkan/device.h"
 
 namespace spvshrink::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <set>
 
-#include "analysis/specialization.h"
 #include "frame/exit_status.h"
 #include "ir/queries.h"
+#include "reflect/specialization.h"
 #include "support/files.h"
 
 namespace spvshrink::cli {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "exec/vulkan/data.h"
 #include "frame/flags.h"
 #include "ir/context.h"
-#include "vulkan/data.h"
 
 namespace spvshrink::cli {
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "device/run_flags.h"
+#include "exec/vulkan/remote_device.h"
 #include "frame/stock_process.h"
 #include "subcommands.h"
-#include "vulkan/remote_device.h"
 
 namespace spvshrink::cli {
 

@@ -4,9 +4,9 @@
 
 #include "frame/print.h"
 #include "io/output.h"
-#include "oracle/anchored_command.h"
-#include "oracle/needless_flags.h"
-#include "oracle/shell_text.h"
+#include "oracle/command/anchored_command.h"
+#include "oracle/command/needless_flags.h"
+#include "oracle/command/shell_text.h"
 #include "triage/findings.h"
 
 namespace spvshrink::cli {

@@ -7,9 +7,9 @@
 
 #include "device/device_probe.h"
 #include "frame/stock_process.h"
-#include "oracle/anchored_command.h"
-#include "oracle/output_text.h"
-#include "oracle/shell_text.h"
+#include "oracle/command/anchored_command.h"
+#include "oracle/command/output_text.h"
+#include "oracle/command/shell_text.h"
 
 namespace spvshrink::cli {
 namespace {

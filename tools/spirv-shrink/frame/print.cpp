@@ -29,10 +29,4 @@ void print_command_output(std::string_view output) {
   }
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  std::string text = std::to_string(count);
-  for (size_t group = text.size(); group > 3; group -= 3) text.insert(group - 3, ",");
-  return text + " " + std::string(noun) + (count == 1 ? "" : "s");
-}
-
 }  // namespace spvshrink::cli

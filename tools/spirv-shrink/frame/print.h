@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "support/result.h"
+#include "support/text.h"
 
 namespace spvshrink::cli {
 
@@ -18,8 +19,5 @@ void print_error(const Error& error);
 
 // Shows what a command printed, indented, on stderr. Of a long text it shows the start and the end.
 void print_command_output(std::string_view output);
-
-// Such as "1 call" or "67,450 calls".
-std::string counted(size_t count, std::string_view noun);
 
 }  // namespace spvshrink::cli

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/definedness/guard.h"
-#include "reduce/reducer.h"
+#include "exec/definedness/guard.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::cli {
 

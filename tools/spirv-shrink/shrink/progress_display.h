@@ -3,7 +3,7 @@
 #include <mutex>
 #include <thread>
 
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 #include "support/stopwatch.h"
 
 namespace spvshrink::cli {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "frame/input_flags.h"
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::cli {
 

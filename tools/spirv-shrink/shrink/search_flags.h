@@ -7,7 +7,7 @@
 #include "frame/input_flags.h"
 #include "frame/session.h"
 #include "oracle/repeat.h"
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 #include "support/process.h"
 
 namespace spvshrink::cli {

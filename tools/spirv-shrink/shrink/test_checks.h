@@ -3,7 +3,7 @@
 #include <atomic>
 #include <future>
 
-#include "reduce/reducer.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::cli {
 

@@ -1,0 +1,101 @@
+#include "analysis/dependence/timing_leaks.h"
+
+#include <algorithm>
+
+#include "analysis/control/constructs.h"
+#include "analysis/memory/invocation_opcodes.h"
+
+namespace spvshrink::analysis {
+namespace {
+
+using ir::Op;
+using Kind = TimingLeak::Kind;
+
+std::vector<Node> texture_reads(const ir::Context& context) {
+  std::vector<Node> reads;
+  for (const ir::Index index : context.code())
+    if (reads_texture(context[index].opcode)) reads.emplace_back(index);
+  return reads;
+}
+
+Kind branch_leak_kind(const ir::Context& context, ir::BlockId block) {
+  if (is_short_circuit(context, block)) return Kind::ShortCircuit;
+  return loop_decided_by(context, block).valid() ? Kind::Loop : Kind::Branch;
+}
+
+}  // namespace
+
+bool is_short_circuit(const ir::Context& context, ir::BlockId block) {
+  const ir::Instruction& merge = context.merge_instruction(block);
+  const ir::BlockId join = context.block_labelled(merge.id(0));
+  if (!context.terminator(block).is(Op::OpBranchConditional) || !merge.is(Op::OpSelectionMerge) || !join.valid())
+    return false;
+  const std::vector<ir::Index> phis = context.phis(join);
+  return std::any_of(phis.begin(), phis.end(),
+                     [&](ir::Index phi) { return context.definition(context[phi].type).is(Op::OpTypeBool); });
+}
+
+ir::BlockId loop_decided_by(const ir::Context& context, ir::BlockId block) {
+  const Constructs& constructs = context.get<Constructs>();
+  const Cfg& cfg = context.get<Cfg>();
+  if (!constructs.in_structure(block)) return {};
+  const ir::BlockId loop = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
+  if (!loop.valid()) return {};
+  const ir::Id exit = context.block(constructs.merge_block(loop)).label;
+  for (const ir::BlockId successor : cfg.successors(block)) {
+    const ir::Instruction& next = context.terminator(successor);
+    if (context.block(successor).label == exit || (next.is(Op::OpBranch) && next.id(0) == exit)) return loop;
+  }
+  return {};
+}
+
+TimingLeaks::TimingLeaks(const ir::Context& context)
+    : tainted_(context.get<DependencyGraph>(), texture_reads(context), Direction::Forward, Follow::Values) {
+  for (const ir::Index index : context.code()) {
+    const ir::Instruction& instruction = context[index];
+    if (!context.block_of(index).valid()) continue;
+    if (reads_texture(instruction.opcode)) check_sample(context, index);
+    if ((instruction.is(Op::OpBranchConditional) || instruction.is(Op::OpSwitch)) && tainted_.contains(Node(index)))
+      check(context, index, 0, branch_leak_kind(context, context.block_of(index)));
+  }
+}
+
+void TimingLeaks::check(const ir::Context& context, ir::Index place, size_t operand, Kind kind) {
+  const Node carrier(context.index_of(context[place].id(operand)));
+  const bool known = !leaks_.empty() && leaks_.back().place == place && leaks_.back().kind == kind;
+  if (tainted_.contains(carrier) && !known) leaks_.push_back({kind, place, carrier});
+}
+
+void TimingLeaks::check_sample(const ir::Context& context, ir::Index place) {
+  using Mask = spv::ImageOperandsMask;
+  struct Extra {
+    Mask bit;
+    Kind kind;
+  };
+  // The optional operands in their order. Gradients are two, and choose the level of detail.
+  constexpr Extra kExtras[] = {{Mask::Bias, Kind::Bias},
+                               {Mask::Lod, Kind::Lod},
+                               {Mask::Grad, Kind::Lod},
+                               {Mask::Grad, Kind::Lod},
+                               {Mask::ConstOffset, Kind::Coordinates},
+                               {Mask::Offset, Kind::Coordinates},
+                               {Mask::ConstOffsets, Kind::Coordinates},
+                               {Mask::Sample, Kind::Coordinates},
+                               {Mask::MinLod, Kind::Lod}};
+  const ir::Instruction& sample = context[place];
+  check(context, place, 1, Kind::Coordinates);
+  size_t operand = 2;
+  while (operand < sample.size() && sample.operands[operand].is_id()) ++operand;
+  const uint32_t mask = sample.word(operand);
+  for (const Extra& extra : kExtras)
+    if ((mask & static_cast<uint32_t>(extra.bit)) != 0) check(context, place, ++operand, extra.kind);
+}
+
+std::vector<Node> TimingLeaks::path(const TimingLeak& leak) const {
+  std::vector<Node> steps{Node(leak.place), leak.carrier};
+  while (tainted_.came_from(steps.back()) != steps.back()) steps.push_back(tainted_.came_from(steps.back()));
+  std::reverse(steps.begin(), steps.end());
+  return steps;
+}
+
+}  // namespace spvshrink::analysis

@@ -1,0 +1,98 @@
+#include "exec/definedness/guard.h"
+
+#include <algorithm>
+
+#include "ir/queries.h"
+
+namespace spvshrink::analysis::definedness {
+namespace {
+
+std::set<Binding> bindings_of(const ir::Context& module) {
+  std::set<Binding> bindings;
+  for (const ir::Index index : module.section(ir::Section::Declarations)) {
+    if (!ir::is_variable(module[index].opcode)) continue;
+    const auto* set = ir::find_decoration(module, module[index].result, spv::Decoration::DescriptorSet);
+    const auto* binding = ir::find_decoration(module, module[index].result, spv::Decoration::Binding);
+    const spv::StorageClass storage = ir::storage_class_of(module, module[index].result);
+    if (binding != nullptr || storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer ||
+        storage == spv::StorageClass::UniformConstant)
+      bindings.emplace(set != nullptr ? set->word(2) : UINT32_MAX, binding != nullptr ? binding->word(2) : UINT32_MAX);
+  }
+  return bindings;
+}
+
+bool has_race(const Report& report) {
+  return std::any_of(report.findings.begin(), report.findings.end(),
+                     [](const Finding& finding) { return finding.hazard == Hazard::Race; });
+}
+
+}  // namespace
+
+Guard::Guard(const ir::Context& input, std::string entry, Launch launch)
+    : entry_(std::move(entry)), launch_(std::move(launch)), bindings_(bindings_of(input)) {
+  for (const ir::Index entry_point : entry_points(input)) {
+    entry_points_.emplace(input[entry_point].word(0), input[entry_point].string(2));
+    for (const Detail detail : {Detail::EachInvocation, Detail::AllAtOnce}) {
+      const Report report = find_hazards(input, entry_point, launch_, detail);
+      for (const Finding& finding : report.findings) tolerated_.insert(finding.fingerprint);
+      if (report.complete) break;
+      too_many_invocations_ = true;
+    }
+  }
+}
+
+Guard Guard::for_unknown_launch(const ir::Context& input, const std::string& entry) {
+  constexpr uint64_t kLargestBuffer = uint64_t{1} << 27;  // What every Vulkan device allows.
+  Guard probe(ir::Context{ir::Module()}, entry, {.runtime_array_bytes = kLargestBuffer, .exact_sizes = false});
+  Launch launch{.exact_sizes = false};
+  launch.buffer_sizes = probe.inspect(input).bytes_reached;
+  for (uint32_t& groups : probe.launch_.groups) {
+    groups = 2;
+    if (has_race(probe.inspect(input))) groups = 1;
+  }
+  launch.groups = probe.launch_.groups;
+  if (launch.groups != Launch().groups) launch.buffer_sizes = probe.inspect(input).bytes_reached;
+  return {input, entry, launch};
+}
+
+std::vector<ir::Index> Guard::entry_points(const ir::Context& module) const {
+  std::vector<ir::Index> chosen = module.entry_points();
+  std::erase_if(chosen, [&](ir::Index index) { return !entry_.empty() && module[index].string(2) != entry_; });
+  return chosen;
+}
+
+bool Guard::keeps_bindings(const ir::Context& candidate) const {
+  const std::set<Binding> kept = bindings_of(candidate);
+  return std::includes(bindings_.begin(), bindings_.end(), kept.begin(), kept.end());
+}
+
+bool Guard::adds_no_hazard(const ir::Context& candidate, ir::Index entry_point, Detail detail) const {
+  return find_hazards(candidate, entry_point, launch_, detail,
+                      [&](const Finding& finding) { return !tolerated_.contains(finding.fingerprint); })
+      .complete;
+}
+
+bool Guard::admits(const ir::Context& candidate) const {
+  const std::vector<ir::Index> chosen = entry_points(candidate);
+  if ((chosen.empty() && !entry_points_.empty()) || !keeps_bindings(candidate)) return false;
+  return std::all_of(chosen.begin(), chosen.end(), [&](ir::Index entry_point) {
+    if (!entry_points_.contains({candidate[entry_point].word(0), candidate[entry_point].string(2)})) return false;
+    return (too_many_invocations_ && adds_no_hazard(candidate, entry_point, Detail::AllAtOnce)) ||
+           adds_no_hazard(candidate, entry_point, Detail::EachInvocation);
+  });
+}
+
+Report Guard::inspect(const ir::Context& module) const {
+  Report all;
+  for (const ir::Index entry_point : entry_points(module)) {
+    Report report = find_hazards(module, entry_point, launch_);
+    if (!report.complete) report = find_hazards(module, entry_point, launch_, Detail::AllAtOnce);
+    all.findings.insert(all.findings.end(), report.findings.begin(), report.findings.end());
+    all.complete = all.complete && report.complete;
+    for (const auto& [binding, bytes] : report.bytes_reached)
+      all.bytes_reached[binding] = std::max(all.bytes_reached[binding], bytes);
+  }
+  return all;
+}
+
+}  // namespace spvshrink::analysis::definedness

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+#include <unordered_set>
+
+#include "exec/definedness/hazards.h"
+
+namespace spvshrink::analysis::definedness {
+
+// Keeps a reduction from adding undefined behaviour. A candidate may keep a hazard that the input has, but only with
+// the same fingerprint: it then goes wrong on exactly the data on which the input did.
+class Guard {
+ public:
+  // For the entry point of this name, or for all if it is empty.
+  Guard(const ir::Context& input, std::string entry, Launch launch);
+
+  // For a test that runs the shader in a way that we do not know. It takes the input to be free of races and of
+  // accesses out of bounds, and assumes as many workgroups and as small buffers as that allows.
+  static Guard for_unknown_launch(const ir::Context& input, const std::string& entry);
+
+  // The entry points keep their stages and names and the resources their bindings, and nothing is added to the hazards.
+  // Any number of threads may call it, each with its own context.
+  bool admits(const ir::Context& candidate) const;
+
+  // What cannot be ruled out in a module.
+  Report inspect(const ir::Context& module) const;
+
+ private:
+  std::vector<ir::Index> entry_points(const ir::Context& module) const;
+  bool keeps_bindings(const ir::Context& candidate) const;
+  bool adds_no_hazard(const ir::Context& candidate, ir::Index entry_point, Detail detail) const;
+
+  std::string entry_;
+  Launch launch_;
+  std::set<std::pair<uint32_t, std::string>> entry_points_;  // Each stage and name.
+  std::set<Binding> bindings_;
+  std::unordered_set<uint64_t> tolerated_;
+  bool too_many_invocations_ = false;
+};
+
+}  // namespace spvshrink::analysis::definedness

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reflect/specialization.h"
+
+// Finds where a shader may have undefined behaviour, for any contents of its buffers. What it cannot prove harmless is
+// a hazard.
+//
+// It executes each invocation on ranges of values instead of values. Calls are followed, both sides of an undecided
+// branch are taken and joined, and a loop is unrolled until it must have ended, or else summarized by a fixed point.
+// Races and barriers are then judged by comparing the invocations' traces.
+namespace spvshrink::analysis::definedness {
+
+enum class Hazard : uint8_t {
+  Undef,
+  Uninitialized,
+  OutOfBounds,
+  DivisionByZero,
+  OversizedShift,
+  OutsideDomain,
+  Race,
+  DivergentBarrier,
+  EndlessLoop,
+  Unreachable,
+  NotUnderstood,
+};
+
+// Such as "an index out of bounds".
+const char* describe(Hazard hazard);
+
+struct Finding {
+  Hazard hazard;
+  ir::Index at;
+  // Stands for the whole computation that decides whether it goes wrong: the operands, back to the shader's inputs, and
+  // the conditions under which it runs. Two modules share it only if neither changed any of that.
+  uint64_t fingerprint = 0;
+};
+
+using Binding = std::pair<uint32_t, uint32_t>;  // A set and a binding.
+
+// How the shader is run.
+struct Launch {
+  std::array<uint32_t, 3> groups = {1, 1, 1};
+  SpecValues spec;
+  // In bytes. A runtime array in any other buffer has `runtime_array_bytes`.
+  std::map<Binding, uint64_t> buffer_sizes;
+  uint64_t runtime_array_bytes = 0;
+  // Otherwise the sizes are the least that the buffers may have.
+  bool exact_sizes = true;
+  // The number of texels along each coordinate, given the OpTypeImage. Without it no access to an image is proven.
+  std::function<std::array<uint32_t, 3>(Binding, const ir::Instruction&)> image_size;
+};
+
+// Invocations are followed one by one if there is time, which races and barriers need. Otherwise their ids are ranges.
+enum class Detail : uint8_t { EachInvocation, AllAtOnce };
+
+struct Report {
+  std::vector<Finding> findings;  // No fingerprint stands twice.
+  bool complete = true;           // If not, the shader was too large or too odd, and there may be more.
+  // For each buffer with a runtime array, where the last element ends that a proven access can reach.
+  std::map<Binding, uint64_t> bytes_reached;
+};
+
+// Ends early, with an incomplete report, once `is_enough` accepts a finding.
+Report find_hazards(const ir::Context& context, ir::Index entry_point, const Launch& launch,
+                    Detail detail = Detail::EachInvocation, const std::function<bool(const Finding&)>& is_enough = {});
+
+}  // namespace spvshrink::analysis::definedness

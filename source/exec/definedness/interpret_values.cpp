@@ -1,0 +1,269 @@
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+
+#include "analysis/memory/invocation_opcodes.h"
+#include "exec/definedness/interpreter.h"
+#include "ir/queries.h"
+
+namespace spvshrink::analysis::definedness {
+namespace {
+
+using ir::Op;
+
+bool says_something_when_known(uint32_t operation) {
+  return comparison_of(operation) || operation == code(Op::OpLogicalNot) || operation == code(Op::OpLogicalAnd) ||
+         operation == code(Op::OpLogicalOr);
+}
+
+// The result is undefined if the invocation that it names is not active.
+bool reads_another_invocation(Op opcode) {
+  return opcode == Op::OpGroupNonUniformBroadcast || opcode == Op::OpSubgroupReadInvocationKHR ||
+         (opcode >= Op::OpGroupNonUniformShuffle && opcode <= Op::OpGroupNonUniformShuffleDown) ||
+         opcode == Op::OpGroupNonUniformQuadBroadcast || opcode == Op::OpGroupNonUniformQuadSwap;
+}
+
+// The decorations NoSignedWrap and NoUnsignedWrap make overflow undefined.
+bool must_not_wrap(const ir::Context& context, const ir::Instruction& instruction) {
+  return ir::find_decoration(context, instruction.result, spv::Decoration::NoSignedWrap) != nullptr ||
+         ir::find_decoration(context, instruction.result, spv::Decoration::NoUnsignedWrap) != nullptr;
+}
+
+}  // namespace
+
+const Value& Interpreter::value(ir::Id id) const {
+  const ir::Index index = context_.index_of(id);
+  return index.valid() ? values_[index] : nothing_;
+}
+
+Value Interpreter::refined_value(ir::Id id, const Flow& flow) const {
+  Value copy = value(id);
+  for (Cell& scalar : copy.cells) scalar = flow.refined(scalar);
+  return copy;
+}
+
+Cell Interpreter::cell(ir::Id id, size_t component, const Flow& flow) const {
+  const std::vector<Cell>& cells = value(id).cells;
+  if (cells.empty()) throw GiveUp();
+  Cell scalar = flow.refined(cells[std::min(component, cells.size() - 1)]);
+  scalar.range = scalar.range.at_width(program_.width(context_.type_of(id)));
+  return scalar;
+}
+
+Cell Interpreter::summary(const ir::Instruction& instruction) const {
+  Cell all =
+      tagged(mix(code(instruction.opcode), program_.width(instruction.type), program_.cell_count(instruction.type)));
+  for (const ir::Operand& operand : instruction.operands) {
+    if (!operand.is_id()) all.absorb(tagged(operand.word));
+    for (const Cell& scalar : value(operand.id()).cells) all.absorb(scalar);
+  }
+  return all;
+}
+
+void Interpreter::set_unknown(ir::Index index, const Cell& source) {
+  const uint64_t count = program_.cell_count(context_[index].type);
+  if (count > kMostCells) throw GiveUp();
+  Value& result = values_[index];
+  result.place = {};
+  result.cells.resize(count);
+  for (size_t component = 0; component < count; ++component) {
+    result.cells[component] = tagged(component);
+    result.cells[component].absorb(source);
+  }
+}
+
+void Interpreter::set_undefined(std::vector<Cell>& cells, uint64_t count) {
+  cells.assign(count, Cell{.history = 0xDEF, .undefined = true});
+  for (Cell& scalar : cells) scalar.identity = joiner_.fresh_identity();
+}
+
+void Interpreter::run_instruction(ir::Index index, Flow& flow) {
+  const ir::Instruction& instruction = context_[index];
+  const uint64_t count = program_.cell_count(instruction.type);
+  if (count > kMostCells) throw GiveUp();
+  spend(count / 4);
+  const ir::ExtendedSet set = ir::extended_set(context_, instruction);
+  if (ir::is_line(instruction.opcode) || instruction.is(Op::OpNop) || set == ir::ExtendedSet::DebugInfo ||
+      set == ir::ExtendedSet::NonSemantic)
+    return;
+  const uint32_t operation = set == ir::ExtendedSet::Glsl ? kGlsl + instruction.word(1) : code(instruction.opcode);
+  if (instruction.is(Op::OpSelect)) {
+    run_select(index, flow);
+  } else if (is_componentwise(operation)) {
+    run_componentwise(index, operation, flow);
+  } else if (!run_memory(index, flow) && !run_composite(index, flow) && !run_image(index, flow)) {
+    run_opaque(index, operation, flow);
+  }
+}
+
+void Interpreter::run_componentwise(ir::Index index, uint32_t operation, const Flow& flow) {
+  const ir::Instruction& instruction = context_[index];
+  const size_t first = operation >= kGlsl ? 2 : 0;
+  std::array<Cell, 4> storage;
+  if (instruction.size() <= first || instruction.size() - first > storage.size()) throw GiveUp();
+  const std::span<Cell> operands(storage.data(), instruction.size() - first);
+  const uint32_t width = program_.width(instruction.type);
+  const bool is_real = program_.scalar_type(instruction.type).is(Op::OpTypeFloat);
+  if (!is_real && must_not_wrap(context_, instruction))
+    suspect(Hazard::OutsideDomain, index, summary(instruction), flow);
+
+  std::vector<Cell>& results = values_[index].cells;
+  results.resize(program_.cell_count(instruction.type));
+  for (size_t component = 0; component < results.size(); ++component) {
+    Cell result = tagged(operation + (uint64_t{width} << 32));
+    for (size_t operand = 0; operand < operands.size(); ++operand)
+      result.absorb(operands[operand] = cell(instruction.id(first + operand), component, flow));
+
+    auto risk = integer_risk(operation, operands);
+    if (!risk) risk = real_risk(operation, operands, width);
+    if (risk) {
+      Cell cause = tagged(operation + (uint64_t{width} << 32));
+      for (size_t operand = 0; operand < operands.size(); ++operand)
+        if ((risk->operands >> operand & 1) != 0) cause.absorb(operands[operand]);
+      suspect(risk->hazard, index, cause, flow);
+    } else if (is_real) {
+      result.reals = real_result(operation, operands, width);
+    } else {
+      result.range = integer_result(operation, operands, width);
+    }
+
+    if (instruction.is(Op::OpIAdd)) result.identity = operands.front().identity + operands.back().identity;
+    if (instruction.is(Op::OpISub)) result.identity = operands.front().identity - operands.back().identity;
+    if (const auto known = result.range.constant()) {
+      result = Cell::constant(*known, width);
+    } else if (says_something_when_known(operation)) {
+      conditions_[result.identity] = {operation, operands.front(), operands.back()};
+    }
+    results[component] = result;
+  }
+}
+
+void Interpreter::run_select(ir::Index index, const Flow& flow) {
+  const ir::Instruction& select = context_[index];
+  const Value a = refined_value(select.id(1), flow);
+  const Value b = refined_value(select.id(2), flow);
+  if (a.cells.size() != b.cells.size()) throw GiveUp();
+  Value result{a.cells, either_place(a.place, b.place)};
+  for (size_t component = 0; component < result.cells.size(); ++component) {
+    const Cell condition = cell(select.id(0), component, flow);
+    const auto known = condition.range.constant();
+    result.cells[component] = known ? (*known != 0 ? a : b).cells[component]
+                                    : joiner_.either(a.cells[component], b.cells[component], condition);
+  }
+  values_[index] = std::move(result);
+}
+
+bool Interpreter::run_composite(ir::Index index, const Flow& flow) {
+  const ir::Instruction& instruction = context_[index];
+  const uint64_t count = program_.cell_count(instruction.type);
+  const auto part = [&](size_t operand) -> const std::vector<Cell>& { return value(instruction.id(operand)).cells; };
+  // Where `length` scalars start in a composite operand, going by the literals that follow it.
+  const auto start_in = [&](size_t composite, uint64_t length) {
+    uint64_t start = 0;
+    ir::Id type = context_.type_of(instruction.id(composite));
+    for (size_t operand = composite + 1; operand < instruction.size(); ++operand) {
+      start += program_.cell_offset(type, instruction.word(operand));
+      type = ir::element_type(context_, type, instruction.word(operand));
+    }
+    if (start + length > part(composite).size()) throw GiveUp();
+    return static_cast<std::ptrdiff_t>(start);
+  };
+
+  Value result;
+  if (instruction.is(Op::OpCopyObject) || instruction.is(Op::OpCopyLogical) ||
+      (instruction.is(Op::OpBitcast) && program_.scalar_type(instruction.type).is(Op::OpTypeInt) &&
+       program_.scalar_type(context_.type_of(instruction.id(0))).is(Op::OpTypeInt) && part(0).size() == count)) {
+    values_[index] = value(instruction.id(0));
+    return true;
+  } else if (instruction.is(Op::OpUndef)) {
+    set_undefined(result.cells, count);
+  } else if (instruction.is(Op::OpCompositeConstruct)) {
+    for (size_t operand = 0; operand < instruction.size(); ++operand)
+      result.cells.insert(result.cells.end(), part(operand).begin(), part(operand).end());
+  } else if (instruction.is(Op::OpCompositeExtract)) {
+    std::copy_n(part(0).begin() + start_in(0, count), count, std::back_inserter(result.cells));
+  } else if (instruction.is(Op::OpCompositeInsert)) {
+    result.cells = part(1);
+    std::copy(part(0).begin(), part(0).end(), result.cells.begin() + start_in(1, part(0).size()));
+  } else if (instruction.is(Op::OpVectorShuffle)) {
+    set_undefined(result.cells, count);
+    for (size_t component = 0; component < count; ++component) {
+      const size_t source = instruction.word(2 + component);
+      if (source < part(0).size() + part(1).size())
+        result.cells[component] = source < part(0).size() ? part(0)[source] : part(1)[source - part(0).size()];
+    }
+  } else if (instruction.is(Op::OpVectorExtractDynamic) || instruction.is(Op::OpVectorInsertDynamic)) {
+    run_dynamic_element(index, flow);
+    return true;
+  } else {
+    return false;
+  }
+  values_[index] = std::move(result);
+  return true;
+}
+
+void Interpreter::run_dynamic_element(ir::Index index, const Flow& flow) {
+  const ir::Instruction& instruction = context_[index];
+  std::vector<Cell> cells = refined_value(instruction.id(0), flow).cells;
+  if (cells.empty()) throw GiveUp();
+  const Cell position = cell(instruction.id(instruction.size() - 1), 0, flow);
+  const Bounds reach = checked_index(index, position, cells.size(), flow);
+  const bool inserts = instruction.is(Op::OpVectorInsertDynamic);
+  Cell element = inserts ? cell(instruction.id(1), 0, flow) : cells[static_cast<size_t>(reach.low)];
+  for (auto at = static_cast<size_t>(reach.low); at <= reach.high; ++at) {
+    const Cell either = joiner_.either(element, cells[at], position);
+    (inserts ? cells[at] : element) = reach.low == reach.high ? element : either;
+  }
+  values_[index].cells = inserts ? cells : std::vector{element};
+}
+
+Bounds Interpreter::checked_index(ir::Index at, const Cell& position, uint64_t count, const Flow& flow) {
+  require_defined(at, position, flow);
+  const Bounds reach = position.range.bounds(true);
+  if (reach.low >= 0 && reach.high < count) return reach;
+  Cell cause = tagged(count);
+  cause.absorb(position);
+  suspect(Hazard::OutOfBounds, at, cause, flow);
+  return {0, Wide{std::max<uint64_t>(count, 1)} - 1};
+}
+
+void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
+  const ir::Instruction& instruction = context_[index];
+  const Op opcode = instruction.opcode;
+  Cell source = summary(instruction);
+  const bool is_pure = ir::is_arithmetic(opcode) || ir::is_read(opcode) || operation >= kGlsl;
+  if (!is_pure) {
+    const bool in_subgroup = is_subgroup_operation(opcode);
+    if (in_subgroup) trace_.subgroup_operands += mix(source.history, flow.path, invocation_.number);
+    if (!in_subgroup || reads_another_invocation(opcode)) {
+      // What is passed along does not decide whether a shuffle is defined.
+      Cell cause = in_subgroup ? cell(instruction.id(instruction.size() - 1), 0, flow) : source;
+      cause.absorb(tagged(mix(operation, program_.local_invocations())));
+      suspect(Hazard::NotUnderstood, index, cause, flow);
+    }
+    source.identity = joiner_.fresh_identity();
+    source.history = mix(source.history, flow.path, invocation_.number);
+    if (in_subgroup) source.foreign |= kSubgroupBit;
+  }
+  if (operation == kGlsl + GLSLstd450Normalize) {
+    const std::vector<Cell>& cells = value(instruction.id(2)).cells;
+    if (std::none_of(cells.begin(), cells.end(), [](const Cell& x) { return x.reals.low > 0 || x.reals.high < 0; }))
+      suspect(Hazard::DivisionByZero, index, source, flow);
+  }
+  set_unknown(index, source);
+  if (operation == kGlsl + GLSLstd450Length || operation == kGlsl + GLSLstd450Distance ||
+      (opcode == Op::OpDot && instruction.id(0) == instruction.id(1)))
+    for (Cell& result : values_[index].cells) result.reals.low = 0;
+
+  if (is_pure && operation != kGlsl + GLSLstd450Modf && operation != kGlsl + GLSLstd450Frexp) return;
+  for (const ir::Operand& operand : instruction.operands) {
+    const uint64_t count = program_.cell_count(ir::pointee_type(context_, context_.type_of(operand.id())));
+    if (count == 0) continue;
+    if (count > kMostCells) throw GiveUp();
+    std::vector<Cell> written(count, source);
+    for (Cell& scalar : written) scalar.identity = joiner_.fresh_identity();
+    store(index, pointer(index, operand.id(), flow), written, flow);
+  }
+}
+
+}  // namespace spvshrink::analysis::definedness

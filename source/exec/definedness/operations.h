@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "exec/definedness/cell.h"
+#include "exec/definedness/hazards.h"
+
+// What arithmetic does to ranges, one scalar at a time.
+namespace spvshrink::analysis::definedness {
+
+// An opcode, or a GLSL.std.450 instruction's number plus this.
+constexpr uint32_t kGlsl = 1U << 16;
+
+constexpr uint32_t code(ir::Op opcode) { return static_cast<uint32_t>(opcode); }
+
+// Operands for which an operation is not defined, as a bit for each that decides it.
+struct Risk {
+  Hazard hazard;
+  uint32_t operands;
+};
+
+// The operands' ranges have their widths. `width` is the result's.
+Interval integer_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
+std::optional<Risk> integer_risk(uint32_t operation, std::span<const Cell> operands);
+
+Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
+std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands, uint32_t width);
+
+// Whether each scalar of the result comes from the operands' scalars at its position alone.
+bool is_componentwise(uint32_t operation);
+
+// An integer comparison as "a < b", "a <= b" or "a == b", perhaps swapped or negated.
+struct Comparison {
+  enum class Relation : uint8_t { Less, AtMost, Equal };
+
+  Relation relation;
+  bool is_signed = false;
+  bool swapped = false;
+  bool negated = false;
+};
+
+std::optional<Comparison> comparison_of(uint32_t operation);
+
+// What remains of the two ranges if the comparison gives `truth`; nothing if it cannot.
+std::optional<std::pair<Interval, Interval>> assuming(Comparison comparison, Interval a, Interval b, bool truth);
+
+}  // namespace spvshrink::analysis::definedness

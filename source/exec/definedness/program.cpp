@@ -1,0 +1,187 @@
+#include "exec/definedness/program.h"
+
+#include <algorithm>
+
+#include "ir/queries.h"
+#include "reflect/entry_points.h"
+
+namespace spvshrink::analysis::definedness {
+namespace {
+
+using ir::Op;
+using spv::Decoration;
+
+constexpr uint64_t kAbsurdCells = uint64_t{1} << 40;
+
+uint64_t saturated_product(uint64_t a, uint64_t b) {
+  return static_cast<uint64_t>(std::min<Wide>(Wide{std::min(a, kAbsurdCells)} * b, kAbsurdCells));
+}
+
+bool is_invocation_id(spv::BuiltIn built_in) {
+  return built_in >= spv::BuiltIn::NumWorkgroups && built_in <= spv::BuiltIn::LocalInvocationIndex;
+}
+
+// The struct of a block, or of an array of them.
+const ir::Instruction& block_of_variable(const ir::Context& context, ir::Id variable) {
+  const ir::Instruction& type = context.definition(ir::pointee_type(context, context.type_of(variable)));
+  return type.is(Op::OpTypeArray) || type.is(Op::OpTypeRuntimeArray) ? context.definition(type.id(0)) : type;
+}
+
+bool is_coherent(const ir::Context& context, ir::Id variable) {
+  if (ir::find_decoration(context, variable, Decoration::Coherent) != nullptr) return true;
+  const ir::Instruction& block = block_of_variable(context, variable);
+  for (uint32_t member = 0; member < block.size(); ++member)
+    if (ir::find_member_decoration(context, block.result, member, Decoration::Coherent) == nullptr) return false;
+  return block.is(Op::OpTypeStruct);
+}
+
+}  // namespace
+
+Program::Program(const ir::Context& module, ir::Index entry_point, const Launch& how)
+    : context(module),
+      constructs(module.get<Constructs>()),
+      launch(how),
+      constants(module, how.spec),
+      entry(module.function_named(module[entry_point].id(1))) {
+  const auto size = constants.workgroup_size(context[entry_point].id(1));
+  is_compute = size && context[entry_point].as<spv::ExecutionModel>(0) == spv::ExecutionModel::GLCompute;
+  for (size_t axis = 0; is_compute && axis < local_size.size(); ++axis)
+    local_size[axis] = std::clamp((*size)[axis], 1U, 1U << 16);
+  count_cells();
+  find_escaping_values();
+
+  // An output that nothing mentions is left undefined, so it counts too.
+  std::vector<ir::Id> variables = static_use(context, entry_point).variables;
+  for (const ir::Operand& listed : context[entry_point].operands)
+    if (ir::storage_class_of(context, listed.id()) == spv::StorageClass::Output) variables.push_back(listed.id());
+  std::sort(variables.begin(), variables.end());
+  variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
+  std::map<Binding, std::vector<Global*>> bindings;
+  for (const ir::Id variable : variables) add_global(variable, bindings);
+  for (const auto& [binding, aliases] : bindings) note_aliases(aliases);
+
+  for (const ir::Index index : context.instructions()) {
+    if (context[index].is(Op::OpUndef) && !context.uses(context[index].result).empty())
+      declared_hazards.push_back({Hazard::Undef, index, mix(0xDEF, ir::raw(context[index].result))});
+  }
+}
+
+void Program::count_cells() {
+  cell_counts_.assign(context.globals().size(), 1);
+  for (const ir::Index index : context.section(ir::Section::Declarations)) {
+    const ir::Instruction& type = context[index];
+    if (type.is(Op::OpTypeVoid)) {
+      cell_counts_[index] = 0;
+    } else if (type.is(Op::OpTypeStruct)) {
+      std::vector<uint64_t> offsets = {0};
+      for (const ir::Operand& member : type.operands)
+        offsets.push_back(std::min(offsets.back() + cell_count(member.id()), kAbsurdCells));
+      cell_counts_[index] = offsets.back();
+      member_offsets_[type.result] = std::move(offsets);
+    } else if (type.opcode == Op::OpTypeVector || type.opcode == Op::OpTypeMatrix || type.opcode == Op::OpTypeArray ||
+               type.opcode == Op::OpTypeRuntimeArray) {
+      cell_counts_[index] =
+          saturated_product(constants.element_count(type.result).value_or(kAbsurdCells), cell_count(type.id(0)));
+    }
+  }
+}
+
+uint64_t Program::cell_count(ir::Id type) const {
+  const ir::Index index = context.index_of(type);
+  return index < cell_counts_.size() ? cell_counts_[index] : 0;
+}
+
+uint64_t Program::cell_offset(ir::Id composite_type, uint64_t index) const {
+  const ir::Instruction& type = context.definition(composite_type);
+  if (!type.is(Op::OpTypeStruct)) return saturated_product(index, cell_count(type.id(0)));
+  const auto offsets = member_offsets_.find(composite_type);
+  return offsets != member_offsets_.end() && index < type.size() ? offsets->second[index] : kAbsurdCells;
+}
+
+const ir::Instruction& Program::scalar_type(ir::Id type) const {
+  const ir::Instruction* part = &context.definition(type);
+  if (part->is(Op::OpTypeMatrix)) part = &context.definition(part->id(0));
+  return part->is(Op::OpTypeVector) ? context.definition(part->id(0)) : *part;
+}
+
+uint32_t Program::width(ir::Id type) const {
+  const ir::Instruction& scalar = scalar_type(type);
+  if (scalar.is(Op::OpTypeBool)) return 1;
+  return scalar.is(Op::OpTypeInt) || scalar.is(Op::OpTypeFloat) ? std::clamp(scalar.word(0), 1U, 64U) : 64;
+}
+
+void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings) {
+  Global& global = globals.emplace_back(Global{.id = variable, .coherent = is_coherent(context, variable)});
+  const spv::StorageClass storage = ir::storage_class_of(context, variable);
+  const auto* built_in = ir::find_decoration(context, variable, Decoration::BuiltIn);
+  if (built_in != nullptr && is_compute && is_invocation_id(built_in->as<spv::BuiltIn>(2)))
+    global.built_in = built_in->as<spv::BuiltIn>(2);
+  global.is_output = storage == spv::StorageClass::Output;
+  if (global.built_in || global.is_output || storage == spv::StorageClass::Private) global.kind = Global::Kind::Own;
+  if (storage == spv::StorageClass::Workgroup) global.kind = Global::Kind::Workgroup;
+
+  const auto* set = ir::find_decoration(context, variable, Decoration::DescriptorSet);
+  const auto* binding = ir::find_decoration(context, variable, Decoration::Binding);
+  if (binding == nullptr || global.kind != Global::Kind::Resource) {
+    global.slot = slots++;
+    return;
+  }
+  global.binding = {set != nullptr ? set->word(2) : 0, binding->word(2)};
+  std::vector<Global*>& aliases = bindings[*global.binding];
+  global.slot = aliases.empty() ? slots++ : aliases.front()->slot;
+  aliases.push_back(&global);
+  measure_tail(global);
+}
+
+void Program::measure_tail(Global& global) const {
+  const ir::Instruction& block = block_of_variable(context, global.id);
+  const auto last = static_cast<uint32_t>(block.size() - 1);
+  if (!block.is(Op::OpTypeStruct) || !context.definition(block.id(last)).is(Op::OpTypeRuntimeArray)) return;
+  const auto* offset = ir::find_member_decoration(context, block.result, last, Decoration::Offset);
+  const auto* stride = ir::find_decoration(context, block.id(last), Decoration::ArrayStride);
+  if (offset == nullptr || stride == nullptr || stride->word(2) == 0) return;
+  global.tail_offset = offset->word(3);
+  global.tail_stride = stride->word(2);
+  const auto given = launch.buffer_sizes.find(*global.binding);
+  const uint64_t bytes = given != launch.buffer_sizes.end()
+                             ? given->second - std::min(given->second, global.tail_offset)
+                             : launch.runtime_array_bytes;
+  global.tail_length = bytes / global.tail_stride;
+}
+
+void Program::note_aliases(const std::vector<Global*>& aliases) {
+  for (Global* global : aliases) {
+    if (aliases.size() == 1) return;
+    global->overlaid = std::any_of(aliases.begin(), aliases.end(), [&](const Global* other) {
+      return context.type_of(other->id) != context.type_of(global->id);
+    });
+    // A compiler may take the two for separate memory.
+    if (block_of_variable(context, global->id).is(Op::OpTypeStruct) &&
+        ir::find_decoration(context, global->id, Decoration::Aliased) == nullptr)
+      declared_hazards.push_back({Hazard::NotUnderstood, context.index_of(global->id),
+                                  mix(0xA11A5, ir::raw(global->id), global->binding->first, global->binding->second)});
+  }
+}
+
+void Program::find_escaping_values() {
+  Grouped<ir::Index>::Pairs pairs;
+  for (const ir::BlockId block : context.blocks()) {
+    if (!constructs.in_structure(block)) continue;
+    const ir::BlockId innermost = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
+    for (const ir::Index index : innermost.valid() ? context.block(block).body() : ir::Range<ir::Index>()) {
+      if (context[index].result == ir::Id::None) continue;
+      ir::BlockId loop = innermost;
+      size_t depth = 0;
+      for (const ir::Use& use : context.uses(context[index].result)) {
+        const ir::BlockId user = context.block_of(use.user);
+        for (; user.valid() && loop.valid() && !constructs.contains(loop, user) && depth < kDeepestNesting; ++depth) {
+          pairs.emplace_back(loop, index);
+          loop = constructs.enclosing_loop(loop);
+        }
+      }
+    }
+  }
+  escaping_ = Grouped<ir::Index>(context.blocks().size(), pairs);
+}
+
+}  // namespace spvshrink::analysis::definedness

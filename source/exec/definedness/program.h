@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "analysis/control/constructs.h"
+#include "exec/definedness/flow.h"
+#include "exec/definedness/hazards.h"
+
+namespace spvshrink::analysis::definedness {
+
+// Larger variables are not followed scalar by scalar, and larger values not at all.
+constexpr uint64_t kMostCells = 8192;
+
+// Two slots of a flow stand for no variable of the module.
+constexpr uint32_t kBarrierSlot = 0;       // The barriers passed so far.
+constexpr uint32_t kDeviceMemorySlot = 1;  // All that buffer device addresses point to.
+
+// A variable outside functions.
+struct Global {
+  enum class Kind : uint8_t {
+    Own,        // Private, Output, or a built-in id.
+    Workgroup,  // Shared within the workgroup.
+    Resource,   // Filled from outside, and shared by all.
+  };
+
+  ir::Id id = ir::Id::None;
+  Kind kind = Kind::Resource;
+  uint32_t slot = 0;  // Variables on one binding share it.
+  bool is_output = false;
+  bool coherent = false;
+  bool overlaid = false;  // Its memory is seen through another type too, so positions say nothing.
+  std::optional<spv::BuiltIn> built_in;
+  std::optional<Binding> binding;
+  // Of the runtime array at the end of its block.
+  uint64_t tail_offset = 0;
+  uint64_t tail_stride = 0;
+  uint64_t tail_length = 0;
+};
+
+// What all invocations of an entry point have in common.
+class Program {
+ public:
+  Program(const ir::Context& module, ir::Index entry_point, const Launch& how);
+
+  // The number of scalars in the type; 1 for a pointer or handle. Runtime arrays and absurd sizes saturate.
+  uint64_t cell_count(ir::Id type) const;
+  // The number of scalars before a member or element.
+  uint64_t cell_offset(ir::Id composite_type, uint64_t index) const;
+  // The type itself, or a vector's or matrix's component.
+  const ir::Instruction& scalar_type(ir::Id type) const;
+  uint32_t width(ir::Id type) const;
+  // The values that are defined in the loop and used after it.
+  std::span<const ir::Index> escaping(ir::BlockId loop) const { return escaping_[loop]; }
+  uint64_t local_invocations() const { return uint64_t{local_size[0]} * local_size[1] * local_size[2]; }
+
+  const ir::Context& context;
+  const Constructs& constructs;
+  const Launch& launch;
+  const Specialization constants;
+  ir::FunctionId entry;
+  bool is_compute = false;
+  std::array<uint32_t, 3> local_size = {1, 1, 1};
+  std::deque<Global> globals;
+  uint32_t slots = kDeviceMemorySlot + 1;
+  std::vector<Finding> declared_hazards;  // Those that need no execution.
+
+ private:
+  void count_cells();
+  void add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings);
+  void measure_tail(Global& global) const;
+  void note_aliases(const std::vector<Global*>& aliases);
+  void find_escaping_values();
+
+  std::vector<uint64_t> cell_counts_;  // By the index of the type.
+  std::unordered_map<ir::Id, std::vector<uint64_t>> member_offsets_;
+  Grouped<ir::Index> escaping_;
+};
+
+// Loops and calls within each other.
+constexpr size_t kDeepestNesting = 64;
+
+}  // namespace spvshrink::analysis::definedness

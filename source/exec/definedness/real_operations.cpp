@@ -1,0 +1,117 @@
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+
+#include "exec/definedness/operations.h"
+
+namespace spvshrink::analysis::definedness {
+namespace {
+
+using ir::Op;
+
+// Below this a device may flush to zero.
+double smallest_normal(uint32_t width) { return width == 16 ? 6.2e-5 : 1.2e-38; }
+
+// Makes room for a device's rounding, overflow and underflow.
+Reals rounded_outward(Reals exact, uint32_t width) {
+  if (std::isnan(exact.low) || std::isnan(exact.high)) return {};
+  const double slack = width == 16 ? 0x1p-8 : 0x1p-21;
+  const double largest = width == 16 ? 65504 : 3.4e38;
+  const auto lowered = [&](double bound) -> double {
+    if (bound < -largest) return -INFINITY;
+    if (bound > 0 && bound < smallest_normal(width)) return 0;
+    return std::min(bound, largest) * (bound > 0 ? 1 - slack : 1 + slack);
+  };
+  return {lowered(exact.low), -lowered(-exact.high)};
+}
+
+Reals corners(const Reals& a, const Reals& b) {
+  const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
+  const auto [low, high] =
+      std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
+  return {low, high};
+}
+
+Reals magnitude(const Reals& a) { return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)}; }
+Reals smaller(const Reals& a, const Reals& b) { return {std::min(a.low, b.low), std::min(a.high, b.high)}; }
+Reals larger(const Reals& a, const Reals& b) { return {std::max(a.low, b.low), std::max(a.high, b.high)}; }
+Reals from_integers(Bounds bounds) { return {static_cast<double>(bounds.low), static_cast<double>(bounds.high)}; }
+
+// clang-format off
+Reals inexact_result(uint32_t operation, std::span<const Cell> operands) {
+  const Reals& a = operands.front().reals;
+  const Reals& b = operands.back().reals;
+  const bool is_square = operands.front().identity == operands.back().identity;
+  switch (operation) {
+    case code(Op::OpFAdd): return {a.low + b.low, a.high + b.high};
+    case code(Op::OpFSub): return {a.low - b.high, a.high - b.low};
+    case code(Op::OpFMul): case code(Op::OpVectorTimesScalar):
+      return is_square ? corners(magnitude(a), magnitude(a)) : corners(a, b);
+    case code(Op::OpFDiv): return magnitude(b).low > 0 ? corners(a, {1 / b.high, 1 / b.low}) : Reals();
+    case code(Op::OpFConvert): return a;
+    case code(Op::OpConvertUToF): return from_integers(operands.front().range.bounds(false));
+    case code(Op::OpConvertSToF): return from_integers(operands.front().range.bounds(true));
+    case kGlsl + GLSLstd450Sqrt: return {std::sqrt(a.low), std::sqrt(a.high)};
+    case kGlsl + GLSLstd450Exp: case kGlsl + GLSLstd450Exp2: case kGlsl + GLSLstd450Pow: return {0, INFINITY};
+    case kGlsl + GLSLstd450Sin: case kGlsl + GLSLstd450Cos: return {-1.001, 1.001};
+    default: return {};
+  }
+}
+
+}  // namespace
+
+Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
+  const Reals& a = operands.front().reals;
+  const Reals& b = operands[operands.size() > 1 ? 1 : 0].reals;
+  switch (operation) {
+    case code(Op::OpFNegate): return {-a.high, -a.low};
+    case kGlsl + GLSLstd450FAbs: return magnitude(a);
+    case kGlsl + GLSLstd450FMin: case kGlsl + GLSLstd450NMin: return smaller(a, b);
+    case kGlsl + GLSLstd450FMax: case kGlsl + GLSLstd450NMax: return larger(a, b);
+    case kGlsl + GLSLstd450FClamp: case kGlsl + GLSLstd450NClamp: return smaller(larger(a, b), operands.back().reals);
+    case kGlsl + GLSLstd450Floor: case kGlsl + GLSLstd450Ceil: case kGlsl + GLSLstd450Trunc:
+    case kGlsl + GLSLstd450Round: case kGlsl + GLSLstd450RoundEven:
+      return {std::floor(a.low), std::ceil(a.high)};
+    case kGlsl + GLSLstd450Fract: case kGlsl + GLSLstd450Step: case kGlsl + GLSLstd450SmoothStep: return {0, 1};
+    default: return rounded_outward(inexact_result(operation, operands), width);
+  }
+}
+
+std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
+  const Reals& a = operands.front().reals;
+  const Reals& b = operands[operands.size() > 1 ? 1 : 0].reals;
+  const auto unless = [](bool safe, uint32_t deciding, Hazard hazard = Hazard::OutsideDomain) {
+    return safe ? std::nullopt : std::optional(Risk{hazard, deciding});
+  };
+  const double limit = std::ldexp(1, static_cast<int>(std::min(width, 64U)));
+  switch (operation) {
+    case code(Op::OpFDiv): case code(Op::OpFRem): case code(Op::OpFMod):
+      return unless(magnitude(b).low >= smallest_normal(width), 0b10, Hazard::DivisionByZero);
+    case code(Op::OpConvertFToU): return unless(a.low > -1 && a.high < limit, 0b1);
+    case code(Op::OpConvertFToS): return unless(a.low >= -limit / 2 && a.high < limit / 2, 0b1);
+    case kGlsl + GLSLstd450Sqrt: return unless(a.low >= 0, 0b1);
+    case kGlsl + GLSLstd450InverseSqrt: case kGlsl + GLSLstd450Log: case kGlsl + GLSLstd450Log2: return unless(a.low > 0, 0b1);
+    case kGlsl + GLSLstd450Pow: return unless(a.low > 0 || (a.low == 0 && b.low > 0), b.low > 0 ? 0b1 : 0b11);
+    case kGlsl + GLSLstd450Asin: case kGlsl + GLSLstd450Acos: return unless(magnitude(a).high <= 1, 0b1);
+    case kGlsl + GLSLstd450Atanh: return unless(magnitude(a).high < 1, 0b1);
+    case kGlsl + GLSLstd450Acosh: return unless(a.low >= 1, 0b1);
+    case kGlsl + GLSLstd450Atan2: return unless(magnitude(a).low > 0 || magnitude(b).low > 0, 0b11);
+    case kGlsl + GLSLstd450SmoothStep: return unless(a.high < b.low, 0b11);
+    case kGlsl + GLSLstd450FClamp: case kGlsl + GLSLstd450NClamp: return unless(b.high <= operands.back().reals.low, 0b110);
+    default: return std::nullopt;
+  }
+}
+// clang-format on
+
+bool is_componentwise(uint32_t operation) {
+  const auto within = [&](uint32_t first, uint32_t last) { return first <= operation && operation <= last; };
+  return within(code(Op::OpConvertFToU), code(Op::OpQuantizeToF16)) ||
+         within(code(Op::OpSNegate), code(Op::OpVectorTimesScalar)) ||
+         within(code(Op::OpIsNan), code(Op::OpBitCount)) ||
+         within(kGlsl + GLSLstd450Round, kGlsl + GLSLstd450InverseSqrt) ||
+         within(kGlsl + GLSLstd450FMin, kGlsl + GLSLstd450Fma) ||
+         within(kGlsl + GLSLstd450FindILsb, kGlsl + GLSLstd450FindUMsb) ||
+         within(kGlsl + GLSLstd450NMin, kGlsl + GLSLstd450NClamp);
+}
+
+}  // namespace spvshrink::analysis::definedness

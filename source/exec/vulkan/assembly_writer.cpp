@@ -1,0 +1,122 @@
+#include "exec/vulkan/assembly_writer.h"
+
+#include <fmt/core.h>
+
+#include "exec/vulkan/refusal.h"
+#include "ir/queries.h"
+#include "ir/text.h"
+
+namespace spvshrink::vulkan {
+namespace {
+
+using ir::Op;
+
+constexpr std::pair<spv::Decoration, const char*> kPlacements[] = {{spv::Decoration::Location, "Location"},
+                                                                   {spv::Decoration::Component, "Component"},
+                                                                   {spv::Decoration::Patch, "Patch"}};
+
+std::string placement_text(const char* name, const ir::Instruction& decoration, size_t value) {
+  return value < decoration.size() ? fmt::format("{} {}", name, decoration.word(value)) : name;
+}
+
+}  // namespace
+
+char number_kind(const ir::Instruction& scalar_type) {
+  if (scalar_type.is(Op::OpTypeFloat)) return 'f';
+  return scalar_type.word(1) != 0 ? 'i' : 'u';
+}
+
+std::string AssemblyWriter::declare(const std::string& text) {
+  const auto [found, is_new] = declared_.try_emplace(text);
+  if (is_new) {
+    found->second = fresh();
+    declarations_ += found->second + " = " + text + "\n";
+  }
+  return found->second;
+}
+
+std::string AssemblyWriter::number_type(char kind, uint32_t width, uint32_t count) {
+  if (width < 16) unsupported("an input or output of the stage has 8-bit numbers");
+  if (width == 16) capability("StorageInputOutput16");
+  if (width == 64) capability(kind == 'f' ? "Float64" : "Int64");
+  const std::string scalar = declare(kind == 'f' ? fmt::format("OpTypeFloat {}", width)
+                                                 : fmt::format("OpTypeInt {} {:d}", width, kind == 'i'));
+  return count == 1 ? scalar : declare(fmt::format("OpTypeVector {} {}", scalar, count));
+}
+
+std::string AssemblyWriter::array_of(const std::string& type, uint32_t length) {
+  return declare("OpTypeArray " + type + " " + index(length));
+}
+
+std::string AssemblyWriter::copy_type(const Shader& from, ir::Id type) {
+  std::vector<const ir::Instruction*> pending = {&from.module.definition(type)};
+  while (!pending.empty()) {
+    const ir::Instruction* next = pending.back();
+    const size_t waiting = pending.size();
+    next->for_each_id([&](ir::Id id) {
+      const ir::Instruction* part = &from.module.definition(id);
+      if (ir::is_type(*part) && !copies_.contains(part)) pending.push_back(part);
+    });
+    if (pending.size() > waiting) continue;
+    if (!copies_.contains(next)) copies_.emplace(next, copy_declaration(from, *next));
+    pending.pop_back();
+  }
+  return copies_.at(&from.module.definition(type));
+}
+
+std::string AssemblyWriter::copy_declaration(const Shader& from, const ir::Instruction& type) {
+  const auto part = [&](size_t operand) { return copies_[&from.module.definition(type.id(operand))]; };
+  const auto count = static_cast<uint32_t>(from.constants.element_count(type.result).value_or(1));
+  if (type.is(Op::OpTypeArray)) return array_of(part(0), count);
+  if (type.is(Op::OpTypeVector) || type.is(Op::OpTypeMatrix))
+    return declare(fmt::format("{} {} {}", ir::opcode_name(type.opcode), part(0), count));
+  if (!type.is(Op::OpTypeStruct)) return number_type(number_kind(type), type.word(0));
+
+  std::string id = fresh();
+  declarations_ += id + " = OpTypeStruct";
+  for (uint32_t member = 0; member < count; ++member) {
+    declarations_ += " " + part(member);
+    for (const auto& [kind, name] : kPlacements)
+      if (const auto* found = ir::find_member_decoration(from.module, type.result, member, kind))
+        annotate(fmt::format("OpMemberDecorate {} {} {}", id, member, placement_text(name, *found, 3)));
+  }
+  declarations_ += "\n";
+  if (ir::find_decoration(from.module, type.result, spv::Decoration::Block) != nullptr) decorate(id, "Block");
+  return id;
+}
+
+void AssemblyWriter::copy_placement(const ir::Context& from, ir::Id variable, const std::string& to) {
+  for (const auto& [kind, name] : kPlacements)
+    if (const auto* found = ir::find_decoration(from, variable, kind)) decorate(to, placement_text(name, *found, 2));
+}
+
+std::string AssemblyWriter::variable(const std::string& storage, const std::string& type) {
+  const std::string pointer = declare("OpTypePointer " + storage + " " + type);
+  std::string id = fresh();
+  declarations_ += fmt::format("{} = OpVariable {} {}\n", id, pointer, storage);
+  interface_ += " " + id;
+  return id;
+}
+
+std::string AssemblyWriter::value(const std::string& opcode, const std::string& type, const std::string& operands) {
+  std::string id = fresh();
+  code_ += fmt::format("{} = {} {} {}\n", id, opcode, type, operands);
+  return id;
+}
+
+ir::Module AssemblyWriter::finish(const std::string& execution_model) {
+  std::string text;
+  for (const std::string& line : capabilities_) text += line;
+  text += fmt::format(
+      "OpMemoryModel Logical GLSL450\nOpEntryPoint {} %main \"main\"{}\n{}{}{}%void = OpTypeVoid\n"
+      "%signature = OpTypeFunction %void\n%main = OpFunction %void None %signature\n%start = OpLabel\n{}"
+      "OpReturn\nOpFunctionEnd\n",
+      execution_model, interface_, modes_, annotations_, declarations_, code_);
+  const auto words = ir::assemble(text, ir::spirv_version(1, 3));
+  if (!words) unsupported("no partner stage can be made: " + words.error().message);
+  auto module = ir::parse(*words);
+  if (!module) unsupported("no partner stage can be made: " + module.error().message);
+  return *std::move(module);
+}
+
+}  // namespace spvshrink::vulkan

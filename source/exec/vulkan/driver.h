@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "exec/vulkan/api.h"
+#include "exec/vulkan/features.h"
+#include "exec/vulkan/refusal.h"
+
+namespace spvshrink::vulkan {
+
+// A logical device with every feature that shaders can use enabled, and what is known about it.
+class Driver {
+ public:
+  explicit Driver(const std::string& selector);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  ~Driver();
+
+  // Throws unless the call succeeded.
+  void check(VkResult result, const char* call);
+  VkFormatProperties format_properties(VkFormat format) const;
+  const VkPhysicalDeviceLimits& limits() const { return properties.limits; }
+
+  Api api;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;
+  VkPhysicalDeviceProperties properties{};
+  uint32_t version = 0;
+  std::string description;
+  Features features;
+  VkDevice device = VK_NULL_HANDLE;
+  uint32_t queue_family = 0;
+  // Once set nothing is destroyed, since the shader may still be running.
+  bool lost = false;
+};
+
+// Owns the objects of one run.
+class Scope {
+ public:
+  explicit Scope(Driver& owner) : driver(owner), api(owner.api) {}
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() {
+    for (; !cleanups_.empty() && !driver.lost; cleanups_.pop_back()) cleanups_.back()();
+  }
+
+  template <typename Handle>
+  using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+  template <typename Handle>
+  Handle own(Handle handle, Destroy<Handle> destroy) {
+    cleanups_.push_back([device = driver.device, handle, destroy] { destroy(device, handle, nullptr); });
+    return handle;
+  }
+
+  template <typename Create, typename Handle, typename Info>
+  Handle create(Create make, Destroy<Handle> destroy, const Info& info, const char* call) {
+    Handle handle = VK_NULL_HANDLE;
+    driver.check(make(driver.device, &info, nullptr, &handle), call);
+    return own(handle, destroy);
+  }
+
+  Driver& driver;
+  const Api& api;
+
+ private:
+  std::vector<std::function<void()>> cleanups_;
+};
+
+// Makes an object with vkCreateKIND, which lives as long as the scope.
+#define SPVSHRINK_CREATE(scope, kind, info) \
+  (scope).create((scope).api.Create##kind, (scope).api.Destroy##kind, info, "vkCreate" #kind)
+
+}  // namespace spvshrink::vulkan

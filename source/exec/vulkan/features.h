@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exec/vulkan/api.h"
+
+namespace spvshrink::vulkan {
+
+// What a device offers to shaders, by name: features and properties as the specification spells them ("shaderInt64"),
+// extensions, and versions ("Vulkan 1.2"). Robust access is left out, as in most programs: it changes the code.
+class Features {
+ public:
+  void query(const Api& api, VkPhysicalDevice physical, uint32_t version);
+
+  // Whether it has any of the names, which are separated by " or ".
+  bool has(std::string_view names) const;
+  VkShaderStageFlags subgroup_stages() const { return subgroup_stages_; }
+
+  // For VkDeviceCreateInfo, to enable them all.
+  const void* chain() const { return &enabled_.front(); }
+  const std::vector<const char*>& extensions() const { return extensions_; }
+
+ private:
+  // Every feature structure has this shape, so those that are newer than our headers can be used too.
+  struct Structure {
+    VkStructureType type;
+    void* next = nullptr;
+    VkBool32 flags[64] = {};
+  };
+
+  void query_extensions(const Api& api, VkPhysicalDevice physical);
+  void query_features(const Api& api, VkPhysicalDevice physical);
+  void query_properties(const Api& api, VkPhysicalDevice physical);
+
+  std::set<std::string, std::less<>> names_;
+  std::vector<const char*> extensions_;
+  std::deque<Structure> enabled_;
+  VkShaderStageFlags subgroup_stages_ = 0;
+};
+
+}  // namespace spvshrink::vulkan

@@ -1,0 +1,122 @@
+#include "exec/vulkan/pipeline.h"
+
+#include <algorithm>
+
+#include "exec/vulkan/block_layout.h"
+
+namespace spvshrink::vulkan {
+namespace {
+
+// Vulkan sets no limit, but drivers allocate for every number up to the highest.
+constexpr uint32_t kHighestBinding = 1U << 20;
+
+void require_descriptor_limits(const VkPhysicalDeviceLimits& limits, const Shader& shader) {
+  const auto total = [&](std::initializer_list<VkDescriptorType> kinds) {
+    uint64_t count = 0;
+    for (const Resource& resource : shader.resources)
+      if (std::find(kinds.begin(), kinds.end(), resource.kind) != kinds.end()) count += resource.count;
+    return count;
+  };
+  require_at_most(total({VK_DESCRIPTOR_TYPE_SAMPLER, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER}),
+                  limits.maxPerStageDescriptorSamplers, "maxPerStageDescriptorSamplers");
+  require_at_most(total({VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                         VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER}),
+                  limits.maxPerStageDescriptorSampledImages, "maxPerStageDescriptorSampledImages");
+  require_at_most(total({VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER}),
+                  limits.maxPerStageDescriptorStorageImages, "maxPerStageDescriptorStorageImages");
+  require_at_most(total({VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER}), limits.maxPerStageDescriptorUniformBuffers,
+                  "maxPerStageDescriptorUniformBuffers");
+  require_at_most(total({VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}), limits.maxPerStageDescriptorStorageBuffers,
+                  "maxPerStageDescriptorStorageBuffers");
+  require_at_most(total({VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT}), limits.maxPerStageDescriptorInputAttachments,
+                  "maxPerStageDescriptorInputAttachments");
+  for (const Resource& resource : shader.resources) {
+    require_at_most(uint64_t{resource.set} + 1, limits.maxBoundDescriptorSets, "maxBoundDescriptorSets");
+    if (resource.binding > kHighestBinding)
+      unsupported("a binding's number is above " + std::to_string(kHighestBinding));
+  }
+}
+
+// The two extensions say the same, and a device may not enable the older one beside Vulkan 1.2's feature.
+ir::Words words_for_driver(ir::Module module) {
+  for (ir::Instruction& instruction : module.instructions) {
+    if (!instruction.is(ir::Op::OpExtension) || instruction.string(0) != "SPV_EXT_physical_storage_buffer") continue;
+    instruction.operands.clear();
+    ir::append_string(instruction.operands, "SPV_KHR_physical_storage_buffer");
+  }
+  return ir::serialize(module);
+}
+
+}  // namespace
+
+Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
+  const VkPhysicalDeviceLimits& limits = scope.driver.limits();
+  std::vector<Resource> resources;
+  std::map<Slot, VkShaderStageFlags> stages;
+  VkPushConstantRange push{};
+  for (const Shader* shader : shaders) {
+    require_descriptor_limits(limits, *shader);
+    for (const Resource& resource : shader->resources) {
+      add_resource(resources, resource);
+      stages[{resource.set, resource.binding}] |= shader->stage;
+    }
+    if (shader->push_block == ir::Id::None) continue;
+    const uint64_t size = default_buffer_size(*shader, TypeSizes(*shader), shader->push_block);
+    require_at_most(size, limits.maxPushConstantsSize, "maxPushConstantsSize");
+    push = {push.stageFlags | shader->stage, 0, std::max(push.size, static_cast<uint32_t>(size))};
+  }
+
+  std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(resources.empty() ? 0 : resources.back().set + 1);
+  for (const Resource& resource : resources)
+    sets[resource.set].push_back(
+        {resource.binding, resource.kind, resource.count, stages[{resource.set, resource.binding}], nullptr});
+  Layout layout{.push_size = push.size};
+  for (const auto& bindings : sets) {
+    const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                               .bindingCount = static_cast<uint32_t>(bindings.size()),
+                                               .pBindings = bindings.data()};
+    layout.sets.push_back(SPVSHRINK_CREATE(scope, DescriptorSetLayout, info));
+  }
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .setLayoutCount = static_cast<uint32_t>(layout.sets.size()),
+                                        .pSetLayouts = layout.sets.data(),
+                                        .pushConstantRangeCount = push.size > 0 ? 1U : 0U,
+                                        .pPushConstantRanges = &push};
+  layout.pipeline = SPVSHRINK_CREATE(scope, PipelineLayout, info);
+  return layout;
+}
+
+Stage::Stage(Scope& scope, const Shader& shader) {
+  const auto constants = analysis::spec_constants(shader.module);
+  for (const auto& [id, bits] : shader.spec) {
+    const ir::Instruction& type = shader.module.definition(shader.module.type_of(constants.at(id)));
+    const size_t size = type.is(ir::Op::OpTypeBool) ? sizeof(VkBool32) : type.word(0) / 8;
+    entries_.push_back({id, static_cast<uint32_t>(values_.size() * sizeof(uint64_t)), size});
+    values_.push_back(bits);
+  }
+  specialization_ = {static_cast<uint32_t>(entries_.size()), entries_.data(), values_.size() * sizeof(uint64_t),
+                     values_.data()};
+
+  const ir::Words words = words_for_driver(shader.module.module());
+  const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                      .codeSize = words.size() * sizeof(uint32_t),
+                                      .pCode = words.data()};
+  info_ = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+           .stage = shader.stage,
+           .module = SPVSHRINK_CREATE(scope, ShaderModule, code),
+           .pName = shader.name.c_str(),
+           .pSpecializationInfo = entries_.empty() ? nullptr : &specialization_};
+}
+
+VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Layout& layout) {
+  const Stage stage(scope, shader);
+  const VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage.info(), .layout = layout.pipeline};
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  scope.driver.check(
+      scope.api.CreateComputePipelines(scope.driver.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+      "vkCreateComputePipelines");
+  return scope.own(pipeline, scope.api.DestroyPipeline);
+}
+
+}  // namespace spvshrink::vulkan

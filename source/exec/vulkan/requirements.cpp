@@ -1,0 +1,152 @@
+#include "exec/vulkan/requirements.h"
+
+#include <fmt/core.h>
+
+#include "exec/vulkan/block_layout.h"
+#include "exec/vulkan/enablers.h"
+#include "ir/queries.h"
+#include "ir/text.h"
+#include "ir/validator.h"
+
+namespace spvshrink::vulkan {
+namespace {
+
+using ir::Op;
+
+std::string capability_name(const ir::Instruction& declaration) {
+  const ir::Module alone{.instructions = {declaration}};
+  const auto text = ir::disassemble(ir::serialize(alone), {.header = false, .indent = false});
+  if (!text) return std::to_string(declaration.word(0));
+  const size_t start = text->find(' ') + 1;
+  return text->substr(start, text->find('\n') - start);
+}
+
+// The validator accepts sets that only OpenCL has. AMD's sets come with an OpExtension, which is checked.
+void require_instruction_set(const std::string& name) {
+  if (name != "GLSL.std.450" && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_"))
+    unsupported("Vulkan lacks the instruction set " + name);
+}
+
+void require_declarations(const Driver& driver, const ir::Context& module) {
+  for (const ir::Index index : module.globals()) {
+    const ir::Instruction& declaration = module[index];
+    if (declaration.is(Op::OpExtInstImport)) require_instruction_set(declaration.string(0));
+    const bool is_capability = declaration.is(Op::OpCapability);
+    if (!is_capability && !declaration.is(Op::OpExtension)) continue;
+    const std::string_view enablers =
+        is_capability ? enablers_of_capability(declaration.word(0)) : enablers_of_extension(declaration.string(0));
+    if (!enablers.empty() && driver.features.has(enablers)) continue;
+    const std::string what =
+        is_capability ? "capability " + capability_name(declaration) : "extension " + declaration.string(0);
+    if (enablers.empty()) unsupported("no Vulkan feature that spirv-shrink can enable provides the " + what);
+    require_feature(driver, enablers, "the " + what);
+  }
+}
+
+void require_valid(const Driver& driver, const ir::Context& module) {
+  const ir::Words words = ir::serialize(module.module());
+  const ir::ValidatorOptions rules{.target_env = fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(driver.version)),
+                                   .scalar_block_layout = driver.features.has("scalarBlockLayout")};
+  const Status for_vulkan = ir::validate(words, rules);
+  if (for_vulkan) return;
+  const Status at_all = ir::validate(words, {.skip_block_layout = true});
+  if (!at_all) fail("the module is invalid: " + at_all.error().message);
+  unsupported("the module is not valid for Vulkan: " + for_vulkan.error().message);
+}
+
+void require_float_controls(const Driver& driver, const Shader& shader) {
+  using Mode = spv::ExecutionMode;
+  constexpr std::pair<Mode, const char*> kModes[] = {{Mode::DenormPreserve, "DenormPreserve"},
+                                                     {Mode::DenormFlushToZero, "DenormFlushToZero"},
+                                                     {Mode::SignedZeroInfNanPreserve, "SignedZeroInfNanPreserve"},
+                                                     {Mode::RoundingModeRTE, "RoundingModeRTE"},
+                                                     {Mode::RoundingModeRTZ, "RoundingModeRTZ"}};
+  for (const ir::Instruction* mode : shader.modes) {
+    for (const auto& [kind, name] : kModes) {
+      if (mode->as<Mode>(1) == kind)
+        require_feature(driver, fmt::format("shader{}Float{}", name, mode->word(2)), "an execution mode");
+    }
+  }
+}
+
+// One capability covers several widths and kinds of memory, each with a feature of its own.
+void require_atomic(const Driver& driver, const ir::Context& module, const ir::Instruction& atomic) {
+  const ir::Instruction& type = module.definition(ir::pointee_type(module, module.type_of(atomic.id(0))));
+  const bool is_float = type.is(Op::OpTypeFloat);
+  if (!is_float && type.word(0) != 64) return;
+  const spv::StorageClass storage = ir::storage_class_of(module, atomic.id(0));
+  const char* memory = storage == spv::StorageClass::Image       ? "Image"
+                       : storage == spv::StorageClass::Workgroup ? "Shared"
+                                                                 : "Buffer";
+  const char* operation = atomic.is(Op::OpAtomicFAddEXT)                                     ? "AtomicAdd"
+                          : atomic.is(Op::OpAtomicFMinEXT) || atomic.is(Op::OpAtomicFMaxEXT) ? "AtomicMinMax"
+                                                                                             : "Atomics";
+  require_feature(driver, fmt::format("shader{}{}{}{}", memory, is_float ? "Float" : "Int", type.word(0), operation),
+                  ir::opcode_name(atomic.opcode));
+}
+
+void require_instructions(const Driver& driver, const Shader& shader) {
+  for (const ir::FunctionId function : shader.use.functions) {
+    for (const ir::Index index : shader.module.function(function).all) {
+      const ir::Instruction& instruction = shader.module[index];
+      const Op opcode = instruction.opcode;
+      if (ir::is_atomic(opcode)) require_atomic(driver, shader.module, instruction);
+      if (opcode >= Op::OpGroupNonUniformElect && opcode <= Op::OpGroupNonUniformQuadSwap &&
+          (driver.features.subgroup_stages() & shader.stage) == 0)
+        unsupported("the device has no subgroup operations in this stage");
+      if (opcode == Op::OpReadClockKHR && shader.constants.value(instruction.id(0)) == uint64_t(spv::Scope::Device))
+        require_feature(driver, "shaderDeviceClock", "OpReadClockKHR");
+    }
+  }
+}
+
+void require_workgroup(const Driver& driver, const Shader& shader) {
+  const VkPhysicalDeviceLimits& limits = driver.limits();
+  if (const auto size = shader.constants.workgroup_size(shader.function)) {
+    uint64_t invocations = 1;
+    for (size_t axis = 0; axis < size->size(); ++axis) {
+      if ((*size)[axis] == 0) unsupported("the workgroup size is zero; --spec can set a specialization constant");
+      require_at_most((*size)[axis], limits.maxComputeWorkGroupSize[axis], "maxComputeWorkGroupSize");
+      invocations *= (*size)[axis];
+    }
+    require_at_most(invocations, limits.maxComputeWorkGroupInvocations, "maxComputeWorkGroupInvocations");
+  }
+  const TypeSizes sizes(shader);
+  uint64_t shared = 0;
+  for (const ir::Id variable : shader.use.variables) {
+    if (ir::storage_class_of(shader.module, variable) != spv::StorageClass::Workgroup) continue;
+    const ir::Id type = shader.pointee(variable);
+    // Blocks share their memory.
+    const bool is_block = ir::find_decoration(shader.module, type, spv::Decoration::Block) != nullptr;
+    shared = is_block ? std::max(shared, sizes.of(type)) : shared + sizes.of(type);
+  }
+  require_at_most(shared, limits.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
+}
+
+}  // namespace
+
+void require_feature(const Driver& driver, std::string_view features, std::string_view purpose) {
+  if (!driver.features.has(features))
+    unsupported(fmt::format("the device lacks {}, which {} needs", features, purpose));
+}
+
+void require_module_support(const Driver& driver, const ir::Context& module, bool validate) {
+  const uint32_t minor = module.module().version >> 8 & 0xFF;
+  if (minor > 3) require_feature(driver, minor > 5 ? "Vulkan 1.3" : "Vulkan 1.2", fmt::format("SPIR-V 1.{}", minor));
+  require_declarations(driver, module);
+  if (validate) require_valid(driver, module);
+}
+
+void require_shader_support(const Driver& driver, const Shader& shader) {
+  require_float_controls(driver, shader);
+  require_instructions(driver, shader);
+  if (shader.stage == VK_SHADER_STAGE_COMPUTE_BIT) return require_workgroup(driver, shader);
+  const bool is_fragment = shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT;
+  for (const Resource& resource : shader.resources) {
+    if (resource.writable())
+      require_feature(driver, is_fragment ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics",
+                      "a writable resource in this stage");
+  }
+}
+
+}  // namespace spvshrink::vulkan

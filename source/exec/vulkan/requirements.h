@@ -1,0 +1,19 @@
+#pragma once
+
+#include "exec/vulkan/driver.h"
+#include "exec/vulkan/shader.h"
+
+namespace spvshrink::vulkan {
+
+// Both throw with the first thing that the device lacks.
+
+// The version, capabilities and extensions; with `validate`, the rules of the device's Vulkan version too.
+void require_module_support(const Driver& driver, const ir::Context& module, bool validate);
+
+// What depends on the stage and on how the shader uses its capabilities.
+void require_shader_support(const Driver& driver, const Shader& shader);
+
+// Throws unless the device has one of the features.
+void require_feature(const Driver& driver, std::string_view features, std::string_view purpose);
+
+}  // namespace spvshrink::vulkan

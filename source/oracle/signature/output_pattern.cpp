@@ -1,0 +1,61 @@
+#include "oracle/signature/output_pattern.h"
+
+#include <regex.h>
+
+#include "oracle/command/output_text.h"
+
+namespace spvshrink::oracle {
+namespace {
+
+// Matching takes time quadratic in a line's length, so a longer line is searched in overlapping pieces.
+constexpr size_t kPieceBytes = 2048;
+
+// POSIX would quietly take \d for the letter.
+std::string with_digit_classes(std::string_view expression) {
+  std::string posix;
+  while (!expression.empty()) {
+    const std::string_view next = expression.substr(0, expression[0] == '\\' ? 2 : 1);
+    posix += next == "\\d" ? "[0-9]" : next;
+    expression.remove_prefix(next.size());
+  }
+  return posix;
+}
+
+}  // namespace
+
+struct OutputPattern::Compiled {
+  explicit Compiled(const std::string& posix) : error(regcomp(&regex, posix.c_str(), REG_EXTENDED | REG_NOSUB)) {}
+  Compiled(const Compiled&) = delete;
+  Compiled& operator=(const Compiled&) = delete;
+  ~Compiled() {
+    if (error == 0) regfree(&regex);
+  }
+
+  regex_t regex{};
+  int error;
+};
+
+Result<OutputPattern> OutputPattern::compile(const std::string& expression) {
+  OutputPattern pattern;
+  pattern.compiled_ = std::make_shared<const Compiled>(with_digit_classes(expression));
+  if (pattern.compiled_->error == 0) return pattern;
+  char reason[128];
+  regerror(pattern.compiled_->error, &pattern.compiled_->regex, reason, sizeof reason);
+  return Error{"'" + expression + "' is not a regular expression: " + reason};
+}
+
+bool OutputPattern::found_in(std::string_view output) const {
+  const std::string text = printable(output);
+  for (const std::string_view line : split_lines(text)) {
+    for (size_t start = 0; start <= line.size(); start += kPieceBytes / 2) {
+      const bool more = line.size() - start > kPieceBytes;
+      const int flags = (start > 0 ? REG_NOTBOL : 0) | (more ? REG_NOTEOL : 0);
+      if (regexec(&compiled_->regex, std::string(line.substr(start, kPieceBytes)).c_str(), 0, nullptr, flags) == 0)
+        return true;
+      if (!more) break;
+    }
+  }
+  return false;
+}
+
+}  // namespace spvshrink::oracle

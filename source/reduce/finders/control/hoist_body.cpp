@@ -1,0 +1,28 @@
+#include "analysis/control/constructs.h"
+#include "reduce/opportunity.h"
+#include "transform/cfg/branches.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+void hoist_bodies(Draft& draft, std::span<const ir::Index> branches) {
+  std::vector<ir::BlockId> headers;
+  for (const ir::Index branch : branches) headers.push_back(draft.context().block_of(branch));
+  transform::dissolve_constructs(draft, headers);
+  draft.repair_control_flow();
+}
+
+}  // namespace
+
+Opportunities find_bodies_to_hoist(const ir::Context& context) {
+  const auto& constructs = context.get<analysis::Constructs>();
+  Opportunities found;
+  for (const ir::BlockId header : constructs.headers()) {
+    const ir::Index branch = context.block(header).terminator;
+    found.push_back({key_of(context[branch]), constructs.is_loop(header) ? 9U : 5U,
+                     [branch](Draft& draft) { draft.batch(hoist_bodies, branch); }});
+  }
+  return found;
+}
+
+}  // namespace spvshrink::reduce

@@ -1,0 +1,216 @@
+#include "reduce/search/reducer.h"
+
+#include <array>
+#include <queue>
+
+#include "reduce/search/judge.h"
+#include "support/deadline.h"
+
+namespace spvshrink::reduce {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A state of the search, with the states that follow from each verdict as far as they have been worked out.
+struct Outlook {
+  explicit Outlook(Search state) : search(std::move(state)) {}
+
+  Outlook& after(Verdict verdict) {
+    std::unique_ptr<Outlook>& child = next[static_cast<size_t>(verdict)];
+    if (!child) {
+      child = std::make_unique<Outlook>(search);
+      child->search.advance(verdict);
+    }
+    return *child;
+  }
+
+  Search search;
+  std::array<std::unique_ptr<Outlook>, 3> next;
+};
+
+// Feeds the search its verdicts in order, and keeps spare jobs busy with what it is likeliest to ask next.
+class ReductionRun {
+ public:
+  ReductionRun(std::shared_ptr<const Snapshot> input, const Test& test, const Options& options)
+      : options_(options),
+        scope_(input->context(), options.target_function, options.keep_interface),
+        deadline_(options.stop, options.max_time),
+        best_(std::move(input)),
+        judge_(test, options, deadline_.token()) {
+    for (const Finder& finder : options.finders) statistics_.finders.push_back({finder.name});
+    statistics_.history.push_back({0, 0, best_->size().instructions});
+    known_[best_->hash()] = {{best_->hash(), Verdict::Interesting}, true};
+    root_ = std::make_unique<Outlook>(Search(best_, options, scope_, deadline_.token()));
+  }
+
+  Result<Reduction> run() {
+    while (!deadline_.token().stop_requested() && !root_->search.done()) {
+      if (const Status sound = check_finders(); !sound) return sound.error();
+      const auto known = known_.find(root_->search.candidate()->hash());
+      const bool is_repeat = known != known_.end() && known->second.committed;
+      if (!is_repeat && options_.step_limit && statistics_.calls >= *options_.step_limit)
+        return finish(Ending::StepLimit);
+      if (known == known_.end()) {
+        report_progress();
+        start_likeliest();
+        if (judge_.busy() && !known_.contains(root_->search.candidate()->hash())) record(judge_.wait());
+        if (judge_.busy()) cancel_stale();
+      } else if (const Status committed = commit(known->second); !committed) {
+        return committed.error();
+      }
+    }
+    if (const Status sound = check_finders(); !sound) return sound.error();
+    if (!deadline_.token().stop_requested()) return finish(Ending::Minimal);
+    return finish(options_.stop.stop_requested() ? Ending::Stopped : Ending::TimeLimit);
+  }
+
+ private:
+  struct Known {
+    Judgement judgement;
+    bool committed = false;
+  };
+
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  Status check_finders() const { return options_.check_finders ? options_.check_finders() : Status(); }
+
+  void report_progress() const {
+    if (!options_.on_progress) return;
+    options_.on_progress(
+        {best_->size().instructions, statistics_.calls, elapsed(), options_.finders[root_->search.finder()].name});
+  }
+
+  void record(Judgement judgement) {
+    statistics_.validations += judgement.validated ? 1 : 0;
+    statistics_.validator_seconds += judgement.validator_seconds;
+    statistics_.test_seconds += judgement.test_seconds;
+    tests_started_ += judgement.tested ? 1 : 0;
+    const uint64_t hash = judgement.hash;
+    if (!judgement.cancelled) known_[hash] = {std::move(judgement)};
+  }
+
+  // Walks the tree of outlooks, likeliest first, and starts the candidates whose verdicts are open.
+  void start_likeliest() {
+    struct Step {
+      double chance;
+      Outlook* from;
+      std::optional<Verdict> verdict;
+      bool operator<(const Step& other) const { return chance < other.chance; }
+    };
+    std::priority_queue<Step> steps;
+    steps.push({1, root_.get(), std::nullopt});
+    // Known verdicts cost no job, but each outlook holds a module.
+    size_t outlooks_left = std::max<size_t>(options_.jobs, kLookaheadInstructions / (best_->size().instructions + 500));
+    size_t calls_left = options_.step_limit ? *options_.step_limit - statistics_.calls : SIZE_MAX;
+    for (; judge_.has_room() && !steps.empty() && outlooks_left > 0 && calls_left > 0; --outlooks_left) {
+      const Step step = steps.top();
+      steps.pop();
+      Outlook& outlook = step.verdict ? step.from->after(*step.verdict) : *step.from;
+      if (outlook.search.done()) continue;
+      const uint64_t hash = outlook.search.candidate()->hash();
+      if (!known_.contains(hash) && !judge_.is_judging(hash))
+        if (std::optional<Judgement> refusal = judge_.start(outlook.search.candidate())) record(*std::move(refusal));
+      if (const auto known = known_.find(hash); known != known_.end()) {
+        if (options_.jobs <= 1) return;
+        steps.push({step.chance, &outlook, known->second.judgement.verdict});
+        continue;
+      }
+      --calls_left;
+      steps.push({step.chance * outlook.search.chance(), &outlook, Verdict::Interesting});
+      steps.push({step.chance * (1 - outlook.search.chance()), &outlook, Verdict::Boring});
+    }
+  }
+
+  // Prunes the outlooks that known verdicts have ruled out, and cancels the tests that only they wanted.
+  void cancel_stale() {
+    std::unordered_set<uint64_t> wanted;
+    for (std::vector<Outlook*> work{root_.get()}; !work.empty();) {
+      Outlook& outlook = *work.back();
+      work.pop_back();
+      if (outlook.search.done()) continue;
+      wanted.insert(outlook.search.candidate()->hash());
+      const auto known = known_.find(outlook.search.candidate()->hash());
+      for (size_t verdict = 0; verdict < outlook.next.size(); ++verdict) {
+        if (known != known_.end() && verdict != static_cast<size_t>(known->second.judgement.verdict))
+          outlook.next[verdict] = nullptr;
+        if (outlook.next[verdict]) work.push_back(outlook.next[verdict].get());
+      }
+    }
+    judge_.cancel_unless([&](uint64_t hash) { return wanted.contains(hash); });
+  }
+
+  Status count(const Judgement& judgement) {
+    const Finder& finder = options_.finders[root_->search.finder()];
+    FinderStatistics& figures = statistics_.finders[root_->search.finder()];
+    if (judgement.error) return *judgement.error;
+    if (judgement.verdict != Verdict::Invalid) {
+      ++statistics_.calls;
+      ++figures.calls;
+      figures.successes += judgement.verdict == Verdict::Interesting ? 1 : 0;
+    } else if (judgement.validated && !finder.asks_validator) {
+      ++figures.invalid;
+      if (options_.on_invalid)
+        if (Status excused = options_.on_invalid(finder.name, judgement.complaint); !excused) return excused;
+      if (options_.fail_on_validation_error)
+        return Error{"the finder " + finder.name + " made an invalid module: " + judgement.complaint};
+    }
+    return {};
+  }
+
+  Status commit(Known& known) {
+    if (!std::exchange(known.committed, true))
+      if (Status counted = count(known.judgement); !counted) return counted;
+    const Verdict verdict = known.judgement.verdict;
+    // Saved before the search moves on, which takes a while on a large module.
+    if (verdict == Verdict::Interesting && root_->search.would_improve())
+      if (Status saved = improve(root_->search.candidate()); !saved) return saved;
+    if (std::unique_ptr<Outlook> child = std::move(root_->next[static_cast<size_t>(verdict)])) {
+      root_ = std::move(child);
+    } else {
+      root_->next = {};
+      root_->search.advance(verdict);
+    }
+    return {};
+  }
+
+  Status improve(std::shared_ptr<const Snapshot> better) {
+    const size_t before = best_->size().instructions;
+    best_ = std::move(better);
+    statistics_.finders[root_->search.finder()].instructions_removed += before - best_->size().instructions;
+    statistics_.history.push_back({elapsed(), statistics_.calls, best_->size().instructions});
+    return options_.on_improvement ? options_.on_improvement(best_->words()) : Status();
+  }
+
+  Reduction finish(Ending ending) {
+    judge_.cancel_unless([](uint64_t) { return false; });
+    while (judge_.busy()) record(judge_.wait());
+    statistics_.speculative_calls = tests_started_ - statistics_.calls;
+    statistics_.seconds = elapsed();
+    return {best_->words(), ending, std::move(statistics_)};
+  }
+
+  static constexpr size_t kLookaheadInstructions = 200000;
+
+  const Options& options_;
+  Clock::time_point start_ = Clock::now();
+  Scope scope_;
+  Deadline deadline_;
+  std::shared_ptr<const Snapshot> best_;
+  std::unique_ptr<Outlook> root_;
+  std::unordered_map<uint64_t, Known> known_;
+  Statistics statistics_;
+  size_t tests_started_ = 0;
+  Judge judge_;
+};
+
+}  // namespace
+
+Result<Reduction> reduce(ir::Module input, const Test& test, const Options& options) {
+  auto snapshot = std::make_shared<const Snapshot>(std::move(input));
+  if (options.target_function != ir::Id::None && !snapshot->context().function_named(options.target_function).valid())
+    return Error{"the module has no function with id " + std::to_string(ir::raw(options.target_function))};
+  ReductionRun run(std::move(snapshot), test, options);
+  return run.run();
+}
+
+}  // namespace spvshrink::reduce

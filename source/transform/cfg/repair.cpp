@@ -1,0 +1,231 @@
+#include "transform/cfg/repair.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/control/constructs.h"
+#include "ir/queries.h"
+#include "transform/ssa/ssa_repair.h"
+
+namespace spvshrink::transform {
+namespace {
+
+using analysis::Constructs;
+using analysis::Dominators;
+using ir::BlockId;
+using ir::Id;
+using ir::Index;
+using ir::Op;
+
+void order_blocks(ir::Editor& editor, ir::FunctionId function) {
+  const ir::Context& context = editor.context();
+  const auto& constructs = context.get<Constructs>();
+  const auto& dominators = context.get<Dominators>();
+  const std::span<const BlockId> order = constructs.order(function);
+  const bool in_order = std::all_of(order.begin(), order.end(), [&](BlockId block) {
+    return !dominators.parent(block).valid() || dominators.parent(block) < block;
+  });
+  if (in_order) return;
+  const Index start = context.block(order[0]).all.first;
+  for (const BlockId block : order)
+    for (const Index index : context.block(block).all) editor.move_before(start, index);
+}
+
+class UseRepair {
+ public:
+  UseRepair(ir::Editor& editor, Placeholder kind, const std::vector<bool>& doomed)
+      : editor_(editor),
+        context_(editor.context()),
+        dominators_(context_.get<Dominators>()),
+        kind_(kind),
+        doomed_(doomed) {}
+
+  void repair_block(BlockId block) {
+    for (const Index index : context_.block(block).body()) {
+      const ir::Instruction& instruction = context_[index];
+      if (instruction.is(Op::OpPhi)) {
+        repair_phi(block, index);
+        continue;
+      }
+      for (size_t operand = 0; operand < instruction.size(); ++operand) {
+        if (usable(instruction.id(operand), index)) continue;
+        const Id substitute = substitute_for(instruction.id(operand), block, index);
+        editor_.modify(index).operands[operand] = substitute;
+      }
+    }
+  }
+
+  void finish() {
+    for (auto& [id, repair] : repairs_) repair.finish();
+  }
+
+ private:
+  bool usable(Id id, Index place) const {
+    const BlockId home = context_.block_of(context_.index_of(id));
+    if (!home.valid() || context_.type_of(id) == Id::None) return true;
+    return !doomed_[home] && dominators_.available(id, place);
+  }
+
+  Id stand_in(Id type) {
+    return is_plain_type(context_, type) ? placeholder(editor_, type, kind_) : editor_.undef(type);
+  }
+
+  Id substitute_for(Id id, BlockId block, Index place) {
+    const Id type = context_.type_of(id);
+    if (!is_plain_type(context_, type))
+      return recompute(id, std::min(place, context_.block(block).end_of_code()), kLongestRecomputation);
+    const BlockId home = context_.block_of(context_.index_of(id));
+    if (!dominators_.contains(home)) return stand_in(type);
+    SsaRepair& repair = repairs_.try_emplace(id, editor_, type, kind_).first->second;
+    repair.define(home, id);
+    return repair.value_at_start(block);
+  }
+
+  // Pointers, images and samplers cannot pass through a phi, so they are computed again where they are used.
+  Id recompute(Id id, Index place, int depth_left) {
+    if (usable(id, place)) return id;
+    ir::Instruction copy = context_.definition(id);
+    if (is_plain_type(context_, copy.type) || depth_left == 0 ||
+        !(ir::is_arithmetic(copy.opcode) || copy.is(Op::OpLoad)))
+      return stand_in(copy.type);
+    copy.map_ids([&](Id operand) { return recompute(operand, place, depth_left - 1); });
+    copy.result = editor_.fresh_id();
+    editor_.copy_decorations(id, copy.result);
+    return editor_.insert_before(place, std::move(copy)).result;
+  }
+
+  // A new predecessor brings one of the phi's old values if it can, which keeps the data flow alive.
+  Id value_for_new_edge(const ir::Instruction& phi, Index end) {
+    for (size_t operand = 0; operand < std::min<size_t>(phi.size(), 16); operand += 2)
+      if (usable(phi.id(operand), end)) return phi.id(operand);
+    return is_plain_type(context_, phi.type) || phi.size() == 0 ? stand_in(phi.type) : phi.id(0);
+  }
+
+  void repair_phi(BlockId block, Index index) {
+    const ir::Instruction& phi = context_[index];
+    std::map<Id, Id> unlisted;
+    for (const BlockId from : context_.get<analysis::Cfg>().predecessors(block))
+      if (!doomed_[from]) unlisted[context_.block(from).label] = Id::None;
+    if (unlisted.empty()) {
+      editor_.replace_uses(phi.result, stand_in(phi.type));
+      editor_.remove(index);
+      return;
+    }
+    ir::Operands operands;
+    const auto add = [&](Id value, Id label) {
+      const BlockId from = context_.block_labelled(label);
+      const Index end = context_.block(from).terminator;
+      if (value == Id::None) value = value_for_new_edge(phi, end);
+      operands.emplace_back(usable(value, end) ? value : substitute_for(value, from, end));
+      operands.emplace_back(label);
+    };
+    for (size_t operand = 0; operand + 1 < phi.size(); operand += 2)
+      if (unlisted.erase(phi.id(operand + 1)) != 0) add(phi.id(operand), phi.id(operand + 1));
+    for (const auto& [label, value] : unlisted) add(value, label);
+    if (operands != phi.operands) editor_.modify(index).operands = std::move(operands);
+  }
+
+  static constexpr int kLongestRecomputation = 8;
+
+  ir::Editor& editor_;
+  const ir::Context& context_;
+  const Dominators& dominators_;
+  Placeholder kind_;
+  const std::vector<bool>& doomed_;
+  std::map<Id, SsaRepair> repairs_;
+};
+
+using Spared = std::function<bool(const ir::Instruction&)>;
+
+// The blocks outside the structure that are not spared.
+std::vector<bool> doomed_blocks(const ir::Context& context, const Spared& spared) {
+  const auto& constructs = context.get<Constructs>();
+  std::vector<bool> doomed(context.blocks().size());
+  for (const BlockId block : context.blocks())
+    doomed[block] = constructs.sound(context.block(block).function) && !constructs.in_structure(block) &&
+                    !spared(context[context.block(block).all.first]);
+  return doomed;
+}
+
+// A spared block cannot branch to one that goes. The validator judges a cycle of spared blocks by where it is entered,
+// so once a way into them is lost, their cycles and constructs are cut as well.
+void cut_off_spared_blocks(ir::Editor& editor, ir::FunctionId function, const std::vector<bool>& doomed) {
+  const ir::Context& context = editor.context();
+  const auto is_spared = [&](BlockId block) {
+    return !doomed[block] && !context.get<Constructs>().in_structure(block);
+  };
+  const auto leads_to = [&](BlockId block, const auto& accepts) {
+    bool found = false;
+    for (const BlockId to : context.get<analysis::Cfg>().successors(block)) found = found || accepts(to);
+    context.merge_instruction(block).for_each_id(
+        [&](Id label) { found = found || accepts(context.block_labelled(label)); });
+    return found;
+  };
+  const auto loses_target = [&](BlockId block) { return leads_to(block, [&](BlockId to) { return doomed[to]; }); };
+
+  bool entry_lost = false;
+  for (const BlockId block : context.function(function).blocks)
+    entry_lost = entry_lost || ((doomed[block] || loses_target(block)) && leads_to(block, is_spared));
+  for (const BlockId block : context.function(function).blocks) {
+    if (!is_spared(block)) continue;
+    const bool shapes_flow =
+        context.block(block).merge.valid() || leads_to(block, [&](BlockId to) { return to <= block && is_spared(to); });
+    if (!loses_target(block) && !(entry_lost && shapes_flow)) continue;
+    editor.remove(context.block(block).merge);
+    editor.replace(context.block(block).terminator, ir::statement(Op::OpUnreachable));
+  }
+}
+
+void repair_blocks(ir::Editor& editor, const Spared& spared) {
+  const ir::Context& context = editor.context();
+  const std::vector<bool> doomed = doomed_blocks(context, spared);
+  for (const ir::FunctionId function : context.functions()) {
+    if (!context.get<Constructs>().sound(function)) continue;
+    order_blocks(editor, function);
+    cut_off_spared_blocks(editor, function, doomed);
+  }
+}
+
+void repair_uses(ir::Editor& editor, Placeholder kind, const Spared& spared) {
+  const ir::Context& context = editor.context();
+  const std::vector<bool> doomed = doomed_blocks(context, spared);
+  UseRepair repair(editor, kind, doomed);
+  for (const BlockId block : context.blocks())
+    if (!doomed[block] && context.get<Constructs>().sound(context.block(block).function)) repair.repair_block(block);
+  repair.finish();
+}
+
+// Comes after `repair_uses`, which needs the definitions, and whose new phis list every predecessor.
+void drop_doomed_blocks(ir::Editor& editor, const Spared& spared) {
+  const ir::Context& context = editor.context();
+  const std::vector<bool> doomed = doomed_blocks(context, spared);
+  for (const BlockId block : context.blocks()) {
+    if (doomed[block]) {
+      editor.remove(context.block(block).all);
+      continue;
+    }
+    for (const Index phi : context.phis(block)) {
+      for (size_t pairs = context[phi].size() / 2; pairs-- > 0;) {
+        const BlockId from = context.block_labelled(context[phi].id(2 * pairs + 1));
+        if (from.valid() && doomed[from]) editor.modify(phi).erase_operands(2 * pairs, 2);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+ir::Module repair_control_flow(ir::Module module, Placeholder kind, const Spared& spared) {
+  auto context = std::make_unique<ir::Context>(std::move(module));
+  const auto run = [&](const std::function<void(ir::Editor&)>& step) {
+    ir::Editor editor(*context);
+    step(editor);
+    if (editor.changed()) context = std::make_unique<ir::Context>(editor.finish());
+  };
+  run([&](ir::Editor& editor) { repair_blocks(editor, spared); });
+  run([&](ir::Editor& editor) { repair_uses(editor, kind, spared); });
+  run([&](ir::Editor& editor) { drop_doomed_blocks(editor, spared); });
+  return std::move(*context).release();
+}
+
+}  // namespace spvshrink::transform

@@ -1,0 +1,207 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "exec/definedness/guard.h"
+#include "testing/named_module.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::analysis::definedness {
+namespace {
+
+using Hazards = std::set<Hazard>;
+
+const Launch kOneGroup{.runtime_array_bytes = 16384};
+
+ir::Module shader_with(const std::string& body, unsigned invocations = 1, const std::string& globals = "") {
+  return testing::compiled("#version 450\nlayout(local_size_x = " + std::to_string(invocations) +
+                           ") in;\n"
+                           "layout(binding = 0) buffer Data { uint data[]; };\n"
+                           "layout(binding = 1) uniform Given { uint n; uint m; int k; float x; };\n"
+                           "shared uint tile[8];\n#define id gl_LocalInvocationIndex\n" +
+                           globals + "\nvoid main() {\n" + body + "\n}\n");
+}
+
+Hazards hazards_in(const ir::Module& module, const Launch& launch = kOneGroup, Detail detail = Detail::EachInvocation) {
+  const ir::Context context(module);
+  const Report report = find_hazards(context, context.entry_points().front(), launch, detail);
+  EXPECT_TRUE(report.complete);
+  Hazards hazards;
+  for (const Finding& finding : report.findings) hazards.insert(finding.hazard);
+  return hazards;
+}
+
+// Two shaders that differ a little: the first is sound, and the second has the hazard.
+struct Pair {
+  const char* sound;
+  const char* faulty;
+  Hazard hazard;
+  unsigned invocations = 1;
+  const char* globals = "";
+};
+
+// clang-format off
+const Pair kPairs[] = {
+    {"data[n & 4095u] = 1u;", "data[n & 4096u] = 1u;", Hazard::OutOfBounds},
+    {"if (n < 4096u) data[n] = 1u;", "if (n < 4096u) data[m] = 1u;", Hazard::OutOfBounds},
+    {"if (k < 0 || k > 9) return; data[k] = 1u;", "if (k > 9) return; data[k] = 1u;", Hazard::OutOfBounds},
+    {"if (k >= 0 && m > 1u && k < 9) data[k] = 1u;", "if (k >= 0 && m > 1u || k < 9) data[k] = 1u;", Hazard::OutOfBounds},
+    {"if (data[0] < 9u) data[data[0]] = 1u;", "if (data[0] < 9u) { data[n & 1u] = m; data[data[0]] = 1u; }", Hazard::OutOfBounds},
+    {"data[min(n, data.length() - 1)] = 1u;", "data[min(n, data.length())] = 1u;", Hazard::OutOfBounds},
+    {"uvec4 v = uvec4(m); data[0] = v[n % 4u];", "uvec4 v = uvec4(m); data[0] = v[n % 5u];", Hazard::OutOfBounds},
+    {"switch (n & 3u) { case 0u: case 1u: case 2u: case 3u: break; default: data[m] = 1u; }",
+     "switch (n & 3u) { case 0u: case 1u: case 2u: break; default: data[m] = 1u; }", Hazard::OutOfBounds},
+    {"uint i = 0u; for (; i < 7u; ++i) if (data[i] == n) break; tile[i] = 1u;",
+     "uint i = 0u; for (; i < 8u; ++i) if (data[i] == n) break; tile[i] = 1u;", Hazard::OutOfBounds},
+    {"for (uint i = 0u; i < (n & 4095u); ++i) data[i + 1u] = 1u;", "for (uint i = 0u; i < (n & 4095u); ++i) data[i + 2u] = 1u;", Hazard::OutOfBounds},
+    {"uint a = 0u, b = 0u; for (uint i = 0u; i < (n & 1023u); ++i) { data[b] = a; a = b; b = i; }",
+     "uint a = 0u, b = 0u; for (uint i = 0u; i < (n & 1023u); ++i) { data[a] = 1u; a = b; if (i > 900u) b = m; }", Hazard::OutOfBounds},
+    {"put(n & 7u); put(3u);", "put(3u); put(n & 15u);", Hazard::OutOfBounds, 1, "void put(uint i) { tile[i] = 1u; }"},
+
+    {"uint p[16]; for (int i = 0; i < 16; ++i) p[i] = m; data[0] = p[n & 15u];",
+     "uint p[16]; for (int i = 1; i < 16; ++i) p[i] = m; data[0] = p[n & 15u];", Hazard::Uninitialized},
+    {"uint v; if (n > 1u) v = 1u; else v = 2u; m > 0u ? v++ : 0u;", "uint v; if (n > 1u) v = 1u; m > 0u ? v++ : 0u;", Hazard::Uninitialized},
+    {"uint p[2]; p[1] = 1u; data[0] = p[1];", "uint p[2]; p[n & 1u] = 1u; data[0] = p[1];", Hazard::Uninitialized},
+    {"uint v; set(v, true); data[0] = v;", "uint v; set(v, n > 0u); data[0] = v;", Hazard::Uninitialized, 1, "void set(out uint v, bool b) { if (b) v = 1u; }"},
+    {"tile[id] = m; barrier(); data[id] = tile[n & 7u];", "if (id < 7u) tile[id] = m; barrier(); data[id] = tile[n & 7u];", Hazard::Uninitialized, 8},
+
+    {"data[0] = m / (n | 1u);", "data[0] = m / (n ^ 1u);", Hazard::DivisionByZero},
+    {"if (n != 0u) data[0] = m % n;", "if (n != 1u) data[0] = m % n;", Hazard::DivisionByZero},
+    {"data[0] = floatBitsToUint(1.0 / (x * x + 1.0));", "data[0] = floatBitsToUint(1.0 / (x + 1.0));", Hazard::DivisionByZero},
+    {"data[0] = m << (n & 31u);", "data[0] = m << (n & 63u);", Hazard::OversizedShift},
+    {"data[0] = uint(clamp(x, 0.0, 1.0) * 255.0);", "data[0] = uint(clamp(x, -1.0, 1.0) * 255.0);", Hazard::OutsideDomain},
+
+    {"for (uint i = 0u; i < (n & 3u) + 1u; ++i) data[0]++;", "for (uint i = 0u; i < (n & 3u) + 1u; i += m & 1u) data[0]++;", Hazard::EndlessLoop},
+    {"for (uint s = n; s > 0u; s >>= 1) data[0]++;", "for (uint s = n; s > 0u; s <<= m & 1u) data[0]++;", Hazard::EndlessLoop},
+    {"for (int i = k & 8191; i >= 0; --i) data[0]++;", "for (uint i = n & 8191u; i >= 0u; --i) data[0]++;", Hazard::EndlessLoop},
+    {"for (uint i = 0u; i < 60000u; ++i) data[0]++;", "for (uint i = 0u; i < n; ++i) data[0]++;", Hazard::EndlessLoop},
+    {"for (uint i = 0u; i < 9000u; ++i) if (data[0] > n) continue;", "for (uint i = 0u; i < 9000u; ++i) if (data[0] > n) --i;", Hazard::EndlessLoop},
+
+    {"data[id * 64u + (n & 63u)] = id;", "data[id * 32u + (n & 63u)] = id;", Hazard::Race, 64},
+    {"if (id == 0u) data[0] = 1u;", "data[0] = 1u;", Hazard::Race, 64},
+    {"data[id] = data[id + 8u];", "data[id] = data[id + 7u];", Hazard::Race, 8},
+    {"atomicAdd(data[0], id);", "data[1u + id] = atomicAdd(data[0], id);", Hazard::Race, 8},
+    {"tile[id] = data[id]; barrier(); for (uint s = 4u; s > 0u; s >>= 1) { if (id < s) tile[id] += tile[id + s]; barrier(); } data[id] = tile[0];",
+     "tile[id] = data[id]; barrier(); for (uint s = 4u; s > 0u; s >>= 1) { if (id < s) tile[id] += tile[id + s]; } barrier(); data[id] = tile[0];", Hazard::Race, 8},
+    {"c[id] = m; memoryBarrierBuffer(); barrier(); data[id] = c[7u - id];", "c[id] = m; barrier(); data[id] = c[7u - id];", Hazard::Race, 8,
+     "layout(binding = 2) coherent buffer C { uint c[]; };"},
+
+    {"if (n > 3u) barrier();", "if (id > 3u) barrier();", Hazard::DivergentBarrier, 8},
+    {"if (data[0] > 3u) return; barrier();", "if (data[id] > 3u) return; barrier();", Hazard::DivergentBarrier, 8},
+};
+// clang-format on
+
+TEST(Hazards, TellsSoundShadersFromFaultyOnes) {
+  for (const Pair& pair : kPairs) {
+    EXPECT_EQ(hazards_in(shader_with(pair.sound, pair.invocations, pair.globals)), Hazards()) << pair.sound;
+    const ir::Module faulty = shader_with(pair.faulty, pair.invocations, pair.globals);
+    EXPECT_TRUE(hazards_in(faulty).contains(pair.hazard)) << pair.faulty;
+    EXPECT_TRUE(hazards_in(faulty, kOneGroup, Detail::AllAtOnce).contains(pair.hazard)) << pair.faulty;
+  }
+}
+
+TEST(Hazards, GeneratedShadersHaveNone) {
+  for (unsigned seed = 100; seed < 102; ++seed) EXPECT_EQ(hazards_in(testing::generated(seed, 2)), Hazards()) << seed;
+}
+
+TEST(Hazards, FollowsTheLaunch) {
+  const ir::Module local = shader_with("data[id] = 1u;", 4);
+  const ir::Module global = shader_with("data[gl_GlobalInvocationID.x] = 1u;", 4);
+  EXPECT_EQ(hazards_in(local, {.groups = {2, 1, 1}, .runtime_array_bytes = 32}), Hazards{Hazard::Race});
+  EXPECT_EQ(hazards_in(global, {.groups = {2, 1, 1}, .runtime_array_bytes = 32}), Hazards());
+  EXPECT_TRUE(hazards_in(global, {.groups = {2, 1, 1}, .buffer_sizes = {{{0, 0}, 28}}}).contains(Hazard::OutOfBounds));
+  const ir::Module divides = shader_with("data[0] = m / d;", 1, "layout(constant_id = 7) const uint d = 2u;");
+  EXPECT_EQ(hazards_in(divides), Hazards());
+  EXPECT_EQ(hazards_in(divides, {.spec = {{7, 0}}, .runtime_array_bytes = 4}), Hazards{Hazard::DivisionByZero});
+}
+
+TEST(Hazards, AValueThatLeavesALoopIsThatOfAnyRound) {
+  // In the last round the divisor is 1, but the loop may be left in the first, where it is 0.
+  const ir::Module module = testing::named_module(R"(
+    %entry = OpLabel
+    OpBranch %loop
+    %loop = OpLabel
+    %i = OpPhi %int %int0 %entry %next %latch
+    OpLoopMerge %end %latch None
+    OpBranchConditional %maybe %latch %end
+    %latch = OpLabel
+    %next = OpIAdd %int %i %int1
+    %more = OpSLessThan %bool %next %int2
+    OpBranchConditional %more %loop %end
+    %end = OpLabel
+    %quotient = OpSDiv %int %int2 %i
+    OpReturn
+)")
+                                .module;
+  EXPECT_TRUE(hazards_in(module).contains(Hazard::DivisionByZero));
+}
+
+TEST(Hazards, EndsOnEveryCorpusShader) {
+  const auto corpus = testing::corpus(2);
+  if (corpus.empty()) GTEST_SKIP() << "no corpus";
+  size_t complete = 0;
+  for (const testing::CorpusShader& shader : corpus) {
+    const ir::Context context(*ir::parse(shader.words));
+    const Guard guard(context, "", kOneGroup);
+    if (!guard.inspect(context).complete) continue;
+    ++complete;
+    EXPECT_TRUE(guard.admits(context)) << shader.name;
+  }
+  EXPECT_GT(complete * 10, corpus.size() * 9);
+}
+
+bool admits(const std::string& input, const std::string& candidate, unsigned invocations = 1) {
+  const Guard guard(ir::Context(shader_with(input, invocations)), "main", kOneGroup);
+  return guard.admits(ir::Context(shader_with(candidate, invocations)));
+}
+
+TEST(Guard, AnInputsHazardMayStayOrGoButNotChange) {
+  const std::string input = "uint i = n + 1u; if (m > 2u) data[i] = 1u; data[0] = m * 3u;";
+  EXPECT_TRUE(admits(input, "uint i = n + 1u; if (m > 2u) data[i] = 1u;"));
+  EXPECT_TRUE(admits(input, "uint i = 7u + 1u; if (m > 2u) data[i] = 1u;"));
+  EXPECT_FALSE(admits(input, "uint i = n + 2u; if (m > 2u) data[i] = 1u;"));
+  EXPECT_FALSE(admits(input, "uint i = n + 1u; if (m > 1u) data[i] = 1u;"));
+  EXPECT_FALSE(admits(input, "uint i = n + 1u; data[i] = 1u;"));
+}
+
+TEST(Guard, TheBodyOfAnUnboundedLoopMayShrinkButNotItsCondition) {
+  const std::string input = "uint s = 1u; for (uint i = 0u; i < n; ++i) { s = s * 3u + data[i]; } data[0] = s;";
+  EXPECT_TRUE(admits(input, "uint s = 1u; for (uint i = 0u; i < n; ++i) { s = data[i]; } data[0] = s;"));
+  EXPECT_FALSE(admits(input, "uint s = 1u; for (uint i = 0u; i <= n; ++i) { s = s * 3u + data[i]; } data[0] = s;"));
+  EXPECT_FALSE(admits(input, "uint s = 1u; for (uint i = 0u; i < n; i += 2u) { s = s * 3u + data[i]; } data[0] = s;"));
+}
+
+TEST(Guard, AStoreThatFeedsAHazardThroughMemoryMustStay) {
+  EXPECT_FALSE(admits("data[1] = 5u; data[data[1]] = 2u;", "data[1] = m; data[data[1]] = 2u;"));
+  const std::string before = "if (id == 3u) tile[0] = ";
+  const std::string after = "; barrier(); if (id == 0u) data[tile[0]] = 1u;";
+  EXPECT_TRUE(admits(before + "5u" + after + "data[9u + id];", before + "5u" + after, 4));
+  EXPECT_FALSE(admits(before + "5u" + after, before + "50000u" + after, 4));
+}
+
+TEST(Guard, KeepsTheEntryPointAndTheBindings) {
+  const Guard guard(ir::Context(shader_with("data[0] = n;")), "main", kOneGroup);
+  EXPECT_FALSE(
+      guard.admits(ir::Context(shader_with("other = n;", 1, "layout(binding = 5) buffer O { uint other; };"))));
+  EXPECT_FALSE(guard.admits(ir::Context(testing::compiled("#version 450\nvoid main() {}", "vert"))));
+}
+
+TEST(Guard, AssumesNoMoreOfAnUnknownLaunchThanTheInputShows) {
+  const ir::Context input(shader_with("data[gl_GlobalInvocationID.x] = m;", 4));
+  const Guard guard = Guard::for_unknown_launch(input, "");
+  EXPECT_TRUE(guard.admits(ir::Context(shader_with("data[gl_GlobalInvocationID.x] = 0u;", 1))));
+  EXPECT_FALSE(guard.admits(ir::Context(shader_with("data[id] = m;", 4))));
+  EXPECT_FALSE(guard.admits(ir::Context(shader_with("data[gl_GlobalInvocationID.x + 99u] = m;", 4))));
+}
+
+TEST(Guard, AFragmentShaderMustGoOnWritingItsOutput) {
+  const auto fragment = [](const std::string& body) {
+    return testing::compiled("#version 450\nlayout(location = 0) out vec4 c; void main() {" + body + "}", "frag");
+  };
+  const Guard guard = Guard::for_unknown_launch(ir::Context(fragment("c = gl_FragCoord;")), "");
+  EXPECT_TRUE(guard.admits(ir::Context(fragment("c = vec4(0.0);"))));
+  EXPECT_FALSE(guard.admits(ir::Context(fragment("c.x = 0.0;"))));
+}
+
+}  // namespace
+}  // namespace spvshrink::analysis::definedness
