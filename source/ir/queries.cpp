@@ -98,6 +98,16 @@ const Instruction* find_member_decoration(const Context& context, Id type, uint3
   });
 }
 
+std::optional<uint32_t> decoration_value(const Context& context, Id id, spv::Decoration decoration) {
+  const Instruction* found = find_decoration(context, id, decoration);
+  return found != nullptr ? std::optional(Decoration(*found).value()) : std::nullopt;
+}
+
+std::optional<uint32_t> decoration_value(const Context& context, Id type, uint32_t member, spv::Decoration decoration) {
+  const Instruction* found = find_member_decoration(context, type, member, decoration);
+  return found != nullptr ? std::optional(Decoration(*found).value()) : std::nullopt;
+}
+
 bool has_capability(const Context& context, spv::Capability capability) {
   for (const Index index : context.section(Section::Capabilities))
     if (context[index].as<spv::Capability>(0) == capability) return true;

@@ -29,6 +29,9 @@ std::string name_of(const Context& context, Id id);
 const Instruction* find_decoration(const Context& context, Id id, spv::Decoration decoration);
 // The OpMemberDecorate of this kind on a member. Its values start at operand 3.
 const Instruction* find_member_decoration(const Context& context, Id type, uint32_t member, spv::Decoration decoration);
+// The first value of either; 0 for a decoration that has none.
+std::optional<uint32_t> decoration_value(const Context& context, Id id, spv::Decoration decoration);
+std::optional<uint32_t> decoration_value(const Context& context, Id type, uint32_t member, spv::Decoration decoration);
 
 // Whether the module declares the capability itself; implied ones do not count.
 bool has_capability(const Context& context, spv::Capability capability);

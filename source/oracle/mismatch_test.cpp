@@ -97,7 +97,7 @@ Result<analysis::definedness::Launch> launch_for(const ir::Context& module, cons
   Result<analysis::SpecValues> spec = analysis::parse_spec_values(module, inputs.spec);
   if (!spec) return spec.error();
   analysis::definedness::Launch launch{
-      .groups = inputs.groups, .spec = *std::move(spec), .runtime_array_bytes = vulkan::kRuntimeArrayBytes};
+      .groups = inputs.groups, .spec = *std::move(spec), .runtime_array_bytes = reflect::kRuntimeArrayBytes};
   for (const auto& [slot, contents] : inputs.buffers) launch.buffer_sizes[{slot.set, slot.binding}] = contents.size();
   launch.image_size = [given = launch.buffer_sizes](Binding binding, const ir::Instruction& image) {
     constexpr uint64_t kLargestTexel = 16;

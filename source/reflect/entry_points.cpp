@@ -2,7 +2,7 @@
 
 #include "ir/queries.h"
 
-namespace spvshrink::analysis {
+namespace spvshrink::reflect {
 
 Result<ir::Index> select_entry_point(const ir::Context& context, const std::string& name) {
   const std::vector<ir::Index>& all = context.entry_points();
@@ -10,7 +10,7 @@ Result<ir::Index> select_entry_point(const ir::Context& context, const std::stri
   if (name.empty() && all.size() == 1) return all.front();
   std::string names;
   for (const ir::Index index : all) {
-    const std::string candidate = context[index].string(2);
+    const std::string candidate = ir::EntryPoint(context[index]).name();
     if (candidate == name) return index;
     names += (names.empty() ? "" : ", ") + candidate;
   }
@@ -28,7 +28,7 @@ StaticUse static_use(const ir::Context& context, ir::Index entry_point) {
     if (context[index].is(ir::Op::OpFunction) && context.function_named(id).valid())
       use.functions.push_back(context.function_named(id));
   };
-  note(context[entry_point].id(1));
+  note(ir::EntryPoint(context[entry_point]).function());
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
   for (size_t next = 0; next < use.functions.size(); ++next) {
     for (const ir::Index index : context.function(use.functions[next]).all)
@@ -39,4 +39,4 @@ StaticUse static_use(const ir::Context& context, ir::Index entry_point) {
   return use;
 }
 
-}  // namespace spvshrink::analysis
+}  // namespace spvshrink::reflect

@@ -5,7 +5,7 @@
 
 #include "ir/context.h"
 
-namespace spvshrink::analysis {
+namespace spvshrink::reflect {
 
 // The OpEntryPoint with this name, or the only one if the name is empty. An error lists the choices.
 Result<ir::Index> select_entry_point(const ir::Context& context, const std::string& name);
@@ -18,4 +18,4 @@ struct StaticUse {
 
 StaticUse static_use(const ir::Context& context, ir::Index entry_point);
 
-}  // namespace spvshrink::analysis
+}  // namespace spvshrink::reflect

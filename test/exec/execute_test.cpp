@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "exec/definedness/hazards.h"
 #include "opt/execution.h"
 #include "testing/shaders.h"
 
@@ -41,6 +42,28 @@ TEST_F(Execute, TakesGroupsBuffersPushAndSpecializationConstants) {
 
 TEST_F(Execute, GivesRuntimeArraysSixteenKibibytes) {
   EXPECT_EQ(words_in(executed(compute("void main() { data[0] = data.length(); }")))[0], 4096U);
+}
+
+TEST_F(Execute, TheGuardKnowsTheLengthsThatARunGives) {
+  namespace guard = analysis::definedness;
+  for (const std::string blocks : {"buffer A { uint head[3]; uint a[]; };",
+                                   "buffer A { uint a[]; }; layout(binding = 1) buffer B { uint head[99]; uint b[]; };",
+                                   "buffer A { uint head[1]; uint a[][5000]; };"}) {
+    const auto storing = [&](const std::string& value) {
+      return compute("layout(binding = 1) " + blocks + "void main() { head[0] = 1u; data[0] = " + value + "; }");
+    };
+    const auto divides_by_zero = [&](uint32_t length) {
+      const ir::Context module(storing("1u / uint(a.length() - " + std::to_string(length) + ")"));
+      const auto findings = guard::find_hazards(module, module.entry_points().front(),
+                                                {.runtime_array_bytes = reflect::kRuntimeArrayBytes})
+                                .findings;
+      return std::any_of(findings.begin(), findings.end(),
+                         [](const guard::Finding& finding) { return finding.hazard == guard::Hazard::DivisionByZero; });
+    };
+    const uint32_t length = words_in(executed(storing("a.length()")))[0];
+    EXPECT_TRUE(divides_by_zero(length)) << blocks;
+    EXPECT_FALSE(divides_by_zero(length + 1)) << blocks;
+  }
 }
 
 TEST_F(Execute, DigestFollowsTheSeedAndIgnoresWhatIsNotWritten) {

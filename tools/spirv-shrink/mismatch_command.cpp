@@ -52,7 +52,7 @@ Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request,
       .inputs = request.run.inputs,
       .limits = {search.limits.seconds.value_or(oracle::kFirstRunTimeout), search.limits.memory_bytes},
       .tolerance = request.tolerance};
-  const Result<ir::Index> entry = analysis::select_entry_point(input, search.input.source.entry);
+  const Result<ir::Index> entry = reflect::select_entry_point(input, search.input.source.entry);
   const Status fits = entry ? check_run_flags(settings.inputs, input) : entry.error();
   if (!fits) return Error{io::input_name(request.shrink.in) + ": " + fits.error().message};
   settings.inputs.entry = input[*entry].string(2);

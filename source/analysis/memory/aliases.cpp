@@ -5,6 +5,7 @@
 
 #include "analysis/control/call_graph.h"
 #include "ir/queries.h"
+#include "reflect/bindings.h"
 
 namespace spvshrink::analysis {
 namespace {
@@ -180,18 +181,15 @@ void Aliases::merge_resources() {
   const bool physical = has_physical_pointers(context_);
   const Location aliased_resources = add_set(1, true);
   const Location aliased_workgroup = add_set(1, true);
-  std::map<std::pair<uint32_t, uint32_t>, Location> by_binding;
+  std::map<reflect::Binding, Location> by_binding;
   for (const ir::Index index : context_.section(ir::Section::Declarations)) {
     const ir::Instruction& variable = context_[index];
     if (!ir::is_variable(variable.opcode) || !set_of_[index].valid()) continue;
     const auto decoration = [&](spv::Decoration kind) { return ir::find_decoration(context_, variable.result, kind); };
     const auto storage = variable.as<StorageClass>(0);
     const ir::Id pointee = ir::pointee_type(context_, variable.type);
-    if (const ir::Instruction* binding = decoration(spv::Decoration::Binding)) {
-      const ir::Instruction* set = decoration(spv::Decoration::DescriptorSet);
-      const std::pair key(set != nullptr ? set->word(2) : 0, binding->word(2));
-      merge(by_binding.try_emplace(key, set_of_[index]).first->second, set_of_[index]);
-    }
+    if (const auto binding = reflect::binding_of(context_, variable.result))
+      merge(by_binding.try_emplace(*binding, set_of_[index]).first->second, set_of_[index]);
     if (decoration(spv::Decoration::Aliased) != nullptr)
       merge(storage == StorageClass::Workgroup ? aliased_workgroup : aliased_resources, set_of_[index]);
     const bool addressable =

@@ -11,12 +11,8 @@ std::set<Binding> bindings_of(const ir::Context& module) {
   std::set<Binding> bindings;
   for (const ir::Index index : module.section(ir::Section::Declarations)) {
     if (!ir::is_variable(module[index].opcode)) continue;
-    const auto* set = ir::find_decoration(module, module[index].result, spv::Decoration::DescriptorSet);
-    const auto* binding = ir::find_decoration(module, module[index].result, spv::Decoration::Binding);
-    const spv::StorageClass storage = ir::storage_class_of(module, module[index].result);
-    if (binding != nullptr || storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer ||
-        storage == spv::StorageClass::UniformConstant)
-      bindings.emplace(set != nullptr ? set->word(2) : UINT32_MAX, binding != nullptr ? binding->word(2) : UINT32_MAX);
+    if (const auto binding = reflect::binding_of(module, module[index].result)) bindings.insert(*binding);
+    if (reflect::is_unbound_resource(module, module[index].result)) bindings.insert({UINT32_MAX, UINT32_MAX});
   }
   return bindings;
 }

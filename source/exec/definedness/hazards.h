@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "reflect/bindings.h"
 #include "reflect/specialization.h"
 
 // Finds where a shader may have undefined behaviour, for any contents of its buffers. What it cannot prove harmless is
@@ -41,7 +42,7 @@ struct Finding {
   uint64_t fingerprint = 0;
 };
 
-using Binding = std::pair<uint32_t, uint32_t>;  // A set and a binding.
+using reflect::Binding;
 
 // How the shader is run.
 struct Launch {

@@ -76,7 +76,7 @@ Flow Interpreter::initial_flow() {
       variable = std::make_shared<Variable>(Variable{ir::raw(global.id), true, invocation_id(*global.built_in)});
     } else if (global.kind == Global::Kind::Resource) {
       variable =
-          whole(ir::raw(global.id), tagged(global.binding ? mix(global.binding->first, global.binding->second) : 0));
+          whole(ir::raw(global.id), tagged(global.binding ? mix(global.binding->set, global.binding->binding) : 0));
     } else {
       variable = new_variable(context_.definition(global.id));
     }

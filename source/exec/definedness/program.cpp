@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/queries.h"
+#include "reflect/block_layout.h"
 #include "reflect/entry_points.h"
 
 namespace spvshrink::analysis::definedness {
@@ -21,15 +22,9 @@ bool is_invocation_id(spv::BuiltIn built_in) {
   return built_in >= spv::BuiltIn::NumWorkgroups && built_in <= spv::BuiltIn::LocalInvocationIndex;
 }
 
-// The struct of a block, or of an array of them.
-const ir::Instruction& block_of_variable(const ir::Context& context, ir::Id variable) {
-  const ir::Instruction& type = context.definition(ir::pointee_type(context, context.type_of(variable)));
-  return type.is(Op::OpTypeArray) || type.is(Op::OpTypeRuntimeArray) ? context.definition(type.id(0)) : type;
-}
-
 bool is_coherent(const ir::Context& context, ir::Id variable) {
   if (ir::find_decoration(context, variable, Decoration::Coherent) != nullptr) return true;
-  const ir::Instruction& block = block_of_variable(context, variable);
+  const ir::Instruction& block = reflect::descriptor_type(context, variable);
   for (uint32_t member = 0; member < block.size(); ++member)
     if (ir::find_member_decoration(context, block.result, member, Decoration::Coherent) == nullptr) return false;
   return block.is(Op::OpTypeStruct);
@@ -51,14 +46,17 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
   find_escaping_values();
 
   // An output that nothing mentions is left undefined, so it counts too.
-  std::vector<ir::Id> variables = static_use(context, entry_point).variables;
+  std::vector<ir::Id> variables = reflect::static_use(context, entry_point).variables;
   for (const ir::Operand& listed : context[entry_point].operands)
     if (ir::storage_class_of(context, listed.id()) == spv::StorageClass::Output) variables.push_back(listed.id());
   std::sort(variables.begin(), variables.end());
   variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
   std::map<Binding, std::vector<Global*>> bindings;
   for (const ir::Id variable : variables) add_global(variable, bindings);
-  for (const auto& [binding, aliases] : bindings) note_aliases(aliases);
+  for (const auto& [binding, aliases] : bindings) {
+    measure_tails(binding, aliases);
+    note_aliases(aliases);
+  }
 
   for (const ir::Index index : context.instructions()) {
     if (context[index].is(Op::OpUndef) && !context.uses(context[index].result).empty())
@@ -120,33 +118,33 @@ void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>
   if (global.built_in || global.is_output || storage == spv::StorageClass::Private) global.kind = Global::Kind::Own;
   if (storage == spv::StorageClass::Workgroup) global.kind = Global::Kind::Workgroup;
 
-  const auto* set = ir::find_decoration(context, variable, Decoration::DescriptorSet);
-  const auto* binding = ir::find_decoration(context, variable, Decoration::Binding);
-  if (binding == nullptr || global.kind != Global::Kind::Resource) {
+  if (global.kind == Global::Kind::Resource) global.binding = reflect::binding_of(context, variable);
+  if (!global.binding) {
     global.slot = slots++;
     return;
   }
-  global.binding = {set != nullptr ? set->word(2) : 0, binding->word(2)};
   std::vector<Global*>& aliases = bindings[*global.binding];
   global.slot = aliases.empty() ? slots++ : aliases.front()->slot;
   aliases.push_back(&global);
-  measure_tail(global);
 }
 
-void Program::measure_tail(Global& global) const {
-  const ir::Instruction& block = block_of_variable(context, global.id);
-  const auto last = static_cast<uint32_t>(block.size() - 1);
-  if (!block.is(Op::OpTypeStruct) || !context.definition(block.id(last)).is(Op::OpTypeRuntimeArray)) return;
-  const auto* offset = ir::find_member_decoration(context, block.result, last, Decoration::Offset);
-  const auto* stride = ir::find_decoration(context, block.id(last), Decoration::ArrayStride);
-  if (offset == nullptr || stride == nullptr || stride->word(2) == 0) return;
-  global.tail_offset = offset->word(3);
-  global.tail_stride = stride->word(2);
-  const auto given = launch.buffer_sizes.find(*global.binding);
-  const uint64_t bytes = given != launch.buffer_sizes.end()
-                             ? given->second - std::min(given->second, global.tail_offset)
-                             : launch.runtime_array_bytes;
-  global.tail_length = bytes / global.tail_stride;
+void Program::measure_tails(Binding binding, const std::vector<Global*>& aliases) const {
+  std::vector<ir::Id> blocks;
+  blocks.reserve(aliases.size());
+  for (const Global* global : aliases) blocks.push_back(reflect::descriptor_type(context, global->id).result);
+  for (size_t alias = 0; alias < aliases.size(); ++alias) {
+    const std::optional<reflect::RuntimeArray> tail = reflect::runtime_array_of(context, blocks[alias]);
+    if (!tail) continue;
+    uint64_t size = 0;
+    if (launch.buffer_sizes.contains(binding)) {
+      size = launch.buffer_sizes.at(binding);
+    } else if (launch.runtime_array_bytes > 0) {
+      size = reflect::BlockLayout(context, constants).buffer_size(blocks, launch.runtime_array_bytes);
+    }
+    aliases[alias]->tail_offset = tail->offset;
+    aliases[alias]->tail_stride = tail->stride;
+    aliases[alias]->tail_length = tail->length_in(size);
+  }
 }
 
 void Program::note_aliases(const std::vector<Global*>& aliases) {
@@ -156,10 +154,10 @@ void Program::note_aliases(const std::vector<Global*>& aliases) {
       return context.type_of(other->id) != context.type_of(global->id);
     });
     // A compiler may take the two for separate memory.
-    if (block_of_variable(context, global->id).is(Op::OpTypeStruct) &&
+    if (reflect::descriptor_type(context, global->id).is(Op::OpTypeStruct) &&
         ir::find_decoration(context, global->id, Decoration::Aliased) == nullptr)
       declared_hazards.push_back({Hazard::NotUnderstood, context.index_of(global->id),
-                                  mix(0xA11A5, ir::raw(global->id), global->binding->first, global->binding->second)});
+                                  mix(0xA11A5, ir::raw(global->id), global->binding->set, global->binding->binding)});
   }
 }
 

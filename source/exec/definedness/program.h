@@ -68,7 +68,7 @@ class Program {
  private:
   void count_cells();
   void add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings);
-  void measure_tail(Global& global) const;
+  void measure_tails(Binding binding, const std::vector<Global*>& aliases) const;
   void note_aliases(const std::vector<Global*>& aliases);
   void find_escaping_values();
 

@@ -9,15 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "ir/instruction.h"
+#include "reflect/block_layout.h"
 
 // What goes into a run on a device, and what comes out.
 namespace spvshrink::vulkan {
 
 using Bytes = std::vector<uint8_t>;
 
-// The size of a runtime array in a buffer that the user does not give.
-constexpr uint64_t kRuntimeArrayBytes = uint64_t{16} << 10;
+using reflect::Scalar;
 
 // Where a buffer or image is bound.
 struct Slot {
@@ -43,15 +42,6 @@ struct Inputs {
 
 // The number of texels along each coordinate of the image that a run makes for an OpTypeImage.
 std::array<uint32_t, 3> texel_counts(const ir::Instruction& image_type);
-
-// A number in a buffer or image.
-struct Scalar {
-  enum class Kind : uint8_t { Unsigned, Signed, Float };
-
-  uint32_t offset = 0;
-  uint8_t size = 4;  // In bytes.
-  Kind kind = Kind::Unsigned;
-};
 
 // A buffer, or an image's texels.
 struct Memory {

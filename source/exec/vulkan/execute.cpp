@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "exec/vulkan/block_layout.h"
 #include "exec/vulkan/bound_resource.h"
 #include "exec/vulkan/contents.h"
 #include "exec/vulkan/pipeline.h"
@@ -21,7 +20,7 @@ constexpr uint64_t kMostSeededBytes = uint64_t{256} << 20;
 class Dispatch {
  public:
   Dispatch(Driver& driver, const Shader& shader, const Inputs& inputs)
-      : scope_(driver), driver_(driver), api_(driver.api), shader_(shader), inputs_(inputs), sizes_(shader) {}
+      : scope_(driver), driver_(driver), api_(driver.api), shader_(shader), inputs_(inputs) {}
 
   Outcome run() {
     const Shader* const shaders[] = {&shader_};
@@ -79,10 +78,9 @@ class Dispatch {
 
   void fill_block(const Resource& resource, Memory& memory) {
     uint64_t least = 1;
-    uint64_t size = 0;
+    uint64_t size = shader_.layout.buffer_size(resource.types);
     for (const ir::Id block : resource.types) {
-      least = std::max(least, sizes_.of(block));
-      size = std::max(size, default_buffer_size(shader_, sizes_, block));
+      least = std::max(least, shader_.layout.size_of(block));
     }
     const Bytes* contents = given(memory.slot);
     if (contents != nullptr && contents->size() < least)
@@ -92,7 +90,7 @@ class Dispatch {
     if (memory.writable) require_at_most(size, driver_.limits().maxStorageBufferRange, "maxStorageBufferRange");
     if (!memory.writable) require_at_most(size, driver_.limits().maxUniformBufferRange, "maxUniformBufferRange");
     if (contents == nullptr) count_seeded(size);
-    memory.scalars = scalars_of(shader_, resource.types, size);
+    memory.scalars = shader_.layout.scalars(resource.types, size);
     memory.before = contents != nullptr ? *contents
                                         : seeded_contents(inputs_.seed, memory.slot, size, memory.scalars,
                                                           memory.writable ? Integers::Any : Integers::Small);
@@ -117,12 +115,12 @@ class Dispatch {
   void fill_push_constants() {
     if (layout_.push_size == 0) return;
     const ir::Id blocks[] = {shader_.push_block};
-    if (inputs_.push && inputs_.push->size() < sizes_.of(shader_.push_block))
+    if (inputs_.push && inputs_.push->size() < shader_.layout.size_of(shader_.push_block))
       fail(fmt::format("the push constants have {} bytes, and the shader's block needs {}", inputs_.push->size(),
-                       sizes_.of(shader_.push_block)));
+                       shader_.layout.size_of(shader_.push_block)));
     outcome_.push = inputs_.push ? *inputs_.push
                                  : seeded_contents(inputs_.seed, {UINT32_MAX}, layout_.push_size,
-                                                   scalars_of(shader_, blocks, layout_.push_size), Integers::Small);
+                                                   shader_.layout.scalars(blocks, layout_.push_size), Integers::Small);
     outcome_.push.resize(layout_.push_size);
   }
 
@@ -186,7 +184,6 @@ class Dispatch {
   const Api& api_;
   const Shader& shader_;
   const Inputs& inputs_;
-  TypeSizes sizes_;
   Layout layout_;
   std::vector<VkDescriptorSet> sets_;
   std::deque<BoundResource> descriptors_;

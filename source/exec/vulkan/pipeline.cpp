@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/vulkan/block_layout.h"
-
 namespace spvshrink::vulkan {
 namespace {
 
@@ -61,7 +59,7 @@ Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
       stages[{resource.set, resource.binding}] |= shader->stage;
     }
     if (shader->push_block == ir::Id::None) continue;
-    const uint64_t size = default_buffer_size(*shader, TypeSizes(*shader), shader->push_block);
+    const uint64_t size = shader->layout.buffer_size({&shader->push_block, 1});
     require_at_most(size, limits.maxPushConstantsSize, "maxPushConstantsSize");
     push = {push.stageFlags | shader->stage, 0, std::max(push.size, static_cast<uint32_t>(size))};
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "exec/vulkan/block_layout.h"
 #include "exec/vulkan/enablers.h"
 #include "ir/queries.h"
 #include "ir/text.h"
@@ -111,14 +110,13 @@ void require_workgroup(const Driver& driver, const Shader& shader) {
     }
     require_at_most(invocations, limits.maxComputeWorkGroupInvocations, "maxComputeWorkGroupInvocations");
   }
-  const TypeSizes sizes(shader);
   uint64_t shared = 0;
   for (const ir::Id variable : shader.use.variables) {
     if (ir::storage_class_of(shader.module, variable) != spv::StorageClass::Workgroup) continue;
     const ir::Id type = shader.pointee(variable);
     // Blocks share their memory.
     const bool is_block = ir::find_decoration(shader.module, type, spv::Decoration::Block) != nullptr;
-    shared = is_block ? std::max(shared, sizes.of(type)) : shared + sizes.of(type);
+    shared = is_block ? std::max(shared, shader.layout.size_of(type)) : shared + shader.layout.size_of(type);
   }
   require_at_most(shared, limits.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
 }

@@ -53,10 +53,10 @@ VkDescriptorType descriptor_kind(const ir::Context& module, const ir::Instructio
 
 Resource reflect_resource(const Shader& shader, ir::Id variable) {
   const ir::Context& module = shader.module;
-  const auto* set = ir::find_decoration(module, variable, spv::Decoration::DescriptorSet);
-  const auto* binding = ir::find_decoration(module, variable, spv::Decoration::Binding);
-  if (set == nullptr || binding == nullptr) unsupported("a resource has no DescriptorSet or no Binding");
-  Resource resource{.set = set->word(2), .binding = binding->word(2), .name = ir::name_of(module, variable)};
+  const std::optional<reflect::Binding> bound = reflect::binding_of(module, variable);
+  if (!bound || reflect::is_unbound_resource(module, variable))
+    unsupported("a resource has no DescriptorSet or no Binding");
+  Resource resource{.set = bound->set, .binding = bound->binding, .name = ir::name_of(module, variable)};
 
   const ir::Instruction* type = &module.definition(shader.pointee(variable));
   if (type->is(Op::OpTypeArray) || type->is(Op::OpTypeRuntimeArray)) {
@@ -142,7 +142,8 @@ Shader::Shader(const ir::Context& context, ir::Index entry_point, const Inputs& 
       stage(stage_of(context[entry].as<spv::ExecutionModel>(0))),
       spec(value_or_fail(analysis::parse_spec_values(context, inputs.spec))),
       constants(context, spec),
-      use(analysis::static_use(context, entry)) {
+      layout(context, constants),
+      use(reflect::static_use(context, entry)) {
   for (const ir::Index index : module.section(ir::Section::Settings)) {
     const ir::Instruction& mode = module[index];
     if ((mode.is(Op::OpExecutionMode) || mode.is(Op::OpExecutionModeId)) && mode.id(0) == function)
@@ -171,7 +172,7 @@ const ir::Instruction* Shader::find_mode(spv::ExecutionMode mode) const {
 
 ir::Index chosen_entry_point(const ir::Context& module, const Inputs& inputs) {
   if (module.entry_points().empty()) unsupported("the module has no entry point");
-  return value_or_fail(analysis::select_entry_point(module, inputs.entry));
+  return value_or_fail(reflect::select_entry_point(module, inputs.entry));
 }
 
 }  // namespace spvshrink::vulkan

@@ -2,6 +2,7 @@
 
 #include "exec/vulkan/api.h"
 #include "exec/vulkan/data.h"
+#include "reflect/bindings.h"
 #include "reflect/entry_points.h"
 #include "reflect/specialization.h"
 
@@ -48,7 +49,8 @@ struct Shader {
   std::vector<const ir::Instruction*> modes;
   analysis::SpecValues spec;
   analysis::Specialization constants;
-  analysis::StaticUse use;
+  reflect::BlockLayout layout;
+  reflect::StaticUse use;
   std::vector<Resource> resources;
   ir::Id push_block = ir::Id::None;
 };

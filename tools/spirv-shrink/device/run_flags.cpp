@@ -7,6 +7,7 @@
 
 #include "frame/exit_status.h"
 #include "ir/queries.h"
+#include "reflect/bindings.h"
 #include "reflect/specialization.h"
 #include "support/files.h"
 
@@ -92,9 +93,7 @@ Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module) 
     const ir::Id variable = module[index].result;
     if (!ir::is_variable(module[index].opcode)) continue;
     has_push = has_push || ir::storage_class_of(module, variable) == spv::StorageClass::PushConstant;
-    const auto* set = ir::find_decoration(module, variable, spv::Decoration::DescriptorSet);
-    const auto* binding = ir::find_decoration(module, variable, spv::Decoration::Binding);
-    if (set != nullptr && binding != nullptr) slots.insert({set->word(2), binding->word(2)});
+    if (const auto bound = reflect::binding_of(module, variable)) slots.insert({bound->set, bound->binding});
   }
   for (const auto& [slot, contents] : inputs.buffers)
     if (!slots.contains(slot)) return Error{fmt::format("--buffer: nothing is bound at {}:{}", slot.set, slot.binding)};
