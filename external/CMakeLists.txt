@@ -1,6 +1,7 @@
 # Finds the dependencies and offers each as one spvshrink_dep_* target. Nothing is downloaded.
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(Threads REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # A dependency that is checked out in external/`folder` is built from there; otherwise the packages named are used.
 macro(spvshrink_dependency folder)
@@ -25,6 +26,9 @@ spvshrink_dependency(spirv-headers SPIRV-Headers)
 if(NOT SPIRV-Headers_SOURCE_DIR AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/spirv-tools/CMakeLists.txt)
   message(FATAL_ERROR "external/spirv-tools needs the matching SPIRV-Headers in external/spirv-headers")
 endif()
+get_target_property(spirv_includes SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+find_path(SPVSHRINK_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 NO_DEFAULT_PATH REQUIRED
+          PATHS ${CMAKE_CURRENT_SOURCE_DIR}/spirv-headers/include ${spirv_includes})
 spvshrink_dependency(spirv-tools SPIRV-Tools SPIRV-Tools-opt)
 spvshrink_dependency(glslang glslang)
 spvshrink_dependency(fmt fmt)

@@ -29,3 +29,12 @@ spvshrink_layer(report workflow dep_json)
 spvshrink_layer(triage report)
 spvshrink_layer(plugin opt reduce)
 add_subdirectory(api)
+
+set(traits ${CMAKE_CURRENT_BINARY_DIR}/generated/spirv/traits.inc)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated/spirv)
+add_custom_command(OUTPUT ${traits} VERBATIM
+  COMMAND Python3::Interpreter generate_traits.py ${SPVSHRINK_GRAMMAR_DIR} effects.txt ${traits}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spirv
+  DEPENDS spirv/generate_traits.py spirv/effects.txt ${SPVSHRINK_GRAMMAR_DIR}/spirv.core.grammar.json)
+target_sources(spvshrink_spirv PRIVATE ${traits})
+target_include_directories(spvshrink_spirv PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

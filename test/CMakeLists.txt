@@ -21,7 +21,8 @@ function(spvshrink_tests name)
 endfunction()
 
 spvshrink_tests(support support)
-spvshrink_tests(spirv spirv dep_json)
+spvshrink_tests(spirv analysis dep_json)
+target_compile_definitions(spirv_tests PRIVATE SPVSHRINK_GRAMMAR_DIR="${SPVSHRINK_GRAMMAR_DIR}")
 spvshrink_tests(ir ir)
 spvshrink_tests(reflect reflect)
 spvshrink_tests(analysis analysis)
@@ -39,7 +40,6 @@ add_subdirectory(plugins)
 add_subdirectory(fuzz)
 
 # One test for each Python file: the layering, and the program from end to end.
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py cli/*_test.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM module)

@@ -28,6 +28,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 # The search is handed its test as a callback.
 PROCESS_HEADERS = {"support/process.h", "support/spawn.h"}
 MOST_FILES = 32
+OPCODE_BY_NUMBER = re.compile(r"\bOp(?: \w+)? ?[{(]\d|<(?:\w+::)?Op>\(\d+\)(?<!as<Op>\(\d\))|Op::Op\w+ (?:<|>|<=|>=) | (?:<|>|<=|>=) (?:\w+::)?Op::Op")
 
 
 def wrong_includes(folder: str, text: str) -> list[str]:
@@ -70,3 +71,9 @@ class LayeringTest(unittest.TestCase):
         folders = [path for top in ("source", "test", "tools") for path in [ROOT / top, *(ROOT / top).rglob("*/")]]
         sizes = {str(folder): sum(path.is_file() for path in folder.glob("*")) for folder in folders}
         self.assertEqual({folder: size for folder, size in sizes.items() if size > MOST_FILES}, {})
+
+    def test_opcodes_go_by_name(self):
+        for line in ["constexpr Op kQuadAll{5110};", "static_cast<ir::Op>(4418)", "Op::OpDPdx <= opcode", "a < ir::Op::OpNop"]:
+            self.assertRegex(line, OPCODE_BY_NUMBER)
+        files = code_in(ROOT / "source") + code_in(ROOT / "tools")
+        self.assertEqual([str(path) for path in files if OPCODE_BY_NUMBER.search(path.read_text())], [])

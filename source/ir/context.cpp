@@ -25,14 +25,15 @@ void Context::index_definitions() {
   }
 }
 
-// An instruction that comes too late for its section counts to the one that it stands in.
+// An instruction that is unknown, or comes too late for its section, counts to the one that it stands in.
 void Context::index_sections() {
   size_t current = 0;
   section_starts_[0] = Index(0);
   Index index(0);
   for (; index < size() && !(*this)[index].is(Op::OpFunction); index = index.next()) {
     const Op opcode = (*this)[index].opcode;
-    while (current < static_cast<size_t>(section_of(opcode))) section_starts_[++current] = index;
+    while (has(opcode, Trait::Known) && current < static_cast<size_t>(section_of(opcode)))
+      section_starts_[++current] = index;
     if (opcode == Op::OpEntryPoint) entry_points_.push_back(index);
   }
   while (current + 1 < section_starts_.size()) section_starts_[++current] = index;

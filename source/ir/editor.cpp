@@ -1,6 +1,7 @@
 #include "ir/editor.h"
 
 #include <algorithm>
+#include <cassert>
 #include <unordered_set>
 
 #include "ir/queries.h"
@@ -32,18 +33,12 @@ Operands without_gone(const Instruction& list, size_t first, size_t stride, Pred
   return kept;
 }
 
+// A name or decoration stays with its target; only the ids that a decoration gives as values follow.
 void replace_ids(const Editor& editor, Instruction& instruction) {
-  const Operands described = describes_first_operand(instruction.opcode) || instruction.is(Op::OpGroupDecorate) ||
-                                     instruction.is(Op::OpGroupMemberDecorate)
-                                 ? instruction.operands
-                                 : Operands();
+  if (is_group_decoration(instruction.opcode)) return;
+  const Id target = describes_first_operand(instruction.opcode) ? Description(instruction).target() : Id::None;
   instruction.map_ids([&](Id id) { return editor.resolve(id); });
-  if (described.empty()) return;
-  if (instruction.is(Op::OpDecorateId)) {
-    instruction.operands[0] = described[0];
-  } else {
-    instruction.operands = described;
-  }
+  if (target != Id::None) instruction.operands.front() = target;
 }
 
 // New ids follow the module's own. Where those come near the end of 32 bits, the widest gap between them serves.
@@ -98,6 +93,7 @@ void Editor::remove(Range<Index> range) {
 
 Instruction& Editor::insert(uint64_t position, Instruction instruction) {
   changed_ = true;
+  assert(next_serial_ != 0 && "serials must stay unique");
   instruction.serial = next_serial_++;
   Instruction& stored = storage_.emplace_back(std::move(instruction));
   insertions_.push_back({position, Index(), &stored});
@@ -129,6 +125,8 @@ void Editor::add_global(Instruction instruction) {
 void Editor::replace_uses(Id from, Id to) {
   to = resolve(to);
   if (from == to || from == Id::None || to == Id::None) return;
+  // A cycle would keep `resolve` from ending. There is none, since `to` is the end of its chain.
+  assert(!replacements_.contains(to));
   changed_ = true;
   replacements_[from] = to;
 }
@@ -148,9 +146,9 @@ void Editor::copy_decorations(Id from, Id to) {
     if (!annotations.contains(use.user) || !is_descriptive(context_, use)) continue;
     Instruction copy = context_[use.user];
     if (copy.is(Op::OpGroupDecorate)) {
-      copy.operands = {copy.id(0), to};
+      copy.operands = {Description(copy).target(), to};
     } else if (copy.is(Op::OpGroupMemberDecorate)) {
-      copy.operands = {copy.id(0), to, literal(copy.word(use.operand + 1))};
+      copy.operands = {Description(copy).target(), to, literal(copy.word(use.operand + 1))};
     } else {
       copy.operands[0] = to;
     }
@@ -201,10 +199,10 @@ Id Editor::bool_constant(bool value) { return declare(value ? Op::OpConstantTrue
 Id Editor::constant(Id type, uint64_t bits) {
   const auto added = declared_.find(type);
   const Instruction& scalar = added != declared_.end() ? *added->second : context_.definition(type);
-  const uint32_t width = scalar.word(0);
+  const uint32_t width = NumberType(scalar).width();
   if (0 < width && width < 32) {
     const uint64_t above = ~uint64_t{0} << width;
-    const bool negative = scalar.is(Op::OpTypeInt) && scalar.word(1) != 0 && (bits >> (width - 1) & 1) != 0;
+    const bool negative = scalar.is(Op::OpTypeInt) && NumberType(scalar).is_signed() && (bits >> (width - 1) & 1) != 0;
     bits = negative ? bits | above : bits & ~above;
   }
   Operands words{literal(bits)};
@@ -238,15 +236,15 @@ void Editor::drop_descriptions_of_removed_ids() {
     const Op opcode = instruction.opcode;
     if (removed(index)) continue;
     if (describes_first_operand(opcode) || opcode == Op::OpTypeForwardPointer) {
-      if (gone(instruction.id(0))) remove(index);
-    } else if (opcode == Op::OpExecutionMode || opcode == Op::OpExecutionModeId) {
-      if (gone(resolve(instruction.id(0)))) remove(index);
+      if (gone(Description(instruction).target())) remove(index);
+    } else if (is_mode(opcode)) {
+      if (gone(resolve(ExecutionMode(instruction).function()))) remove(index);
     } else if (opcode == Op::OpEntryPoint) {
       trim(index, first_interface_operand(instruction), 1);
-    } else if (opcode == Op::OpGroupDecorate || opcode == Op::OpGroupMemberDecorate) {
+    } else if (is_group_decoration(opcode)) {
       const size_t listed = instruction.size();
       trim(index, 1, opcode == Op::OpGroupDecorate ? 1 : 2);
-      if (gone(instruction.id(0)) || (listed > 1 && current(index).size() == 1)) remove(index);
+      if (gone(Description(instruction).target()) || (listed > 1 && current(index).size() == 1)) remove(index);
     }
   }
 }
@@ -280,6 +278,7 @@ Module Editor::finish() {
     }
     if (index < context_.size() && state_[index] == State::InPlace) emit(current(Index(index)));
   }
+  assert(insertion == insertions_.end() && "an instruction was inserted at a place outside the module");
   return module;
 }
 

@@ -1,13 +1,7 @@
 #include "ir/queries.h"
 
-#include <spirv/unified1/GLSL.std.450.h>
-
-#include <algorithm>
-
 namespace spvshrink::ir {
 namespace {
-
-constexpr Op kOpTypeUntypedPointer{4417};
 
 // What is said about an id stands before the declarations, so the many uses in code are never walked.
 template <typename Predicate>
@@ -21,36 +15,25 @@ const Instruction* find_description(const Context& context, Id id, Predicate mat
 
 const Instruction* find_direct_decoration(const Context& context, Id id, spv::Decoration decoration) {
   return find_description(context, id, [&](const Instruction& user, uint32_t operand) {
-    return operand == 0 && (user.is(Op::OpDecorate) || user.is(Op::OpDecorateId) || user.is(Op::OpDecorateString)) &&
-           user.as<spv::Decoration>(1) == decoration;
+    return operand == 0 && is_decoration(user.opcode) && !describes_member(user.opcode) &&
+           Decoration(user).kind() == decoration;
   });
-}
-
-bool touches_memory(const Context& context, const Instruction& instruction) {
-  return std::any_of(instruction.operands.begin(), instruction.operands.end(),
-                     [&](const Operand& operand) { return is_pointer_type(context, context.type_of(operand.id())); });
 }
 
 }  // namespace
 
-bool is_type(const Instruction& instruction) {
-  if (instruction.result == Id::None || instruction.type != Id::None) return false;
-  return section_of(instruction.opcode) == Section::Declarations && !instruction.is(Op::OpLabel);
-}
-
 bool is_pointer_type(const Context& context, Id type) {
-  const Op opcode = context.definition(type).opcode;
-  return opcode == Op::OpTypePointer || opcode == kOpTypeUntypedPointer;
+  return has(context.definition(type).opcode, Trait::PointerType);
 }
 
 Id pointee_type(const Context& context, Id pointer_type) {
   const Instruction& type = context.definition(pointer_type);
-  return type.is(Op::OpTypePointer) ? type.id(1) : Id::None;
+  return type.is(Op::OpTypePointer) ? PointerType(type).pointee() : Id::None;
 }
 
 spv::StorageClass storage_class_of(const Context& context, Id pointer) {
   const Id type = context.type_of(pointer);
-  return is_pointer_type(context, type) ? context.definition(type).as<spv::StorageClass>(0) : spv::StorageClass::Max;
+  return is_pointer_type(context, type) ? PointerType(context.definition(type)).storage() : spv::StorageClass::Max;
 }
 
 Id element_type(const Context& context, Id composite_type, uint64_t index) {
@@ -61,8 +44,8 @@ Id element_type(const Context& context, Id composite_type, uint64_t index) {
 std::optional<uint64_t> element_count(const Context& context, Id composite_type) {
   const Instruction& type = context.definition(composite_type);
   if (type.is(Op::OpTypeStruct)) return type.size();
-  if (type.is(Op::OpTypeVector) || type.is(Op::OpTypeMatrix)) return type.word(1);
-  if (type.is(Op::OpTypeArray)) return constant_value(context, type.id(1));
+  if (type.is(Op::OpTypeVector) || type.is(Op::OpTypeMatrix)) return VectorType(type).count();
+  if (type.is(Op::OpTypeArray)) return constant_value(context, ArrayType(type).length());
   return std::nullopt;
 }
 
@@ -85,7 +68,8 @@ const Instruction* find_decoration(const Context& context, Id id, spv::Decoratio
   const Instruction* found = find_direct_decoration(context, id, decoration);
   if (found != nullptr) return found;
   find_description(context, id, [&](const Instruction& user, uint32_t operand) {
-    if (user.is(Op::OpGroupDecorate) && operand > 0) found = find_direct_decoration(context, user.id(0), decoration);
+    if (user.is(Op::OpGroupDecorate) && operand > 0)
+      found = find_direct_decoration(context, Description(user).target(), decoration);
     return found != nullptr;
   });
   return found;
@@ -93,8 +77,9 @@ const Instruction* find_decoration(const Context& context, Id id, spv::Decoratio
 
 const Instruction* find_member_decoration(const Context& context, Id type, uint32_t member,
                                           spv::Decoration decoration) {
-  return find_description(context, type, [&](const Instruction& user, uint32_t) {
-    return user.is(Op::OpMemberDecorate) && user.word(1) == member && user.as<spv::Decoration>(2) == decoration;
+  return find_description(context, type, [&](const Instruction& user, uint32_t operand) {
+    return operand == 0 && is_decoration(user.opcode) && describes_member(user.opcode) &&
+           Decoration(user).member() == member && Decoration(user).kind() == decoration;
   });
 }
 
@@ -110,17 +95,13 @@ std::optional<uint32_t> decoration_value(const Context& context, Id type, uint32
 
 bool has_capability(const Context& context, spv::Capability capability) {
   for (const Index index : context.section(Section::Capabilities))
-    if (context[index].as<spv::Capability>(0) == capability) return true;
+    if (context[index].is(Op::OpCapability) && Capability(context[index]).capability() == capability) return true;
   return false;
 }
 
 bool has_execution_mode(const Context& context, spv::ExecutionMode mode) {
-  for (const Index index : context.section(Section::Settings)) {
-    const Instruction& setting = context[index];
-    if ((setting.is(Op::OpExecutionMode) || setting.is(Op::OpExecutionModeId)) &&
-        setting.as<spv::ExecutionMode>(1) == mode)
-      return true;
-  }
+  for (const Index index : context.section(Section::Settings))
+    if (is_mode(context[index].opcode) && ExecutionMode(context[index]).mode() == mode) return true;
   return false;
 }
 
@@ -130,42 +111,13 @@ bool is_entry_point(const Context& context, Id function) {
          }) != nullptr;
 }
 
-ExtendedSet extended_set(const Context& context, const Instruction& instruction) {
-  if (!is_ext_inst(instruction.opcode)) return ExtendedSet::None;
-  const std::string name = context.definition(instruction.id(0)).string(0);
-  if (name == "GLSL.std.450") return ExtendedSet::Glsl;
-  if (name == "OpenCL.std") return ExtendedSet::OpenCl;
-  if (name.find("DebugInfo") != std::string::npos) return ExtendedSet::DebugInfo;
-  return name.starts_with("NonSemantic.") ? ExtendedSet::NonSemantic : ExtendedSet::Other;
-}
-
-bool is_debug_info(const Context& context, const Instruction& instruction) {
-  return is_line(instruction.opcode) || extended_set(context, instruction) == ExtendedSet::DebugInfo;
-}
-
 bool is_descriptive(const Context& context, const Use& use) {
   const Instruction& user = context[use.user];
-  if (describes_first_operand(user.opcode) || user.is(Op::OpExecutionMode) || user.is(Op::OpExecutionModeId) ||
-      user.is(Op::OpTypeForwardPointer))
+  if (describes_first_operand(user.opcode) || is_mode(user.opcode) || user.is(Op::OpTypeForwardPointer))
     return use.operand == 0;
-  if (user.is(Op::OpGroupDecorate) || user.is(Op::OpGroupMemberDecorate)) return use.operand > 0;
+  if (is_group_decoration(user.opcode)) return use.operand > 0;
   if (user.is(Op::OpEntryPoint)) return use.operand > 1;
   return is_debug_info(context, user);
-}
-
-bool has_side_effects(const Context& context, const Instruction& instruction) {
-  const Op opcode = instruction.opcode;
-  if (opcode == Op::OpLoad) return (instruction.word(1) & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) != 0;
-  if (is_arithmetic(opcode) || is_read(opcode) || is_constant(opcode) || is_variable(opcode) || opcode == Op::OpPhi)
-    return false;
-  switch (extended_set(context, instruction)) {
-    case ExtendedSet::Glsl:
-      return instruction.word(1) == GLSLstd450Modf || instruction.word(1) == GLSLstd450Frexp;
-    case ExtendedSet::OpenCl:
-      return touches_memory(context, instruction);
-    default:
-      return !is_type(instruction);
-  }
 }
 
 }  // namespace spvshrink::ir

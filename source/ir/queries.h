@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "ir/context.h"
+#include "ir/meaning.h"
 
-// Small questions about types, constants, names, decorations and extended instructions.
+// Small questions about types, constants, names and decorations.
 namespace spvshrink::ir {
 
-bool is_type(const Instruction& instruction);
+inline bool is_type(const Instruction& instruction) { return has(instruction.opcode, Trait::Type); }
 bool is_pointer_type(const Context& context, Id type);
 // The type that a pointer type points to.
 Id pointee_type(const Context& context, Id pointer_type);
@@ -25,9 +25,9 @@ std::optional<uint64_t> constant_value(const Context& context, Id id);
 // From OpName; empty if there is none.
 std::string name_of(const Context& context, Id id);
 
-// The OpDecorate of this kind on `id`, directly or through a group. Its values start at operand 2.
+// The OpDecorate of this kind on `id`, directly or through a group.
 const Instruction* find_decoration(const Context& context, Id id, spv::Decoration decoration);
-// The OpMemberDecorate of this kind on a member. Its values start at operand 3.
+// The OpMemberDecorate of this kind on a member.
 const Instruction* find_member_decoration(const Context& context, Id type, uint32_t member, spv::Decoration decoration);
 // The first value of either; 0 for a decoration that has none.
 std::optional<uint32_t> decoration_value(const Context& context, Id id, spv::Decoration decoration);
@@ -38,19 +38,8 @@ bool has_capability(const Context& context, spv::Capability capability);
 bool has_execution_mode(const Context& context, spv::ExecutionMode mode);
 bool is_entry_point(const Context& context, Id function);
 
-enum class ExtendedSet : uint8_t { None, Glsl, OpenCl, DebugInfo, NonSemantic, Other };
-
-// The set that an OpExtInst belongs to, whose instruction number is operand 1. None for other instructions.
-ExtendedSet extended_set(const Context& context, const Instruction& instruction);
-
-// A line marker or an instruction of a debug information set.
-bool is_debug_info(const Context& context, const Instruction& instruction);
-
 // Whether the use only says something about the id (a name, a decoration, debug information, an entry point's
 // interface or modes), as opposed to needing it.
 bool is_descriptive(const Context& context, const Use& use);
-
-// Whether running the instruction can matter when its result is unused. True when unsure.
-bool has_side_effects(const Context& context, const Instruction& instruction);
 
 }  // namespace spvshrink::ir

@@ -109,16 +109,19 @@ std::vector<bool> observable_instructions(const ir::Context& context) {
   for (const Index index : context.section(ir::Section::Annotations)) {
     const ir::Instruction& annotation = context[index];
     if (annotation.is(Op::OpGroupDecorate)) annotation.for_each_id(note);
-    const auto kind = annotation.as<spv::Decoration>(ir::describes_member(annotation.opcode) ? 2 : 1);
-    has_volatile = has_volatile || kind == spv::Decoration::Volatile;
+    const spv::Decoration kind = ir::Decoration(annotation).kind();
+    // One that is not understood may well do the same.
+    if (ir::is_decoration(annotation.opcode))
+      has_volatile = has_volatile || kind == spv::Decoration::Volatile || !has(kind, ir::Trait::Known);
     if (!annotation.is(Op::OpDecorate)) continue;
     const auto linkage = annotation.as<spv::LinkageType>(annotation.size() - 1);
     if ((kind == spv::Decoration::BuiltIn && annotation.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize) ||
         (kind == spv::Decoration::LinkageAttributes && linkage != spv::LinkageType::Import))
       note(annotation.id(0));
   }
-  if (has_volatile)
-    for (const Index index : context.code()) observable[index] = observable[index] || context[index].is(Op::OpLoad);
+  for (const Index index : context.instructions())
+    if (!ir::is_understood(context, context[index]) || (has_volatile && has(context[index].opcode, ir::Trait::Reads)))
+      observable[index] = true;
   return observable;
 }
 

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/memory/invocation_opcodes.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::analysis {

@@ -8,7 +8,7 @@
 namespace spvshrink::testing {
 namespace {
 
-size_t joined_blocks(bool reconverges_maximally, transform::Reconvergence reconvergence) {
+size_t joined_blocks(bool reconverges, transform::Reconvergence reconvergence) {
   ir::Module module = named_module(R"(%entry = OpLabel
 OpBranch %loop
 %loop = OpLabel
@@ -26,18 +26,17 @@ OpBranch %done
 OpReturn
 )")
                           .module;
-  // Set by number, since older assemblers do not know the mode.
   for (ir::Instruction& mode : module.instructions)
-    if (reconverges_maximally && mode.is(ir::Op::OpExecutionMode))
-      mode.operands = {mode.id(0), ir::literal(ir::kMaximallyReconverges)};
+    if (reconverges && mode.is(ir::Op::OpExecutionMode))
+      mode.operands = {mode.id(0), ir::literal(spv::ExecutionMode::SubgroupUniformControlFlowKHR)};
   const ir::Context context(std::move(module));
   ir::Editor editor(context);
   const size_t joined = transform::merge_blocks(editor, reconvergence);
-  EXPECT_EQ(reconverges_maximally ? "" : validation_error(editor.finish()), "");
+  EXPECT_EQ(reconverges ? "" : validation_error(editor.finish()), "");
   return joined;
 }
 
-TEST(MergeBlocks, MaximalReconvergenceLeavesMergeAndContinueBlocksAlone) {
+TEST(MergeBlocks, PromisedReconvergenceLeavesMergeAndContinueBlocksAlone) {
   EXPECT_EQ(joined_blocks(false, transform::Reconvergence::Preserve), 3U);
   EXPECT_EQ(joined_blocks(true, transform::Reconvergence::Preserve), 1U);
   EXPECT_EQ(joined_blocks(true, transform::Reconvergence::Ignore), 3U);

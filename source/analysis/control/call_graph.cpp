@@ -8,7 +8,7 @@ CallGraph::CallGraph(const ir::Context& context)
   Grouped<ir::Index>::Pairs by_callee;
   for (const ir::Index index : context.code()) {
     if (!context[index].is(ir::Op::OpFunctionCall) || !context.block_of(index).valid()) continue;
-    const ir::FunctionId callee = context.function_named(context[index].id(0));
+    const ir::FunctionId callee = context.function_named(ir::Call(context[index]).callee());
     if (!callee.valid()) continue;
     by_caller.emplace_back(context.function_of(index), index);
     by_callee.emplace_back(callee, index);
@@ -45,9 +45,10 @@ void CallGraph::find_shortest_calls(const ir::Context& context) {
     shortest_call_[function] = call;
     queue.push_back(function);
   };
-  for (const ir::Index entry_point : context.entry_points()) reach(context[entry_point].id(1), ir::Index());
+  for (const ir::Index entry_point : context.entry_points())
+    reach(ir::EntryPoint(context[entry_point]).function(), ir::Index());
   for (size_t done = 0; done < queue.size();)
-    for (const ir::Index call : calls_in(queue[done++])) reach(context[call].id(0), call);
+    for (const ir::Index call : calls_in(queue[done++])) reach(ir::Call(context[call]).callee(), call);
 }
 
 }  // namespace spvshrink::analysis

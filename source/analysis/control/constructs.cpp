@@ -13,8 +13,9 @@ BlockGraph structural_graph(const ir::Context& context) {
     if (!cfg.well_formed(context.block(block).function)) continue;
     for (const BlockId successor : cfg.successors(block)) edges.emplace_back(block, successor);
     const ir::Instruction& merge = context.merge_instruction(block);
-    if (merge.is(ir::Op::OpLoopMerge)) edges.emplace_back(block, context.block_labelled(merge.id(1)));
-    if (ir::is_merge(merge.opcode)) edges.emplace_back(block, context.block_labelled(merge.id(0)));
+    if (merge.is(ir::Op::OpLoopMerge))
+      edges.emplace_back(block, context.block_labelled(ir::Merge(merge).continue_target()));
+    if (ir::is_merge(merge.opcode)) edges.emplace_back(block, context.block_labelled(ir::Merge(merge).merge_block()));
   }
   return {context.blocks().size(), edges};
 }
@@ -49,12 +50,12 @@ bool Constructs::note_headers(const ir::Context& context, const DominatorTree& t
   for (const BlockId block : context.function(function).blocks) {
     const ir::Instruction& instruction = context.merge_instruction(block);
     if (!tree.contains(block) || !ir::is_merge(instruction.opcode)) continue;
-    const BlockId merge = context.block_labelled(instruction.id(0));
+    const BlockId merge = context.block_labelled(ir::Merge(instruction).merge_block());
     if (tree.parent(merge) != block) return false;
     facts_[block].merge = merge;
     facts_[merge].merged_header = block;
     if (!instruction.is(ir::Op::OpLoopMerge)) continue;
-    const BlockId target = context.block_labelled(instruction.id(1));
+    const BlockId target = context.block_labelled(ir::Merge(instruction).continue_target());
     if (target == merge || (target != block && tree.parent(target) != block)) return false;
     facts_[block].continue_target = target;
     if (target != block || !facts_[target].continued_loop.valid()) facts_[target].continued_loop = block;

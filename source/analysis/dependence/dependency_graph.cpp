@@ -102,8 +102,8 @@ class GraphBuilder {
       }
       if (instruction.is(Op::OpPhi)) add_phi_control(index);
       if (instruction.is(Op::OpReturn) || instruction.is(Op::OpReturnValue)) add_return(index);
-      if (instruction.is(Op::OpStore) && instruction.id(1) == context_[last_store].id(1) &&
-          context_.block_of(context_.index_of(instruction.id(1))).valid())
+      if (instruction.is(Op::OpStore) && ir::Store(instruction).value() == ir::Store(context_[last_store]).value() &&
+          context_.block_of(context_.index_of(ir::Store(instruction).value())).valid())
         parts_.connect(Node(last_store), Node(index), EdgeKind::Chain);
       if (!ir::is_access_chain(instruction.opcode)) last_store = instruction.is(Op::OpStore) ? index : ir::Index();
     }
@@ -158,12 +158,12 @@ class GraphBuilder {
 
   void add_call(ir::Index index, Node label) {
     const ir::Instruction& call = context_[index];
-    const ir::FunctionId callee = context_.function_named(call.id(0));
+    const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
     const bool summarized = memory_.summarized(callee);
     const Node site = parts_.add({NodeKind::CallSite, index});
     parts_.connect(label, site, EdgeKind::Control);
     parts_.connect(site, Node(index), EdgeKind::Control);
-    if (callee.valid()) parts_.connect(site, node_of(call.id(0)), EdgeKind::EnterControl);
+    if (callee.valid()) parts_.connect(site, node_of(ir::Call(call).callee()), EdgeKind::EnterControl);
 
     Actuals actuals;
     const size_t entries = summarized ? memory_.summary(callee).size() : 0;

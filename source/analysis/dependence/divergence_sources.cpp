@@ -1,7 +1,6 @@
 #include "analysis/dependence/divergence_sources.h"
 
 #include "analysis/control/call_graph.h"
-#include "analysis/memory/invocation_opcodes.h"
 #include "analysis/memory/memory.h"
 #include "ir/queries.h"
 
@@ -9,6 +8,7 @@ namespace spvshrink::analysis {
 namespace {
 
 using ir::Op;
+using ir::Trait;
 using spv::BuiltIn;
 using spv::StorageClass;
 
@@ -37,39 +37,18 @@ bool is_uniform_built_in(BuiltIn built_in, InvocationGroup group) {
 }
 
 bool variable_differs(const ir::Context& context, const ir::Instruction& variable, InvocationGroup group) {
-  const auto storage = variable.as<StorageClass>(0);
+  const auto storage = ir::Variable(variable).storage();
   if (storage != StorageClass::Input) return is_shared_storage(storage) && !is_common_storage(storage);
   const ir::Instruction* built_in = ir::find_decoration(context, variable.result, spv::Decoration::BuiltIn);
-  return built_in == nullptr || !is_uniform_built_in(built_in->as<BuiltIn>(2), group);
+  return built_in == nullptr || !is_uniform_built_in(ir::Decoration(*built_in).value<BuiltIn>(), group);
 }
 
 Variation subgroup_variation(const ir::Instruction& instruction) {
-  const Op opcode = instruction.opcode;
-  if (Op::OpGroupNonUniformIAdd <= opcode && opcode <= Op::OpGroupNonUniformLogicalXor)
-    return instruction.as<spv::GroupOperation>(1) == spv::GroupOperation::Reduce ? Variation::Never : Variation::Always;
-  switch (opcode) {
-    case Op::OpGroupNonUniformAll:
-    case Op::OpGroupNonUniformAny:
-    case Op::OpGroupNonUniformAllEqual:
-    case Op::OpGroupNonUniformBroadcast:
-    case Op::OpGroupNonUniformBroadcastFirst:
-    case Op::OpGroupNonUniformBallot:
-    case Op::OpSubgroupBallotKHR:
-    case Op::OpSubgroupFirstInvocationKHR:
-    case Op::OpSubgroupAllKHR:
-    case Op::OpSubgroupAnyKHR:
-    case Op::OpSubgroupAllEqualKHR:
-      return Variation::Never;
-    case Op::OpGroupNonUniformBallotBitCount:
-      return instruction.as<spv::GroupOperation>(1) == spv::GroupOperation::Reduce ? Variation::WithInputs
-                                                                                   : Variation::Always;
-    case Op::OpGroupNonUniformBallotBitExtract:
-    case Op::OpGroupNonUniformBallotFindLSB:
-    case Op::OpGroupNonUniformBallotFindMSB:
-      return Variation::WithInputs;
-    default:
-      return Variation::Always;
-  }
+  const spirv::Traits traits = spirv::traits_of(instruction.opcode);
+  if (traits.has(Trait::MayScan) && ir::GroupOperation(instruction).operation() != spv::GroupOperation::Reduce)
+    return Variation::Always;
+  if (traits.has(Trait::SameForAll)) return Variation::Never;
+  return traits.has(Trait::ReadsBallot) ? Variation::WithInputs : Variation::Always;
 }
 
 bool has_unknown_callers(const ir::Context& context, ir::FunctionId function) {
@@ -85,7 +64,7 @@ bool has_unknown_callers(const ir::Context& context, ir::FunctionId function) {
 Variation variation_of(const ir::Context& context, ir::Index index, InvocationGroup group) {
   const ir::Instruction& instruction = context[index];
   const Memory& memory = context.get<Memory>();
-  if (is_subgroup_operation(instruction.opcode))
+  if (has(instruction.opcode, Trait::Subgroup))
     return group == InvocationGroup::Subgroup ? subgroup_variation(instruction) : Variation::Always;
   bool differs = false;
   if (ir::is_variable(instruction.opcode)) {
@@ -93,9 +72,10 @@ Variation variation_of(const ir::Context& context, ir::Index index, InvocationGr
   } else if (instruction.is(Op::OpFunctionParameter)) {
     differs = has_unknown_callers(context, context.function_of(index));
   } else if (instruction.is(Op::OpFunctionCall)) {
-    differs = !memory.summarized(context.function_named(instruction.id(0)));
+    differs = !memory.summarized(context.function_named(ir::Call(instruction).callee()));
   } else if (instruction.is(Op::OpImageRead) &&
-             context.definition(context.type_of(instruction.id(0))).as<spv::Dim>(1) == spv::Dim::SubpassData) {
+             ir::ImageType(context.definition(context.type_of(ir::ImageAccess(instruction).image()))).dim() ==
+                 spv::Dim::SubpassData) {
     differs = true;
   } else {
     const Effects effects = memory.effects(index);

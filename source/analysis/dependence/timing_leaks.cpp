@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/control/constructs.h"
-#include "analysis/memory/invocation_opcodes.h"
 
 namespace spvshrink::analysis {
 namespace {
@@ -14,7 +13,7 @@ using Kind = TimingLeak::Kind;
 std::vector<Node> texture_reads(const ir::Context& context) {
   std::vector<Node> reads;
   for (const ir::Index index : context.code())
-    if (reads_texture(context[index].opcode)) reads.emplace_back(index);
+    if (has(context[index].opcode, ir::Trait::Texture)) reads.emplace_back(index);
   return reads;
 }
 
@@ -27,7 +26,7 @@ Kind branch_leak_kind(const ir::Context& context, ir::BlockId block) {
 
 bool is_short_circuit(const ir::Context& context, ir::BlockId block) {
   const ir::Instruction& merge = context.merge_instruction(block);
-  const ir::BlockId join = context.block_labelled(merge.id(0));
+  const ir::BlockId join = context.block_labelled(ir::Merge(merge).merge_block());
   if (!context.terminator(block).is(Op::OpBranchConditional) || !merge.is(Op::OpSelectionMerge) || !join.valid())
     return false;
   const std::vector<ir::Index> phis = context.phis(join);
@@ -44,7 +43,8 @@ ir::BlockId loop_decided_by(const ir::Context& context, ir::BlockId block) {
   const ir::Id exit = context.block(constructs.merge_block(loop)).label;
   for (const ir::BlockId successor : cfg.successors(block)) {
     const ir::Instruction& next = context.terminator(successor);
-    if (context.block(successor).label == exit || (next.is(Op::OpBranch) && next.id(0) == exit)) return loop;
+    if (context.block(successor).label == exit || (next.is(Op::OpBranch) && ir::Branch(next).target() == exit))
+      return loop;
   }
   return {};
 }
@@ -54,7 +54,7 @@ TimingLeaks::TimingLeaks(const ir::Context& context)
   for (const ir::Index index : context.code()) {
     const ir::Instruction& instruction = context[index];
     if (!context.block_of(index).valid()) continue;
-    if (reads_texture(instruction.opcode)) check_sample(context, index);
+    if (has(instruction.opcode, ir::Trait::Texture)) check_sample(context, index);
     if ((instruction.is(Op::OpBranchConditional) || instruction.is(Op::OpSwitch)) && tainted_.contains(Node(index)))
       check(context, index, 0, branch_leak_kind(context, context.block_of(index)));
   }

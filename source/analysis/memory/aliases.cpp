@@ -11,12 +11,13 @@ namespace spvshrink::analysis {
 namespace {
 
 using ir::Op;
+using ir::Trait;
 using spv::StorageClass;
 
 // A sampled image is left out, since nothing that the shader writes can be seen through it.
 bool refers_to_memory(const ir::Context& context, ir::Id type) {
   const ir::Instruction& definition = context.definition(type);
-  return definition.is(Op::OpTypeImage) ? definition.word(5) != 1 : ir::is_pointer_type(context, type);
+  return definition.is(Op::OpTypeImage) ? ir::ImageType(definition).sampled() != 1 : ir::is_pointer_type(context, type);
 }
 
 bool is_memory_object(const ir::Instruction& instruction) {
@@ -25,21 +26,19 @@ bool is_memory_object(const ir::Instruction& instruction) {
 
 // The pointer that the instruction's result is a part or a view of, if there is just one.
 ir::Id derived_from(const ir::Context& context, const ir::Instruction& instruction) {
-  constexpr Op kFirstUntypedChain{4419};
-  constexpr Op kLastUntypedChain{4424};
-  const Op opcode = instruction.opcode;
-  if (kFirstUntypedChain <= opcode && opcode <= kLastUntypedChain)
-    return ir::is_pointer_type(context, context.type_of(instruction.id(1))) ? instruction.id(1) : ir::Id::None;
-  const bool is_cast = (Op::OpPtrCastToGeneric <= opcode && opcode <= Op::OpBitcast) &&
-                       ir::is_pointer_type(context, context.type_of(instruction.id(0)));
-  const bool loads_image = opcode == Op::OpLoad && context.definition(instruction.type).is(Op::OpTypeImage) &&
-                           ir::storage_class_of(context, instruction.id(0)) == StorageClass::UniformConstant;
-  return ir::derives_pointer(opcode) || is_cast || loads_image ? instruction.id(0) : ir::Id::None;
+  const spirv::Traits traits = spirv::traits_of(instruction.opcode);
+  const ir::Binary operands(instruction);
+  if (traits.has(Trait::DerivesFromSecond)) return operands.right();
+  const bool is_cast = traits.has(Trait::Casts) && ir::is_pointer_type(context, instruction.type) &&
+                       ir::is_pointer_type(context, context.type_of(operands.left()));
+  const bool loads_image = instruction.is(Op::OpLoad) && context.definition(instruction.type).is(Op::OpTypeImage) &&
+                           ir::storage_class_of(context, operands.left()) == StorageClass::UniformConstant;
+  return traits.has(Trait::Derives) || is_cast || loads_image ? operands.left() : ir::Id::None;
 }
 
 // Whether the variable holds one pointer and is only ever loaded and stored, so that it acts as a phi.
 bool is_pointer_slot(const ir::Context& context, const ir::Instruction& variable) {
-  const auto storage = variable.as<StorageClass>(0);
+  const auto storage = ir::Variable(variable).storage();
   if (!variable.is(Op::OpVariable) || (storage != StorageClass::Function && storage != StorageClass::Private) ||
       !refers_to_memory(context, ir::pointee_type(context, variable.type)))
     return false;
@@ -52,29 +51,21 @@ bool is_pointer_slot(const ir::Context& context, const ir::Instruction& variable
 
 // Whether pointers among the operands end up where they cannot be followed.
 bool hides_pointers(const ir::Context& context, const ir::Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Op::OpReturnValue:
-    case Op::OpCompositeConstruct:
-    case Op::OpCompositeInsert:
-    case Op::OpConstantComposite:
-    case Op::OpSpecConstantComposite:
-    case Op::OpSpecConstantOp:
-    case Op::OpConvertPtrToU:
-    case Op::OpSampledImage:
-      return true;
-    case Op::OpBitcast:
-      return !ir::is_pointer_type(context, instruction.type);
-    case Op::OpLoad:  // A whole array of images.
-      return context.definition(instruction.type).is(Op::OpTypeArray) &&
-             ir::storage_class_of(context, instruction.id(0)) == StorageClass::UniformConstant;
-    default:
-      return false;
-  }
+  if (instruction.is(Op::OpLoad))  // Of a whole array of images.
+    return context.definition(instruction.type).is(Op::OpTypeArray) &&
+           ir::storage_class_of(context, ir::Load(instruction).pointer()) == StorageClass::UniformConstant;
+  const spirv::Traits traits = ir::traits_of(context, instruction);
+  if (!traits.has(Trait::Known) || instruction.is(Op::OpReturnValue)) return true;
+  const bool compares =
+      instruction.is(Op::OpPtrEqual) || instruction.is(Op::OpPtrNotEqual) || instruction.is(Op::OpPtrDiff);
+  return traits.has_any({Trait::Pure, Trait::Constant, Trait::SpecConstant, Trait::Subgroup}) && !compares &&
+         derived_from(context, instruction) == ir::Id::None;
 }
 
 bool has_physical_pointers(const ir::Context& context) {
   for (const ir::Index index : context.section(ir::Section::Settings))
-    if (context[index].is(Op::OpMemoryModel)) return context[index].word(0) != 0;
+    if (context[index].is(Op::OpMemoryModel))
+      return ir::MemoryModel(context[index]).addressing() != spv::AddressingModel::Logical;
   return false;
 }
 
@@ -157,11 +148,12 @@ void Aliases::follow_flow(ir::Index index, std::vector<Location>& contents) {
   if (instruction.is(Op::OpPhi) || instruction.is(Op::OpSelect)) {
     if (set_of_[index].valid()) merge_operands_with(set_of_[index]);
   } else if (instruction.is(Op::OpStore)) {
-    merge(location(instruction.id(1)), held_by(instruction.id(0)));
+    merge(location(ir::Store(instruction).value()), held_by(ir::Store(instruction).pointer()));
   } else if (instruction.is(Op::OpVariable)) {
-    merge(location(instruction.id(1)), held_by(instruction.result));
+    merge(location(ir::Variable(instruction).initializer()), held_by(instruction.result));
   } else if (instruction.is(Op::OpLoad) && set_of_[index].valid()) {
-    if (derived_from(context_, instruction) == ir::Id::None) merge(set_of_[index], held_by(instruction.id(0)));
+    if (derived_from(context_, instruction) == ir::Id::None)
+      merge(set_of_[index], held_by(ir::Load(instruction).pointer()));
   } else if (hides_pointers(context_, instruction)) {
     merge_operands_with(unknown());
   }
@@ -186,7 +178,7 @@ void Aliases::merge_resources() {
     const ir::Instruction& variable = context_[index];
     if (!ir::is_variable(variable.opcode) || !set_of_[index].valid()) continue;
     const auto decoration = [&](spv::Decoration kind) { return ir::find_decoration(context_, variable.result, kind); };
-    const auto storage = variable.as<StorageClass>(0);
+    const auto storage = ir::Variable(variable).storage();
     const ir::Id pointee = ir::pointee_type(context_, variable.type);
     if (const auto binding = reflect::binding_of(context_, variable.result))
       merge(by_binding.try_emplace(*binding, set_of_[index]).first->second, set_of_[index]);
@@ -196,7 +188,8 @@ void Aliases::merge_resources() {
         storage == StorageClass::StorageBuffer || storage == StorageClass::CrossWorkgroup ||
         (storage == StorageClass::Uniform && ir::find_decoration(context_, pointee, spv::Decoration::Block) == nullptr);
     const bool exported = decoration(spv::Decoration::LinkageAttributes) != nullptr && storage != StorageClass::Input;
-    if (exported || (physical && addressable && decoration(spv::Decoration::Restrict) == nullptr))
+    if (exported || !ir::is_understood(context_, variable) ||
+        (physical && addressable && decoration(spv::Decoration::Restrict) == nullptr))
       merge(unknown(), set_of_[index]);
   }
 }

@@ -13,19 +13,19 @@ std::pair<ir::Id, uint32_t> start_of_indices(const ir::Context& context, const i
     case Op::OpAccessChain:
     case Op::OpInBoundsAccessChain:
     case Op::OpArrayLength:
-      return {ir::pointee_type(context, context.type_of(user.id(0))), 1};
+      return {ir::pointee_type(context, context.type_of(ir::AccessChain(user).base())), 1};
     case Op::OpPtrAccessChain:
     case Op::OpInBoundsPtrAccessChain:
-      return {ir::pointee_type(context, context.type_of(user.id(0))), 2};
+      return {ir::pointee_type(context, context.type_of(ir::AccessChain(user).base())), 2};
     case Op::OpCompositeExtract:
     case Op::OpVectorExtractDynamic:
-      return {context.type_of(user.id(0)), 1};
+      return {context.type_of(ir::CompositeExtract(user).composite()), 1};
     case Op::OpCompositeInsert:
     case Op::OpVectorInsertDynamic:
       return {user.type, 2};
     case Op::OpSpecConstantOp:
-      if (user.as<Op>(0) == Op::OpCompositeExtract) return {context.type_of(user.id(1)), 2};
-      return {user.as<Op>(0) == Op::OpCompositeInsert ? user.type : ir::Id::None, 3};
+      if (ir::SpecConstantOp(user).operation() == Op::OpCompositeExtract) return {context.type_of(user.id(1)), 2};
+      return {ir::SpecConstantOp(user).operation() == Op::OpCompositeInsert ? user.type : ir::Id::None, 3};
     default:
       return {ir::Id::None, 0};
   }

@@ -132,8 +132,9 @@ uint32_t Liveness::loop_pressure(ir::BlockId header) const {
       for (const Access& access : memory.accesses(index)) {
         const ir::Id root = memory.root(access.pointer);
         if (ir::storage_class_of(context_, root) != spv::StorageClass::Function) continue;
-        const Op held = context_.definition(ir::pointee_type(context_, context_.type_of(root))).opcode;
-        if (Op::OpTypeBool <= held && held <= Op::OpTypeVector) variables.insert(root);
+        const ir::Instruction& held = context_.definition(ir::pointee_type(context_, context_.type_of(root)));
+        if (held.is(Op::OpTypeBool) || held.is(Op::OpTypeInt) || held.is(Op::OpTypeFloat) || held.is(Op::OpTypeVector))
+          variables.insert(root);
       }
     }
   }

@@ -5,38 +5,18 @@
 #include <cmath>
 
 #include "analysis/control/call_graph.h"
-#include "analysis/memory/invocation_opcodes.h"
 #include "ir/queries.h"
 
 namespace spvshrink::analysis {
 namespace {
 
 using ir::Op;
-
-bool has_volatile_operand(const ir::Instruction& instruction) {
-  constexpr uint32_t kVolatileAccess = static_cast<uint32_t>(spv::MemoryAccessMask::Volatile);
-  constexpr uint32_t kVolatileTexel = static_cast<uint32_t>(spv::ImageOperandsMask::VolatileTexel);
-  return std::any_of(instruction.operands.begin(), instruction.operands.end(), [](const ir::Operand& operand) {
-    return (operand.kind == ir::Operand::Kind::MemoryAccessMask && (operand.word & kVolatileAccess) != 0) ||
-           (operand.kind == ir::Operand::Kind::ImageOperandsMask && (operand.word & kVolatileTexel) != 0);
-  });
-}
+using ir::Trait;
 
 bool orders_memory(const ir::Context& context, const ir::Instruction& atomic) {
   constexpr uint64_t kAcquireToSequential = 0x1E;
-  return (ir::constant_value(context, atomic.id(2)).value_or(kAcquireToSequential) & kAcquireToSequential) != 0;
-}
-
-// Whether accesses and the other effects say all that the instruction does.
-bool is_modelled(const ir::Context& context, const ir::Instruction& instruction) {
-  const Op opcode = instruction.opcode;
-  if (opcode == Op::OpStore || opcode == Op::OpCopyMemory || opcode == Op::OpCopyMemorySized ||
-      opcode == Op::OpImageWrite || opcode == Op::OpLoad || opcode == Op::OpFunctionCall || opcode == Op::OpLabel ||
-      opcode == Op::OpNop || opcode == Op::OpReturn || opcode == Op::OpReturnValue || opcode == Op::OpUnreachable ||
-      ir::is_branch(opcode) || ir::is_merge(opcode) || ir::is_atomic(opcode) || is_subgroup_operation(opcode))
-    return true;
-  return !ir::has_side_effects(context, instruction) || ir::is_debug_info(context, instruction) ||
-         ir::extended_set(context, instruction) == ir::ExtendedSet::Glsl;
+  return (ir::constant_value(context, ir::Atomic(atomic).semantics()).value_or(kAcquireToSequential) &
+          kAcquireToSequential) != 0;
 }
 
 // A pointer as an object and the indices into it.
@@ -62,7 +42,7 @@ ConstantPath constant_path(const ir::Context& context, ir::Id pointer) {
     if (path.depth + link.size() > path.reversed.size() + 1) break;
     for (size_t operand = link.size(); operand-- > 1;)
       path.reversed[path.depth++] = ir::constant_value(context, link.id(operand)).value_or(ConstantPath::kVaries);
-    pointer = link.id(0);
+    pointer = ir::AccessChain(link).base();
   }
   return path;
 }
@@ -118,34 +98,20 @@ void Memory::find_direct_accesses(ir::Index index, Accesses& found) const {
     const bool typed = context_.definition(target.type).is(Op::OpTypePointer);
     found.push_back({place, pointer, reads, writes, is_object && by_type && typed && is_single_object(place)});
   };
-  switch (instruction.opcode) {
-    case Op::OpLoad:
-      if (ir::storage_class_of(context_, instruction.id(0)) == spv::StorageClass::UniformConstant) return;
-      [[fallthrough]];
-    case Op::OpAtomicLoad:
-    case Op::OpImageRead:
-    case Op::OpImageSparseRead:
-      return add(instruction.id(0), true, false);
-    case Op::OpStore:
-    case Op::OpAtomicStore:
-    case Op::OpImageWrite:
-      return add(instruction.id(0), false, true);
-    case Op::OpCopyMemory:
-    case Op::OpCopyMemorySized:
-      add(instruction.id(1), true, false);
-      return add(instruction.id(0), false, true);
-    case Op::OpFunctionCall:
-    case Op::OpReturnValue:
+  const spirv::Traits traits = ir::traits_of(context_, instruction);
+  const ir::Id first = ir::MemoryAccess(instruction).pointer();
+  if (!traits.has(Trait::Known) || traits.has_any({Trait::WritesPointers, Trait::Barrier})) {
+    for (const ir::Operand& operand : instruction.operands) add(operand.id(), !traits.has(Trait::WritesPointers), true);
+  } else if (traits.has_any({Trait::Reads, Trait::Writes})) {
+    if (instruction.is(Op::OpLoad) && ir::storage_class_of(context_, first) == spv::StorageClass::UniformConstant)
       return;
-    default:
-      if (!ir::has_side_effects(context_, instruction) || ir::is_debug_info(context_, instruction)) return;
-      const bool only_writes = ir::extended_set(context_, instruction) == ir::ExtendedSet::Glsl;
-      for (const ir::Operand& operand : instruction.operands) add(operand.id(), !only_writes, true);
+    if (traits.has(Trait::ReadsSecond)) add(ir::CopyMemory(instruction).source(), true, false);
+    add(first, traits.has(Trait::Reads), traits.has(Trait::Writes));
   }
 }
 
 void Memory::find_call_accesses(const ir::Instruction& call, Accesses& found) const {
-  const ir::FunctionId callee = context_.function_named(call.id(0));
+  const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
   if (!summarized(callee)) {
     // Its pointer arguments are part of this location.
     found.push_back({aliases_.unknown(), ir::Id::None, true, true});
@@ -173,15 +139,17 @@ void Memory::find_call_accesses(const ir::Instruction& call, Accesses& found) co
 Effects Memory::direct_effects(ir::Index index, std::span<const Access> found) const {
   const ir::Instruction& instruction = context_[index];
   Effects effects;
+  const spirv::Traits traits = ir::traits_of(context_, instruction);
   effects.atomic = ir::is_atomic(instruction.opcode);
-  effects.barrier = !is_modelled(context_, instruction) || (effects.atomic && orders_memory(context_, instruction));
-  effects.convergent = is_subgroup_operation(instruction.opcode) || takes_derivative(instruction.opcode);
+  effects.barrier = !traits.has(Trait::Known) || traits.has(Trait::Barrier) ||
+                    (effects.atomic && orders_memory(context_, instruction));
+  effects.convergent = traits.has_any({Trait::Subgroup, Trait::Derivative});
   for (const Access& access : found)
-    effects.is_volatile = effects.is_volatile || volatile_[access.location] || has_volatile_operand(instruction);
+    effects.is_volatile = effects.is_volatile || volatile_[access.location] || ir::has_volatile_operand(instruction);
   return effects;
 }
 
-// One volatile member makes all of its object volatile.
+// One volatile member makes all of its object volatile. So does a decoration that is not understood.
 void Memory::find_volatile_objects() {
   std::vector<bool> marked(context_.size());
   const auto is_marked = [&](ir::Id id) { return context_.index_of(id).valid() && marked[context_.index_of(id)]; };
@@ -191,9 +159,11 @@ void Memory::find_volatile_objects() {
   };
   for (const ir::Index index : context_.section(ir::Section::Annotations)) {
     const ir::Instruction& note = context_[index];
-    if (note.is(Op::OpDecorate) || note.is(Op::OpMemberDecorate)) {
-      if (note.as<spv::Decoration>(note.is(Op::OpDecorate) ? 1 : 2) == spv::Decoration::Volatile) mark(note.id(0));
-    } else if ((note.is(Op::OpGroupDecorate) || note.is(Op::OpGroupMemberDecorate)) && is_marked(note.id(0))) {
+    const ir::Decoration decoration(note);
+    if (ir::is_decoration(note.opcode)) {
+      if (decoration.kind() == spv::Decoration::Volatile || !has(decoration.kind(), Trait::Known))
+        mark(decoration.target());
+    } else if (ir::is_group_decoration(note.opcode) && is_marked(decoration.target())) {
       note.for_each_id(mark);
     }
   }
@@ -204,7 +174,7 @@ void Memory::find_volatile_objects() {
   // A physical pointer has no variable, so its type stands in for one.
   for (const ir::Index index : context_.section(ir::Section::Declarations))
     if (marked[index] && context_[index].is(Op::OpTypePointer) &&
-        context_[index].as<spv::StorageClass>(0) == spv::StorageClass::PhysicalStorageBuffer)
+        ir::PointerType(context_[index]).storage() == spv::StorageClass::PhysicalStorageBuffer)
       volatile_[aliases_.unknown()] = true;
   const CallGraph& calls = context_.get<CallGraph>();
   for (auto callee = calls.callees_first().rbegin(); callee != calls.callees_first().rend(); ++callee) {
@@ -261,8 +231,8 @@ void Memory::summarize(ir::FunctionId function, size_t capacity, std::vector<Eff
     if (!context_.block_of(index).valid()) continue;
     find_direct_accesses(index, found);
     if (context_[index].is(Op::OpFunctionCall)) {
-      const ir::FunctionId callee = context_.function_named(context_[index].id(0));
-      effects_[index] = summarized(callee) ? function_effects[callee] : Effects{.barrier = true};
+      const ir::FunctionId callee = context_.function_named(ir::Call(context_[index]).callee());
+      effects_[index] |= summarized(callee) ? function_effects[callee] : Effects{.barrier = true};
       find_call_accesses(context_[index], found);
     }
     function_effects[function] |= effects_[index];

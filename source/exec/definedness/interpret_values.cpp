@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/memory/invocation_opcodes.h"
 #include "exec/definedness/interpreter.h"
 #include "ir/queries.h"
 
@@ -233,7 +232,7 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
   Cell source = summary(instruction);
   const bool is_pure = ir::is_arithmetic(opcode) || ir::is_read(opcode) || operation >= kGlsl;
   if (!is_pure) {
-    const bool in_subgroup = is_subgroup_operation(opcode);
+    const bool in_subgroup = has(opcode, ir::Trait::Subgroup);
     if (in_subgroup) trace_.subgroup_operands += mix(source.history, flow.path, invocation_.number);
     if (!in_subgroup || reads_another_invocation(opcode)) {
       // What is passed along does not decide whether a shuffle is defined.

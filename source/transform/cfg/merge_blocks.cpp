@@ -10,17 +10,15 @@ using analysis::Constructs;
 using ir::BlockId;
 
 struct ObservesReconvergence {
-  explicit ObservesReconvergence(const ir::Context& context)
-      : value(ir::has_execution_mode(context, ir::kMaximallyReconverges) ||
-              ir::has_execution_mode(context, spv::ExecutionMode::SubgroupUniformControlFlowKHR)) {
-    for (const ir::Index index : context.code()) {
-      const ir::Op opcode = context[index].opcode;
-      value = value || (ir::Op::OpGroupNonUniformElect <= opcode && opcode <= ir::Op::OpGroupNonUniformQuadSwap) ||
-              (ir::Op::OpSubgroupBallotKHR <= opcode && opcode <= ir::Op::OpSubgroupReadInvocationKHR);
-    }
+  explicit ObservesReconvergence(const ir::Context& context) {
+    for (const ir::Index index : context.section(ir::Section::Settings))
+      value = value || (ir::is_mode(context[index].opcode) &&
+                        has(ir::ExecutionMode(context[index]).mode(), ir::Trait::Reconverges));
+    for (const ir::Index index : context.code())
+      value = value || has(context[index].opcode, ir::Trait::Subgroup) || !ir::is_understood(context, context[index]);
   }
 
-  bool value;
+  bool value = false;
 };
 
 // The blocks that a header outside the structure names. The validator holds these to their roles as well.
