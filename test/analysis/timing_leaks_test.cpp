@@ -23,7 +23,7 @@ Kinds leaks_in(const std::string& body, const std::string& functions = "") {
   Kinds kinds;
   for (const TimingLeak& leak : found.leaks()) {
     const std::vector<Node> path = found.path(leak);
-    EXPECT_TRUE(reads_texture(context[ir::Index(path.front())].opcode));
+    EXPECT_TRUE(has(context[ir::Index(path.front())].opcode, ir::Trait::Texture));
     EXPECT_EQ(path.back(), leak.place);
     kinds.push_back(leak.kind);
   }

@@ -51,11 +51,11 @@ bool is_pointer_slot(const ir::Context& context, const ir::Instruction& variable
 
 // Whether pointers among the operands end up where they cannot be followed.
 bool hides_pointers(const ir::Context& context, const ir::Instruction& instruction) {
+  const spirv::Traits traits = ir::traits_of(context, instruction);
+  if (!traits.has(Trait::Known) || instruction.is(Op::OpReturnValue)) return true;
   if (instruction.is(Op::OpLoad))  // Of a whole array of images.
     return context.definition(instruction.type).is(Op::OpTypeArray) &&
            ir::storage_class_of(context, ir::Load(instruction).pointer()) == StorageClass::UniformConstant;
-  const spirv::Traits traits = ir::traits_of(context, instruction);
-  if (!traits.has(Trait::Known) || instruction.is(Op::OpReturnValue)) return true;
   const bool compares =
       instruction.is(Op::OpPtrEqual) || instruction.is(Op::OpPtrNotEqual) || instruction.is(Op::OpPtrDiff);
   return traits.has_any({Trait::Pure, Trait::Constant, Trait::SpecConstant, Trait::Subgroup}) && !compares &&
@@ -145,7 +145,9 @@ void Aliases::follow_flow(ir::Index index, std::vector<Location>& contents) {
   const auto merge_operands_with = [&](Location target) {
     for (const ir::Operand& operand : instruction.operands) merge(target, location(operand.id()));
   };
-  if (instruction.is(Op::OpPhi) || instruction.is(Op::OpSelect)) {
+  const bool chooses = instruction.is(Op::OpPhi) || instruction.is(Op::OpSelect);
+  if (!chooses && hides_pointers(context_, instruction)) merge_operands_with(unknown());
+  if (chooses) {
     if (set_of_[index].valid()) merge_operands_with(set_of_[index]);
   } else if (instruction.is(Op::OpStore)) {
     merge(location(ir::Store(instruction).value()), held_by(ir::Store(instruction).pointer()));
@@ -154,8 +156,6 @@ void Aliases::follow_flow(ir::Index index, std::vector<Location>& contents) {
   } else if (instruction.is(Op::OpLoad) && set_of_[index].valid()) {
     if (derived_from(context_, instruction) == ir::Id::None)
       merge(set_of_[index], held_by(ir::Load(instruction).pointer()));
-  } else if (hides_pointers(context_, instruction)) {
-    merge_operands_with(unknown());
   }
 }
 
