@@ -1,6 +1,7 @@
 #include "reduce/search/search.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "support/hash.h"
 
@@ -213,6 +214,7 @@ bool Search::choose_once(Stage stage, Role role) {
 
 // A detour is taken so that something else can go, so what could not be removed gets another chance.
 void Search::begin_detour() {
+  assert(before_detour_ == nullptr && "a detour within a detour would lose the best module");
   before_detour_ = std::make_shared<const Position>(here_);
   if (here_.module->size().instructions >= kSmallModule) return;
   here_.essential.clear();
@@ -224,6 +226,7 @@ void Search::begin_detour() {
 }
 
 void Search::end_detour() {
+  assert(before_detour_ != nullptr);
   if (best() == before_detour_->module) here_ = *before_detour_;
   before_detour_ = nullptr;
 }
@@ -258,6 +261,8 @@ bool Search::build() {
 }
 
 void Search::succeed() {
+  // This is what makes the search end: only detours and polish, which are rationed, may fail to shrink.
+  assert(!shrinks(finder_at(finder())) || attempt_.candidate->size() < here_.module->size());
   Agenda& agenda = here_.agendas[finder()];
   const double removed = static_cast<double>(here_.module->size().instructions) -
                          static_cast<double>(attempt_.candidate->size().instructions);
