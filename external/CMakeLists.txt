@@ -35,6 +35,10 @@ spvshrink_dependency(fmt fmt)
 spvshrink_dependency(json nlohmann_json)
 spvshrink_dependency(cli11 CLI11)
 find_path(SPVSHRINK_VULKAN_INCLUDE vulkan/vulkan.h HINTS ${CMAKE_CURRENT_SOURCE_DIR}/vulkan-headers/include REQUIRED)
+# The one that belongs to these headers, as an installation or a checkout has it.
+find_file(registry vk.xml PATHS ${SPVSHRINK_VULKAN_INCLUDE}/.. PATH_SUFFIXES share/vulkan/registry registry
+          NO_DEFAULT_PATH NO_CACHE REQUIRED)
+set(SPVSHRINK_VULKAN_REGISTRY ${registry} PARENT_SCOPE)
 
 if(SPVSHRINK_BUILD_TESTS)
   spvshrink_dependency(googletest GTest)

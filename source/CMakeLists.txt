@@ -30,11 +30,18 @@ spvshrink_layer(triage report)
 spvshrink_layer(plugin opt reduce)
 add_subdirectory(api)
 
-set(traits ${CMAKE_CURRENT_BINARY_DIR}/generated/spirv/traits.inc)
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated/spirv)
-add_custom_command(OUTPUT ${traits} VERBATIM
-  COMMAND Python3::Interpreter generate_traits.py ${SPVSHRINK_GRAMMAR_DIR} effects.txt ${traits}
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spirv
-  DEPENDS spirv/generate_traits.py spirv/effects.txt ${SPVSHRINK_GRAMMAR_DIR}/spirv.core.grammar.json)
-target_sources(spvshrink_spirv PRIVATE ${traits})
-target_include_directories(spvshrink_spirv PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# Runs FOLDER/generate_NAME.py on the inputs, to write the FOLDER/NAME.inc that the folder's library includes.
+function(spvshrink_generate folder name)
+  string(REGEX MATCH "^[a-z]+" library ${folder})
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/generate_${name}.py)
+  file(MAKE_DIRECTORY ${generated}/${folder})
+  add_custom_command(OUTPUT ${generated}/${folder}/${name}.inc VERBATIM
+    COMMAND Python3::Interpreter ${script} ${SPVSHRINK_GRAMMAR_DIR} ${ARGN} ${generated}/${folder}/${name}.inc
+    DEPENDS ${script} ${SPVSHRINK_GRAMMAR_DIR}/spirv.core.grammar.json ${ARGN})
+  target_sources(spvshrink_${library} PRIVATE ${generated}/${folder}/${name}.inc)
+  target_include_directories(spvshrink_${library} PRIVATE ${generated})
+endfunction()
+
+spvshrink_generate(spirv traits ${CMAKE_CURRENT_SOURCE_DIR}/spirv/effects.txt)
+spvshrink_generate(exec/vulkan registry ${SPVSHRINK_VULKAN_REGISTRY})

@@ -50,6 +50,7 @@ SPVSHRINK_VIEW(MemoryAccess, ID(pointer, 0));
 SPVSHRINK_VIEW(CopyMemory, ID(target, 0) ID(source, 1));
 SPVSHRINK_VIEW(Atomic, ID(pointer, 0) ID(scope, 1) ID(semantics, 2));
 SPVSHRINK_VIEW(AccessChain, ID(base, 0));
+SPVSHRINK_VIEW(SampledImage, ID(image, 0) ID(sampler, 1));
 // A read, write, sample or query of an image.
 SPVSHRINK_VIEW(ImageAccess, ID(image, 0) ID(coordinate, 1));
 

@@ -2,24 +2,23 @@
 
 #include <algorithm>
 
-#include "exec/vulkan/results.h"
+#include "exec/results.h"
 #include "io/input.h"
 #include "support/files.h"
 #include "support/temp_folder.h"
 
 namespace spvshrink::oracle {
 
-std::vector<vulkan::RemoteDevice>& MismatchTest::devices(unsigned worker) {
+MismatchTest::Devices& MismatchTest::devices(unsigned worker) {
   const std::scoped_lock lock(mutex_);
   while (devices_.size() <= worker) {
-    devices_.emplace_back().emplace_back(settings_.device);
-    if (settings_.other_device) devices_.back().emplace_back(*settings_.other_device);
+    devices_.emplace_back().push_back(settings_.device());
+    if (settings_.other_device) devices_.back().push_back(settings_.other_device());
   }
   return devices_[worker];
 }
 
-Result<MismatchTest::Verdict> MismatchTest::transform(const reduce::Trial& trial, ir::Words& words,
-                                                      std::string& entry) const {
+Result<MismatchTest::Verdict> MismatchTest::transform(const reduce::Trial& trial, exec::Stage& stage) const {
   const Result<TempFolder> folder = TempFolder::create();
   if (!folder) return folder.error();
   const std::string in = folder->file("in.spv");
@@ -41,47 +40,44 @@ Result<MismatchTest::Verdict> MismatchTest::transform(const reduce::Trial& trial
   } else if (const Result<ir::Module> module = io::decode_module(*bytes, "@out", {.stage = "comp"}); !module) {
     verdict.explanation = module.error().message;
   } else {
-    words = ir::serialize(*module);
+    stage.words = ir::serialize(*module);
     // A cross-compiler keeps the chosen entry point, under a name of its own.
     const auto is_entry = [](const ir::Instruction& instruction) { return instruction.is(ir::Op::OpEntryPoint); };
-    if (std::count_if(module->instructions.begin(), module->instructions.end(), is_entry) == 1) entry.clear();
+    if (std::count_if(module->instructions.begin(), module->instructions.end(), is_entry) == 1) stage.entry.clear();
   }
   return verdict;
 }
 
-Result<MismatchTest::Verdict> MismatchTest::run_both(const reduce::Trial& trial, ir::WordSpan second_words,
-                                                     const std::string& second_entry,
-                                                     vulkan::RemoteDevice& second_device) {
-  vulkan::Inputs inputs = settings_.inputs;
-  if (settings_.limits.seconds) inputs.timeout = std::chrono::duration<double>(*settings_.limits.seconds);
-  const Result<vulkan::Outcome> first = devices(trial.worker).front().execute(trial.words, inputs, trial.cancel);
+Result<MismatchTest::Verdict> MismatchTest::run_both(const reduce::Trial& trial, exec::Stage second_stage,
+                                                     exec::Executor& second_device) {
+  exec::Job job{{first_stage(trial)}, settings_.inputs};
+  if (settings_.limits.seconds) job.inputs.timeout = std::chrono::duration<double>(*settings_.limits.seconds);
+  const Result<exec::Outcome> first = devices(trial.worker).front()->run(job, trial.cancel);
   if (!first) return first.error();
   if (!first->done()) return Verdict{false, first->reason, first->verdict};
   if (trial.cancel.stop_requested()) return Verdict();
 
-  inputs = vulkan::with_contents_of(*first, std::move(inputs));
-  inputs.entry = second_entry;
-  const Result<vulkan::Outcome> second = second_device.execute(second_words, inputs, trial.cancel);
+  job = {{std::move(second_stage)}, exec::with_contents_of(*first, std::move(job.inputs))};
+  const Result<exec::Outcome> second = second_device.run(job, trial.cancel);
   if (!second) return second.error();
   if (!second->done()) return Verdict{false, "the second run failed: " + second->reason, second->verdict};
-  const std::optional<std::string> difference = vulkan::first_difference(*first, *second, settings_.tolerance);
+  const std::optional<std::string> difference = exec::first_difference(*first, *second, settings_.tolerance);
   return Verdict{difference.has_value(), difference.value_or("both runs give the same results")};
 }
 
 Result<MismatchTest::Verdict> MismatchTest::compare(const reduce::Trial& trial) {
-  vulkan::RemoteDevice& second_device = devices(trial.worker).back();
-  std::string entry = settings_.inputs.entry;
-  if (!settings_.command) return run_both(trial, trial.words, entry, second_device);
-  ir::Words words;
-  Result<Verdict> verdict = transform(trial, words, entry);
-  if (!verdict || words.empty()) return verdict;
-  if (!settings_.other_device && std::equal(words.begin(), words.end(), trial.words.begin(), trial.words.end()))
+  exec::Executor& second_device = *devices(trial.worker).back();
+  if (!settings_.command) return run_both(trial, first_stage(trial), second_device);
+  exec::Stage second{.entry = settings_.entry};
+  Result<Verdict> verdict = transform(trial, second);
+  if (!verdict || second.words.empty()) return verdict;
+  if (!settings_.other_device && std::ranges::equal(second.words, trial.words))
     return Verdict{false, "the command leaves the module as it is"};
-  return run_both(trial, words, entry, second_device);
+  return run_both(trial, std::move(second), second_device);
 }
 
 Result<MismatchTest::Verdict> MismatchTest::compare_with_itself(const reduce::Trial& trial) {
-  return run_both(trial, trial.words, settings_.inputs.entry, devices(trial.worker).front());
+  return run_both(trial, first_stage(trial), *devices(trial.worker).front());
 }
 
 reduce::Test MismatchTest::as_test() {
@@ -92,7 +88,7 @@ reduce::Test MismatchTest::as_test() {
   };
 }
 
-Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const vulkan::Inputs& inputs) {
+Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs) {
   using analysis::definedness::Binding;
   Result<analysis::SpecValues> spec = analysis::parse_spec_values(module, inputs.spec);
   if (!spec) return spec.error();
@@ -101,8 +97,8 @@ Result<analysis::definedness::Launch> launch_for(const ir::Context& module, cons
   for (const auto& [slot, contents] : inputs.buffers) launch.buffer_sizes[{slot.set, slot.binding}] = contents.size();
   launch.image_size = [given = launch.buffer_sizes](Binding binding, const ir::Instruction& image) {
     constexpr uint64_t kLargestTexel = 16;
-    std::array<uint32_t, 3> counts = vulkan::texel_counts(image);
-    if (image.as<spv::Dim>(1) == spv::Dim::Buffer && given.contains(binding))
+    std::array<uint32_t, 3> counts = exec::texel_counts(image);
+    if (ir::ImageType(image).dim() == spv::Dim::Buffer && given.contains(binding))
       counts[0] = static_cast<uint32_t>(given.at(binding) / kLargestTexel);
     return counts;
   };

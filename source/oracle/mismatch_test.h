@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "exec/definedness/hazards.h"
-#include "exec/vulkan/remote_device.h"
+#include "exec/executor.h"
 #include "oracle/command/command_line.h"
 #include "reduce/search/reducer.h"
 
@@ -15,9 +15,10 @@ class MismatchTest {
  public:
   struct Settings {
     std::optional<CommandLine> command;  // Writes the second side's module.
-    Command device;                      // Each starts a worker for a RemoteDevice.
-    std::optional<Command> other_device;
-    vulkan::Inputs inputs;
+    exec::ExecutorFactory device;
+    exec::ExecutorFactory other_device;  // May be empty.
+    std::string entry;
+    exec::Inputs inputs;
     ProcessLimits limits;  // For the command. The time is each run's limit too.
     double tolerance = 0;
   };
@@ -27,9 +28,11 @@ class MismatchTest {
     // The first difference, or why there is none.
     std::string explanation;
     // Set if a run failed.
-    vulkan::Verdict failure = vulkan::Verdict::Done;
+    exec::Verdict failure = exec::Verdict::Done;
     std::string command_output;
   };
+
+  using Devices = std::vector<std::unique_ptr<exec::Executor>>;
 
   explicit MismatchTest(Settings settings) : settings_(std::move(settings)) {}
 
@@ -45,20 +48,23 @@ class MismatchTest {
   reduce::Test as_test();
 
   // The first side's device and the second's, if it has its own. They know their names after a comparison.
-  std::vector<vulkan::RemoteDevice>& devices(unsigned worker = 0);
+  Devices& devices(unsigned worker = 0);
 
  private:
-  // Leaves `words` empty, and says why, if the command gives no module to compare.
-  Result<Verdict> transform(const reduce::Trial& trial, ir::Words& words, std::string& entry) const;
-  Result<Verdict> run_both(const reduce::Trial& trial, ir::WordSpan second_words, const std::string& second_entry,
-                           vulkan::RemoteDevice& second_device);
+  // Leaves the words empty, and says why, if the command gives no module to compare.
+  Result<Verdict> transform(const reduce::Trial& trial, exec::Stage& stage) const;
+  Result<Verdict> run_both(const reduce::Trial& trial, exec::Stage second_stage, exec::Executor& second_device);
+
+  exec::Stage first_stage(const reduce::Trial& trial) const {
+    return {{trial.words.begin(), trial.words.end()}, settings_.entry};
+  }
 
   Settings settings_;
   std::mutex mutex_;
-  std::deque<std::vector<vulkan::RemoteDevice>> devices_;
+  std::deque<Devices> devices_;
 };
 
 // How a run with these inputs launches the module, for the definedness analysis.
-Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const vulkan::Inputs& inputs);
+Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs);
 
 }  // namespace spvshrink::oracle

@@ -1,11 +1,14 @@
-#include "exec/vulkan/partner_stage.h"
-#include "exec/vulkan/varyings.h"
+#include "exec/partner_stage.h"
+#include "exec/vulkan/features.h"
 #include "ir/validator.h"
 #include "opt/execution.h"
+#include "reflect/varyings.h"
 #include "testing/shaders.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
+
+using reflect::Interface, reflect::Varying;
 
 struct Source {
   const char* stage;
@@ -45,10 +48,13 @@ ir::Module stage_module(const Source& source) {
 }
 
 Outcome compile_with(const Source& source, const Source* partner = nullptr) {
-  const ir::Context other(partner != nullptr ? stage_module(*partner) : ir::Module());
-  const ir::Context* const partners[] = {&other};
-  return testing::shared_device()->compile(ir::Context(stage_module(source)), {},
-                                           {partners, partner != nullptr ? 1U : 0U});
+  Job job{.stages = {{ir::serialize(stage_module(source))}}, .compile_only = true};
+  if (partner != nullptr) job.stages.push_back({ir::serialize(stage_module(*partner))});
+  return testing::outcome_of(job);
+}
+
+std::string refusal_of(const std::string& assembly) {
+  return testing::outcome_of({.stages = {{ir::serialize(testing::assembled(assembly))}}, .compile_only = true}).reason;
 }
 
 TEST(Compile, BuildsAPipelineForEveryStage) {
@@ -70,12 +76,24 @@ TEST(Compile, RefusesWhatTheDeviceLacks) {
   const Outcome far = compile_with({"vert", "layout(location = 900) out vec4 v; void main() { v = vec4(0.0); }"});
   EXPECT_EQ(far.verdict, Verdict::Unsupported);
   EXPECT_NE(far.reason.find("maxVertexOutputComponents"), std::string::npos);
-  const ir::Context kernel(
-      testing::assembled("OpCapability Kernel\nOpCapability Linkage\nOpMemoryModel Logical OpenCL"));
-  EXPECT_EQ(testing::shared_device()->compile(kernel).reason,
+  EXPECT_EQ(refusal_of("OpCapability Kernel\nOpCapability Linkage\nOpMemoryModel Logical OpenCL"),
             "no Vulkan feature that spirv-shrink can enable provides the capability Kernel");
-  const ir::Context debug(testing::assembled("OpCapability Shader\n%1 = OpExtInstImport \"DebugInfo\""));
-  EXPECT_EQ(testing::shared_device()->compile(debug).reason, "Vulkan lacks the instruction set DebugInfo");
+  EXPECT_EQ(refusal_of("OpCapability Shader\n%1 = OpExtInstImport \"DebugInfo\""),
+            "Vulkan lacks the instruction set DebugInfo");
+}
+
+TEST(Registry, NamesWhatEnablesACapabilityOrExtension) {
+  const auto enablers = [](const std::string& line) {
+    return vulkan::need_of(testing::assembled(line).instructions.at(0)).enablers;
+  };
+  EXPECT_EQ(enablers("OpCapability Shader"), "Vulkan 1.0");
+  EXPECT_EQ(enablers("OpCapability Float16"), "shaderFloat16 or VK_AMD_gpu_shader_half_float");
+  EXPECT_EQ(enablers("OpCapability DotProductKHR"), "shaderIntegerDotProduct");
+  EXPECT_EQ(enablers("OpCapability GroupNonUniformQuad"), "VK_SUBGROUP_FEATURE_QUAD_BIT");
+  EXPECT_EQ(enablers("OpCapability RayTracingKHR"), "");
+  EXPECT_EQ(enablers("OpExtension \"SPV_KHR_integer_dot_product\""), "Vulkan 1.3 or VK_KHR_shader_integer_dot_product");
+  EXPECT_EQ(enablers("OpExtension \"SPV_EXT_physical_storage_buffer\""), "bufferDeviceAddress");
+  EXPECT_EQ(enablers("OpExtension \"SPV_unheard_of\""), "");
 }
 
 size_t leaf_count(const Interface& interface) {
@@ -89,7 +107,7 @@ TEST(PartnerStage, MatchesItsNeighboursAndUsesEveryOutput) {
   const ir::Context evaluation(stage_module(kStageSources[2]));
   const Shader before(vertex, vertex.entry_points()[0], {});
   const Shader after(evaluation, evaluation.entry_points()[0], {});
-  const ir::Context made(make_partner_stage(VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, &before, &after));
+  const ir::Context made(make_partner_stage(Model::TessellationControl, &before, &after));
   ASSERT_TRUE(ir::validate(ir::serialize(made.module()), {.target_env = "vulkan1.1"}));
 
   const Shader between(made, made.entry_points()[0], {});
@@ -102,4 +120,4 @@ TEST(PartnerStage, MatchesItsNeighboursAndUsesEveryOutput) {
 }
 
 }  // namespace
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

@@ -4,7 +4,7 @@
 #include "opt/execution.h"
 #include "testing/shaders.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
 
 using testing::bytes_of;
@@ -18,8 +18,8 @@ ir::Module compute(const std::string& text) {
 
 Inputs zeros(size_t words) { return {.buffers = {{{0, 0}, Bytes(words * 4)}}}; }
 
-Outcome attempt(const ir::Module& module, const Inputs& inputs = {}) {
-  return testing::shared_device()->execute(ir::Context(module), inputs);
+Outcome attempt(const ir::Module& module, const Inputs& inputs = {}, const std::string& entry = "") {
+  return testing::outcome_of({{{ir::serialize(module), entry}}, inputs});
 }
 
 class Execute : public ::testing::Test {
@@ -120,7 +120,7 @@ TEST_F(Execute, SaysWhyItCannotRun) {
             "the buffer for 0:1 has 12 bytes, and the shader's block needs 16");
   EXPECT_EQ(attempt(module, {.spec = {{3, "1.5"}}}).reason,
             "specialization constant 3 is a 32-bit integer, which '1.5' is not");
-  EXPECT_EQ(attempt(module, {.entry = "other"}).reason, "the module has no entry point 'other', only main");
+  EXPECT_EQ(attempt(module, {}, "other").reason, "the module has no entry point 'other', only main");
 }
 
 TEST_F(Execute, FindsTheFirstDifferenceWithinATolerance) {
@@ -141,4 +141,4 @@ TEST_F(Execute, RunsGeneratedShadersSteadily) {
 }
 
 }  // namespace
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

@@ -1,19 +1,21 @@
-#include "exec/vulkan/wire.h"
+#include "exec/wire.h"
 
 #include <gtest/gtest.h>
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
 
-TEST(Wire, CarriesARequest) {
-  const Inputs inputs{"main", 7, {1, 2, 3}, {{{1, 2}, {4, 5}}}, Bytes{6}, {{9, "1.5"}}, std::chrono::seconds(2), false};
-  Request request;
-  ASSERT_TRUE(decode(encode(Request{{10, 11}, inputs}), request));
-  EXPECT_EQ(request.words, (ir::Words{10, 11}));
+TEST(Wire, CarriesAJob) {
+  const Inputs inputs{7, {1, 2, 3}, {{{1, 2}, {4, 5}}}, Bytes{6}, {{9, "1.5"}}, std::chrono::seconds(2), false};
+  Job job;
+  ASSERT_TRUE(decode(encode(Job{{{{10, 11}, "main"}, {{12}, ""}}, inputs, true}), job));
+  EXPECT_EQ(job.stages.at(0).entry, "main");
+  EXPECT_EQ(job.stages.at(1).words, ir::Words{12});
+  EXPECT_TRUE(job.compile_only);
   const auto fields = [](const Inputs& i) {
-    return std::tie(i.entry, i.seed, i.groups, i.buffers, i.push, i.spec, i.timeout, i.validate);
+    return std::tie(i.seed, i.groups, i.buffers, i.push, i.spec, i.timeout, i.validate);
   };
-  EXPECT_TRUE(fields(request.inputs) == fields(inputs));
+  EXPECT_TRUE(fields(job.inputs) == fields(inputs));
 }
 
 TEST(Wire, RefusesADamagedOutcome) {
@@ -28,4 +30,4 @@ TEST(Wire, RefusesADamagedOutcome) {
 }
 
 }  // namespace
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

@@ -21,8 +21,8 @@ TEST(AnalysesByExecution, UniformValuesNeverDiffer) {
     const std::string glsl = testing::RandomBranches(seed, true).glsl();
     const ir::Module plain = testing::compiled(glsl);
     if (testing::count_opcode(plain, Op::OpAtomicOr) == 0) continue;
-    vulkan::Inputs inputs;
-    inputs.buffers[{0, 1}] = vulkan::Bytes(4096);
+    exec::Inputs inputs;
+    inputs.buffers[{0, 1}] = exec::Bytes(4096);
     const std::vector<uint32_t> unequal = testing::words_in(testing::executed(plain, inputs), 1);
     for (const ir::Module& module : {plain, testing::optimized(plain, {"--ssa"})}) {
       const ir::Context context(module);

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "exec/results.h"
 #include "exec/vulkan/device.h"
-#include "exec/vulkan/results.h"
 
 // Runs compute shaders on lavapipe, to prove that a pass keeps their meaning:
 //
@@ -16,37 +16,39 @@
 namespace spvshrink::testing {
 
 // One for the whole test program. It is never closed, since the driver may be gone before static objects are.
-inline Result<vulkan::Device>& shared_device() {
+inline const Result<std::unique_ptr<exec::Executor>>& shared_device() {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
-  static auto* const device = new Result<vulkan::Device>(vulkan::Device::open("lavapipe"));
+  static auto* const device = new auto(exec::vulkan::open_device("lavapipe"));
   return *device;
 }
 
 #define SKIP_WITHOUT_DEVICE() \
   if (!::spvshrink::testing::shared_device()) GTEST_SKIP() << ::spvshrink::testing::shared_device().error().message
 
+inline exec::Outcome outcome_of(const exec::Job& job) { return *(*shared_device())->run(job, {}); }
+
 // Throws unless the module is valid and runs to its end.
-inline vulkan::Outcome executed(const ir::Module& module, const vulkan::Inputs& inputs = {}) {
-  vulkan::Outcome outcome = shared_device()->execute(ir::Context(module), inputs);
+inline exec::Outcome executed(const ir::Module& module, const exec::Inputs& inputs = {}) {
+  exec::Outcome outcome = outcome_of({{{ir::serialize(module)}}, inputs});
   if (!outcome.done()) throw std::runtime_error(outcome.reason);
   return outcome;
 }
 
 // Stands for all that the shader wrote. Keep it to compare one module with many.
-inline std::string digest_of(const ir::Module& module, const vulkan::Inputs& inputs = {}) {
-  return vulkan::digest(executed(module, inputs));
+inline std::string digest_of(const ir::Module& module, const exec::Inputs& inputs = {}) {
+  return exec::digest(executed(module, inputs));
 }
 
 // The first result that differs when both run from the same contents, or "".
-inline std::string difference(const ir::Module& before, const ir::Module& after, const vulkan::Inputs& inputs = {}) {
-  const vulkan::Outcome expected = executed(before, inputs);
-  return vulkan::first_difference(expected, executed(after, vulkan::with_contents_of(expected, inputs))).value_or("");
+inline std::string difference(const ir::Module& before, const ir::Module& after, const exec::Inputs& inputs = {}) {
+  const exec::Outcome expected = executed(before, inputs);
+  return exec::first_difference(expected, executed(after, exec::with_contents_of(expected, inputs))).value_or("");
 }
 
 // The words that a run left in the buffer at set 0 and this binding.
-inline std::vector<uint32_t> words_in(const vulkan::Outcome& outcome, uint32_t binding = 0) {
-  for (const vulkan::Memory& memory : outcome.memories) {
-    if (memory.slot != vulkan::Slot{0, binding}) continue;
+inline std::vector<uint32_t> words_in(const exec::Outcome& outcome, uint32_t binding = 0) {
+  for (const exec::Memory& memory : outcome.memories) {
+    if (memory.slot != exec::Slot{0, binding}) continue;
     std::vector<uint32_t> words(memory.after.size() / 4);
     std::memcpy(words.data(), memory.after.data(), words.size() * 4);
     return words;
@@ -55,7 +57,7 @@ inline std::vector<uint32_t> words_in(const vulkan::Outcome& outcome, uint32_t b
 }
 
 // Contents for `Inputs::buffers` or `Inputs::push`.
-inline vulkan::Bytes bytes_of(const std::vector<uint32_t>& words) {
+inline exec::Bytes bytes_of(const std::vector<uint32_t>& words) {
   const auto* first = reinterpret_cast<const uint8_t*>(words.data());
   return {first, first + words.size() * 4};
 }

@@ -5,7 +5,6 @@
 #include <exception>
 #include <new>
 
-#include "device/device_probe.h"
 #include "device/worker.h"
 #include "frame/stock_process.h"
 #include "manual/manual.h"
@@ -36,7 +35,6 @@ constexpr Subcommand kSubcommands[] = {
     {kDeviceWorkerCommand, device_worker_command, ""},
     {kStockPassesCommand, stock_passes_command, ""},
     {"internal-manual", manual_command, ""},
-    {kDeviceProbeCommand, device_probe_command, ""},
 };
 
 std::string subcommand_overview() {

@@ -55,7 +55,7 @@ Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request,
   const Result<ir::Index> entry = reflect::select_entry_point(input, search.input.source.entry);
   const Status fits = entry ? check_run_flags(settings.inputs, input) : entry.error();
   if (!fits) return Error{io::input_name(request.shrink.in) + ": " + fits.error().message};
-  settings.inputs.entry = input[*entry].string(2);
+  settings.entry = ir::EntryPoint(input[*entry]).name();
   settings.inputs.validate = !search.input.no_validate;
 
   if (!request.shrink.command.empty()) {
@@ -95,10 +95,10 @@ class MismatchRun {
     validate_for_vulkan(shrinker_.options(), shrinker_.input().words);
     if (const Status tried = try_one_workgroup(); !tried) return tried.error();
 
-    const vulkan::Inputs& inputs = test_.settings().inputs;
+    const exec::Inputs& inputs = test_.settings().inputs;
     Result<analysis::definedness::Launch> launch = oracle::launch_for(input, inputs);
     if (!launch) return launch.error();
-    const Guard guard(input, inputs.entry, *std::move(launch));
+    const Guard guard(input, test_.settings().entry, *std::move(launch));
     // With one invocation nothing can race, so addresses need not stay distinct.
     for (const auto edit : {transform::keep_one_invocation, transform::zero_aggregates})
       if (const Status tried = try_first(edit, guard); !tried) return tried.error();
@@ -140,7 +140,7 @@ class MismatchRun {
       print_error(
           {name + ": no mismatch: " + (verdict.differs ? "it shows too rarely for --need" : verdict.explanation)});
       print_command_output(verdict.command_output);
-      return verdict.failure == vulkan::Verdict::Done ? kExitError : exit_status_of(verdict.failure);
+      return verdict.failure == exec::Verdict::Done ? kExitError : exit_status_of(verdict.failure);
     }
     const Result<MismatchTest::Verdict> unsteady = test_.compare_with_itself({words, 0, session_.stop_token()});
     if (!unsteady) return unsteady.error();
@@ -155,18 +155,18 @@ class MismatchRun {
 
   void announce(const MismatchTest::Verdict& verdict) {
     std::string names;
-    for (const vulkan::RemoteDevice& device : test_.devices()) {
-      names += (names.empty() ? "" : " against ") + device.description();
+    for (const auto& device : test_.devices()) {
+      names += (names.empty() ? "" : " against ") + device->description();
       // A hang on a GPU would fail the other jobs' runs too.
-      if (device.is_hardware()) shrinker_.options().jobs = 1;
+      if (device->is_hardware()) shrinker_.options().jobs = 1;
     }
     print_note(fmt::format("Running on {}.\nMismatch: {}.", names, verdict.explanation));
   }
 
   Status try_one_workgroup() {
     std::array<uint32_t, 3>& groups = test_.settings().inputs.groups;
-    if (groups == vulkan::Inputs().groups) return {};
-    groups = vulkan::Inputs().groups;
+    if (groups == exec::Inputs().groups) return {};
+    groups = exec::Inputs().groups;
     const Result<MismatchTest::Verdict> verdict = compare(shrinker_.input().words);
     if (!verdict) return verdict.error();
     if (verdict->differs) print_note("One workgroup is enough: run the result without --groups.");

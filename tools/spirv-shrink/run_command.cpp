@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "device/run_flags.h"
+#include "exec/results.h"
 #include "exec/vulkan/device.h"
-#include "exec/vulkan/results.h"
 #include "frame/input_flags.h"
 #include "subcommands.h"
 
@@ -63,33 +63,28 @@ void declare_run_request(Flags& flags, RunRequest& request) {
   });
 }
 
-// IN, then its partners.
-Result<std::deque<ir::Context>> load_stages(const RunRequest& request) {
-  std::deque<ir::Context> modules;
+Result<exec::Job> load_job(const RunRequest& request) {
+  exec::Job job{.inputs = request.run.inputs, .compile_only = request.compile_only};
+  job.inputs.validate = !request.input.no_validate;
+  job.inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
   InputFlags flags = request.input;
   for (size_t next = 0; next <= request.partners.size(); ++next) {
     Result<Input> input = load_input(next == 0 ? request.in : request.partners[next - 1], flags);
     if (!input) return input.error();
-    modules.emplace_back(std::move(input->module));
+    job.stages.push_back({ir::serialize(input->module), std::exchange(flags.source.entry, {})});
     flags.source.stage.clear();
-    flags.source.entry.clear();
+    // A pipeline's constants may be in any stage, and a reduction removes them.
+    if (job.compile_only) continue;
+    if (const Status fits = check_run_flags(job.inputs, ir::Context(std::move(input->module))); !fits)
+      return Error{io::input_name(request.in) + ": " + fits.error().message};
   }
-  return modules;
+  return job;
 }
 
-vulkan::Outcome run_on_device(vulkan::Device& device, const RunRequest& request,
-                              const std::deque<ir::Context>& modules) {
-  vulkan::Inputs inputs = request.run.inputs;
-  inputs.entry = request.input.source.entry;
-  inputs.validate = !request.input.no_validate;
-  const double seconds = request.timeout.value_or(kDefaultRunSeconds);
-  inputs.timeout = std::chrono::duration<double>(seconds);
+Result<exec::Outcome> run_watched(exec::Executor& device, const RunRequest& request, const exec::Job& job) {
   std::jthread watchdog;
-  if (request.timeout || !request.compile_only) watchdog = start_watchdog(request.in, seconds);
-  if (!request.compile_only) return device.execute(modules.front(), inputs);
-  std::vector<const ir::Context*> partners;
-  for (size_t partner = 1; partner < modules.size(); ++partner) partners.push_back(&modules[partner]);
-  return device.compile(modules.front(), inputs, partners);
+  if (request.timeout || !job.compile_only) watchdog = start_watchdog(request.in, job.inputs.timeout.count());
+  return device.run(job, {});
 }
 
 }  // namespace
@@ -99,26 +94,22 @@ Result<int> run_command(Flags& flags, Session& /*session*/) {
   declare_run_request(flags, request);
   if (const std::optional<int> status = flags.parse()) return *status;
 
-  const Result<std::deque<ir::Context>> modules = load_stages(request);
-  if (!modules) return modules.error();
-  const std::string name = io::input_name(request.in);
-  // A pipeline's constants may be in any stage, and a reduction removes them.
-  if (!request.compile_only)
-    if (const Status fits = check_run_flags(request.run.inputs, modules->front()); !fits)
-      return Error{name + ": " + fits.error().message};
+  const Result<exec::Job> job = load_job(request);
+  if (!job) return job.error();
 
   disable_shader_caches();
-  Result<vulkan::Device> device = vulkan::Device::open(request.run.device);
+  const Result<std::unique_ptr<exec::Executor>> device = exec::vulkan::open_device(request.run.device);
   if (!device) return device.error();
-  const vulkan::Outcome outcome = run_on_device(*device, request, *modules);
-  if (outcome.verdict == vulkan::Verdict::Lost) leave_lost_device(request.in, outcome.reason);
-  if (!outcome.done()) {
-    print_error({name + ": " + outcome.reason});
-    return exit_status_of(outcome.verdict);
+  const Result<exec::Outcome> outcome = run_watched(**device, request, *job);
+  if (!outcome) return outcome.error();
+  if (outcome->verdict == exec::Verdict::Lost) leave_lost_device(request.in, outcome->reason);
+  if (!outcome->done()) {
+    print_error({io::input_name(request.in) + ": " + outcome->reason});
+    return exit_status_of(outcome->verdict);
   }
-  const Status printed = print_result(request.compile_only ? "compiled on " + device->description() + "\n"
-                                      : request.dump       ? vulkan::dump(outcome)
-                                                           : vulkan::digest(outcome) + "\n");
+  const Status printed = print_result(request.compile_only ? "compiled on " + (*device)->description() + "\n"
+                                      : request.dump       ? exec::dump(*outcome)
+                                                           : exec::digest(*outcome) + "\n");
   return printed ? Result<int>(kExitDone) : printed.error();
 }
 

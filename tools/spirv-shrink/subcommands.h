@@ -19,6 +19,5 @@ Result<int> opt_command(Flags& flags, Session& session);
 Result<int> deps_command(Flags& flags, Session& session);
 Result<int> list_command(Flags& flags, Session& session);
 Result<int> stock_passes_command(Flags& flags, Session& session);
-Result<int> device_probe_command(Flags& flags, Session& session);
 
 }  // namespace spvshrink::cli

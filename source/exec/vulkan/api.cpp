@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
-#include "exec/vulkan/refusal.h"
+#include "exec/refusal.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
 // It is never closed: drivers leave threads and exit handlers behind.
@@ -60,4 +60,4 @@ std::string result_name(VkResult result) {
   // clang-format on
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

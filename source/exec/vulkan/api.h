@@ -22,7 +22,7 @@
   X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // An instance and its functions. The loader is opened at run time, so the program starts without one.
 struct Api {
@@ -40,4 +40,4 @@ struct Api {
 
 std::string result_name(VkResult result);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

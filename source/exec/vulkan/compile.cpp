@@ -1,15 +1,14 @@
 #include "exec/vulkan/compile.h"
 
 #include <bit>
-#include <deque>
 
+#include "exec/partner_stage.h"
 #include "exec/vulkan/graphics.h"
-#include "exec/vulkan/partner_stage.h"
 #include "exec/vulkan/pipeline.h"
 #include "exec/vulkan/requirements.h"
-#include "exec/vulkan/varyings.h"
+#include "reflect/varyings.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
 // Gathers the user's stages and makes the rest.
@@ -19,8 +18,8 @@ class StageSet {
 
   // False if the place is taken.
   bool add(const ir::Context& module, ir::Index entry) {
-    const Shader& shader = shaders_.emplace_back(module, entry, inputs_);
-    const auto position = static_cast<size_t>(std::countr_zero(static_cast<uint32_t>(shader.stage)));
+    const Shader& shader = shaders_.emplace_back(module, entry, spec_values(module, inputs_));
+    const auto position = static_cast<size_t>(std::countr_zero(static_cast<uint32_t>(stage_bit(shader.stage))));
     if (position >= stages_.size() || stages_[position] != nullptr) return false;
     require_shader_support(driver_, shader);
     require_stage_limits(driver_, shader);
@@ -40,7 +39,7 @@ class StageSet {
       const Shader* previous = step > 0 ? given[order[step - 1]] : nullptr;
       const Shader* next = step + 1 < order.size() ? given[order[step + 1]] : nullptr;
       if (given[order[step]] == nullptr) {
-        generate(static_cast<VkShaderStageFlagBits>(1U << order[step]), previous, next);
+        generate(kStageModels[order[step]], previous, next);
       } else if (previous != nullptr) {
         require_matching(interface_of(*previous, spv::StorageClass::Output),
                          interface_of(*given[order[step]], spv::StorageClass::Input));
@@ -50,12 +49,12 @@ class StageSet {
   }
 
  private:
-  void generate(VkShaderStageFlagBits stage, const Shader* previous, const Shader* next) {
+  void generate(Model stage, const Shader* previous, const Shader* next) {
     const ir::Context& module = generated_.emplace_back(make_partner_stage(stage, previous, next));
     try {
       require_module_support(driver_, module, inputs_.validate);
       add(module, module.entry_points().front());
-    } catch (const Refusal& refusal) {
+    } catch (const std::runtime_error& refusal) {
       unsupported(std::string("no partner stage can be made: ") + refusal.what());
     }
   }
@@ -74,17 +73,20 @@ void compile_compute(Driver& driver, const Shader& shader) {
   create_compute_pipeline(scope, shader, create_layout(scope, shaders));
 }
 
-void compile_entry_point(Driver& driver, const ir::Context& module, ir::Index entry,
-                         std::span<const ir::Context* const> partners, const Inputs& inputs) {
-  if (module[entry].as<spv::ExecutionModel>(0) == spv::ExecutionModel::GLCompute) {
-    if (!partners.empty()) fail("a compute shader has no partner stages");
-    return compile_compute(driver, Shader(module, entry, inputs));
+void compile_entry_point(Driver& driver, const Job& job, const std::deque<ir::Context>& modules, ir::Index entry) {
+  const ir::Context& module = modules.front();
+  if (ir::EntryPoint(module[entry]).model() == Model::GLCompute) {
+    if (modules.size() > 1) fail("a compute shader has no partner stages");
+    return compile_compute(driver, Shader(module, entry, spec_values(module, job.inputs)));
   }
-  StageSet stages(driver, inputs);
+  StageSet stages(driver, job.inputs);
   stages.add(module, entry);
-  for (const ir::Context* partner : partners) {
+  for (size_t partner = 1; partner < modules.size(); ++partner) {
+    const std::string& name = job.stages[partner].entry;
     bool adds_a_stage = false;
-    for (const ir::Index other : partner->entry_points()) adds_a_stage = stages.add(*partner, other) || adds_a_stage;
+    for (const ir::Index other : modules[partner].entry_points())
+      if (name.empty() || name == ir::EntryPoint(modules[partner][other]).name())
+        adds_a_stage |= stages.add(modules[partner], other);
     if (!adds_a_stage) fail("a partner has no graphics stage that the pipeline still lacks");
   }
   Scope scope(driver);
@@ -93,15 +95,11 @@ void compile_entry_point(Driver& driver, const ir::Context& module, ir::Index en
 
 }  // namespace
 
-void compile_pipelines(Driver& driver, const ir::Context& module, std::span<const ir::Context* const> partners,
-                       const Inputs& inputs) {
-  require_module_support(driver, module, inputs.validate);
-  for (const ir::Context* partner : partners) require_module_support(driver, *partner, inputs.validate);
-  if (inputs.entry.empty() && partners.empty() && !module.entry_points().empty()) {
-    for (const ir::Index entry : module.entry_points()) compile_entry_point(driver, module, entry, {}, inputs);
-  } else {
-    compile_entry_point(driver, module, chosen_entry_point(module, inputs), partners, inputs);
-  }
+void compile_pipelines(Driver& driver, const Job& job, const std::deque<ir::Context>& modules) {
+  const std::string& name = job.stages.front().entry;
+  std::vector<ir::Index> entries = modules.front().entry_points();
+  if (!name.empty() || modules.size() > 1 || entries.empty()) entries = {chosen_entry_point(modules.front(), name)};
+  for (const ir::Index entry : entries) compile_entry_point(driver, job, modules, entry);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

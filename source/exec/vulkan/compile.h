@@ -1,13 +1,12 @@
 #pragma once
 
-#include <span>
+#include <deque>
 
 #include "exec/vulkan/driver.h"
-#include "ir/context.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
-void compile_pipelines(Driver& driver, const ir::Context& module, std::span<const ir::Context* const> partners,
-                       const Inputs& inputs);
+// `modules` are the job's stages. A lone one that names no entry point gets a pipeline for each in turn.
+void compile_pipelines(Driver& driver, const Job& job, const std::deque<ir::Context>& modules);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

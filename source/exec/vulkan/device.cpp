@@ -1,49 +1,56 @@
 #include "exec/vulkan/device.h"
 
 #include "exec/vulkan/compile.h"
-#include "exec/vulkan/execute.h"
+#include "exec/vulkan/dispatch.h"
+#include "exec/vulkan/requirements.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
-template <typename Action>
-Outcome outcome_of(const Driver& driver, Action action) {
-  if (driver.lost) return {Verdict::Lost, "the device was lost in an earlier run"};
-  try {
-    return action();
-  } catch (const Refusal& refusal) {
-    return {refusal.verdict, refusal.what()};
+class Device final : public Executor {
+ public:
+  explicit Device(const std::string& selector) : driver_(selector) {}
+
+  Result<Outcome> run(const Job& job, const std::stop_token& /*cancel*/) override {
+    if (driver_.lost) return Outcome{Verdict::Lost, "the device was lost in an earlier run"};
+    try {
+      return carry_out(job);
+    } catch (const reflect::Unsupported& lack) {
+      return Outcome{Verdict::Unsupported, lack.what()};
+    } catch (const Refusal& refusal) {
+      return Outcome{refusal.verdict, refusal.what()};
+    }
   }
-}
+
+  std::string description() const override { return driver_.description; }
+  bool is_hardware() const override { return driver_.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU; }
+
+ private:
+  Outcome carry_out(const Job& job) {
+    if (job.stages.empty() || (job.stages.size() > 1 && !job.compile_only)) fail("only a single stage can be executed");
+    std::deque<ir::Context> modules;
+    for (const Stage& stage : job.stages)
+      require_module_support(driver_, modules.emplace_back(value_or_fail(ir::parse(stage.words))), job.inputs.validate);
+    if (job.compile_only) {
+      compile_pipelines(driver_, job, modules);
+      return {};
+    }
+    const ir::Context& module = modules.front();
+    const ir::Index entry = chosen_entry_point(module, job.stages.front().entry);
+    return dispatch(driver_, Shader(module, entry, spec_values(module, job.inputs)), job.inputs);
+  }
+
+  Driver driver_;
+};
 
 }  // namespace
 
-Device::Device(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
-Device::Device(Device&&) noexcept = default;
-Device& Device::operator=(Device&&) noexcept = default;
-Device::~Device() = default;
-
-Result<Device> Device::open(const std::string& selector) {
+Result<std::unique_ptr<Executor>> open_device(const std::string& selector) {
   try {
-    return Device(std::make_unique<Driver>(selector));
+    return std::unique_ptr<Executor>(std::make_unique<Device>(selector));
   } catch (const Refusal& refusal) {
     return Error{refusal.what()};
   }
 }
 
-std::string Device::description() const { return driver_->description; }
-
-bool Device::is_hardware() const { return driver_->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU; }
-
-Outcome Device::execute(const ir::Context& module, const Inputs& inputs) {
-  return outcome_of(*driver_, [&] { return execute_compute(*driver_, module, inputs); });
-}
-
-Outcome Device::compile(const ir::Context& module, const Inputs& inputs, std::span<const ir::Context* const> partners) {
-  return outcome_of(*driver_, [&] {
-    compile_pipelines(*driver_, module, partners, inputs);
-    return Outcome();
-  });
-}
-
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
 std::string lower_case(std::string text) {
@@ -99,4 +99,4 @@ VkFormatProperties Driver::format_properties(VkFormat format) const {
   return found;
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -3,11 +3,11 @@
 #include <functional>
 #include <vector>
 
+#include "exec/refusal.h"
 #include "exec/vulkan/api.h"
 #include "exec/vulkan/features.h"
-#include "exec/vulkan/refusal.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // A logical device with every feature that shaders can use enabled, and what is known about it.
 class Driver {
@@ -33,6 +33,12 @@ class Driver {
   // Once set nothing is destroyed, since the shader may still be running.
   bool lost = false;
 };
+
+inline void require_at_most(uint64_t needed, uint64_t limit, const char* limit_name) {
+  if (needed > limit)
+    unsupported(std::string("the device's ") + limit_name + " is " + std::to_string(limit) + ", and the shader needs " +
+                std::to_string(needed));
+}
 
 // Owns the objects of one run.
 class Scope {
@@ -71,4 +77,4 @@ class Scope {
 #define SPVSHRINK_CREATE(scope, kind, info) \
   (scope).create((scope).api.Create##kind, (scope).api.Destroy##kind, info, "vkCreate" #kind)
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <set>
 #include <string>
@@ -7,8 +8,9 @@
 #include <vector>
 
 #include "exec/vulkan/api.h"
+#include "ir/instruction.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // What a device offers to shaders, by name: features and properties as the specification spells them ("shaderInt64"),
 // extensions, and versions ("Vulkan 1.2"). Robust access is left out, as in most programs: it changes the code.
@@ -25,11 +27,11 @@ class Features {
   const std::vector<const char*>& extensions() const { return extensions_; }
 
  private:
-  // Every feature structure has this shape, so those that are newer than our headers can be used too.
+  // Every feature structure has this shape.
   struct Structure {
     VkStructureType type;
     void* next = nullptr;
-    VkBool32 flags[64] = {};
+    std::array<VkBool32, 64> flags = {};
   };
 
   void query_extensions(const Api& api, VkPhysicalDevice physical);
@@ -42,4 +44,14 @@ class Features {
   VkShaderStageFlags subgroup_stages_ = 0;
 };
 
-}  // namespace spvshrink::vulkan
+struct Need {
+  std::string what;           // Such as "the capability Int64".
+  std::string_view enablers;  // As Features::has takes them. Empty if nothing that we can enable provides it.
+};
+
+// Of an OpCapability or OpExtension.
+Need need_of(const ir::Instruction& declaration);
+
+VkFormat vulkan_format(spv::ImageFormat format);
+
+}  // namespace spvshrink::exec::vulkan

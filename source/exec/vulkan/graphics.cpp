@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <deque>
 
-#include "exec/vulkan/image_shape.h"
-#include "exec/vulkan/partner_stage.h"
+#include "exec/partner_stage.h"
 #include "exec/vulkan/pipeline.h"
 #include "exec/vulkan/render_pass.h"
-#include "exec/vulkan/varyings.h"
 #include "ir/queries.h"
+#include "reflect/varyings.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
+using reflect::Interface, reflect::Leaf, reflect::Varying;
+
 VkFormat attribute_format(const Leaf& leaf) {
-  if (leaf.scalar->word(0) != 64) return format_for(*leaf.scalar);
+  if (leaf.width() != 64) return vulkan_format(format_for(*leaf.scalar));
   // For each number of channels there are an unsigned, a signed and a float format, in this order.
-  const uint32_t kind = leaf.scalar->is(ir::Op::OpTypeFloat) ? 2 : leaf.scalar->word(1);
+  const uint32_t kind = leaf.scalar->is(ir::Op::OpTypeFloat) ? 2 : ir::NumberType(*leaf.scalar).is_signed() ? 1 : 0;
   return static_cast<VkFormat>(VK_FORMAT_R64_UINT + 3 * (leaf.count - 1) + kind);
 }
 
@@ -43,7 +44,7 @@ VkPrimitiveTopology topology_for(const GraphicsStages& stages) {
       {spv::ExecutionMode::InputLinesAdjacency, VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY},
       {spv::ExecutionMode::InputTrianglesAdjacency, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY}};
   for (const auto& [mode, topology] : kGeometryInputs)
-    if (stages[kGeometry] != nullptr && stages[kGeometry]->find_mode(mode) != nullptr) return topology;
+    if (stages[kGeometry] != nullptr && stages[kGeometry]->find_mode(mode)) return topology;
   return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
 }
 
@@ -71,10 +72,10 @@ void require_side_limits(const Driver& driver, const Shader& shader, spv::Storag
 }
 
 void require_mode_within(const Shader& shader, spv::ExecutionMode kind, uint32_t limit, const char* limit_name) {
-  const ir::Instruction* mode = shader.find_mode(kind);
-  if (mode == nullptr) return;
-  if (mode->word(2) == 0) unsupported(std::string("an execution mode that ") + limit_name + " bounds is zero");
-  require_at_most(mode->word(2), limit, limit_name);
+  const std::optional<uint32_t> value = shader.find_mode(kind);
+  if (!value) return;
+  if (*value == 0) unsupported(std::string("an execution mode that ") + limit_name + " bounds is zero");
+  require_at_most(*value, limit, limit_name);
 }
 
 }  // namespace
@@ -87,20 +88,20 @@ void require_stage_limits(const Driver& driver, const Shader& shader) {
   };
   constexpr spv::StorageClass kIn = spv::StorageClass::Input;
   constexpr spv::StorageClass kOut = spv::StorageClass::Output;
-  if (shader.stage == VK_SHADER_STAGE_VERTEX_BIT) {
+  if (shader.stage == Model::Vertex) {
     require_at_most(interface_of(shader, kIn).locations, SPVSHRINK_LIMIT(maxVertexInputAttributes));
     side(kOut, SPVSHRINK_LIMIT(maxVertexOutputComponents));
-  } else if (shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT) {
+  } else if (shader.stage == Model::Fragment) {
     side(kIn, SPVSHRINK_LIMIT(maxFragmentInputComponents));
-  } else if (shader.stage == VK_SHADER_STAGE_GEOMETRY_BIT) {
+  } else if (shader.stage == Model::Geometry) {
     side(kIn, SPVSHRINK_LIMIT(maxGeometryInputComponents));
     side(kOut, SPVSHRINK_LIMIT(maxGeometryOutputComponents));
     require_mode_within(shader, spv::ExecutionMode::OutputVertices, SPVSHRINK_LIMIT(maxGeometryOutputVertices));
     require_mode_within(shader, spv::ExecutionMode::Invocations, SPVSHRINK_LIMIT(maxGeometryShaderInvocations));
-    if (shader.find_mode(spv::ExecutionMode::OutputVertices) == nullptr)
+    if (!shader.find_mode(spv::ExecutionMode::OutputVertices))
       unsupported("the geometry shader has no OutputVertices mode, which Vulkan requires");
   } else {
-    const bool is_control = shader.stage == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
+    const bool is_control = shader.stage == Model::TessellationControl;
     if (is_control) side(kIn, SPVSHRINK_LIMIT(maxTessellationControlPerVertexInputComponents));
     if (is_control) side(kOut, SPVSHRINK_LIMIT(maxTessellationControlPerVertexOutputComponents));
     if (!is_control) side(kIn, SPVSHRINK_LIMIT(maxTessellationEvaluationInputComponents));
@@ -116,7 +117,7 @@ void create_graphics_pipeline(Scope& scope, const GraphicsStages& stages) {
   const Layout layout = create_layout(scope, shaders);
   const RenderPass pass = create_render_pass(scope, *stages[kFragment], uses_multiview(stages));
   const auto attributes = vertex_attributes(scope.driver, *stages[kVertex]);
-  std::deque<Stage> modules;
+  std::deque<StageModule> modules;
   std::vector<VkPipelineShaderStageCreateInfo> infos;
   infos.reserve(shaders.size());
   for (const Shader* shader : shaders) infos.push_back(modules.emplace_back(scope, *shader).info());
@@ -168,4 +169,4 @@ void create_graphics_pipeline(Scope& scope, const GraphicsStages& stages) {
   scope.own(pipeline, scope.api.DestroyPipeline);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "exec/vulkan/driver.h"
-#include "exec/vulkan/shader.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // The stages of a graphics pipeline in order, null where there is none.
 using GraphicsStages = std::array<const Shader*, 5>;
@@ -15,4 +14,4 @@ void require_stage_limits(const Driver& driver, const Shader& shader);
 // It needs a vertex and a fragment stage, and both tessellation stages or neither.
 void create_graphics_pipeline(Scope& scope, const GraphicsStages& stages);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -2,31 +2,31 @@
 
 #include <algorithm>
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
 // Vulkan sets no limit, but drivers allocate for every number up to the highest.
 constexpr uint32_t kHighestBinding = 1U << 20;
 
 void require_descriptor_limits(const VkPhysicalDeviceLimits& limits, const Shader& shader) {
-  const auto total = [&](std::initializer_list<VkDescriptorType> kinds) {
+  const auto total = [&](std::initializer_list<DescriptorKind> kinds) {
     uint64_t count = 0;
     for (const Resource& resource : shader.resources)
       if (std::find(kinds.begin(), kinds.end(), resource.kind) != kinds.end()) count += resource.count;
     return count;
   };
-  require_at_most(total({VK_DESCRIPTOR_TYPE_SAMPLER, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER}),
+  require_at_most(total({DescriptorKind::Sampler, DescriptorKind::CombinedImageSampler}),
                   limits.maxPerStageDescriptorSamplers, "maxPerStageDescriptorSamplers");
-  require_at_most(total({VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-                         VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER}),
-                  limits.maxPerStageDescriptorSampledImages, "maxPerStageDescriptorSampledImages");
-  require_at_most(total({VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER}),
+  require_at_most(
+      total({DescriptorKind::SampledImage, DescriptorKind::CombinedImageSampler, DescriptorKind::UniformTexelBuffer}),
+      limits.maxPerStageDescriptorSampledImages, "maxPerStageDescriptorSampledImages");
+  require_at_most(total({DescriptorKind::StorageImage, DescriptorKind::StorageTexelBuffer}),
                   limits.maxPerStageDescriptorStorageImages, "maxPerStageDescriptorStorageImages");
-  require_at_most(total({VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER}), limits.maxPerStageDescriptorUniformBuffers,
+  require_at_most(total({DescriptorKind::UniformBuffer}), limits.maxPerStageDescriptorUniformBuffers,
                   "maxPerStageDescriptorUniformBuffers");
-  require_at_most(total({VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}), limits.maxPerStageDescriptorStorageBuffers,
+  require_at_most(total({DescriptorKind::StorageBuffer}), limits.maxPerStageDescriptorStorageBuffers,
                   "maxPerStageDescriptorStorageBuffers");
-  require_at_most(total({VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT}), limits.maxPerStageDescriptorInputAttachments,
+  require_at_most(total({DescriptorKind::InputAttachment}), limits.maxPerStageDescriptorInputAttachments,
                   "maxPerStageDescriptorInputAttachments");
   for (const Resource& resource : shader.resources) {
     require_at_most(uint64_t{resource.set} + 1, limits.maxBoundDescriptorSets, "maxBoundDescriptorSets");
@@ -38,7 +38,8 @@ void require_descriptor_limits(const VkPhysicalDeviceLimits& limits, const Shade
 // The two extensions say the same, and a device may not enable the older one beside Vulkan 1.2's feature.
 ir::Words words_for_driver(ir::Module module) {
   for (ir::Instruction& instruction : module.instructions) {
-    if (!instruction.is(ir::Op::OpExtension) || instruction.string(0) != "SPV_EXT_physical_storage_buffer") continue;
+    if (!instruction.is(ir::Op::OpExtension) || ir::String(instruction).text() != "SPV_EXT_physical_storage_buffer")
+      continue;
     instruction.operands.clear();
     ir::append_string(instruction.operands, "SPV_KHR_physical_storage_buffer");
   }
@@ -46,6 +47,20 @@ ir::Words words_for_driver(ir::Module module) {
 }
 
 }  // namespace
+
+VkShaderStageFlagBits stage_bit(Model stage) {
+  for (size_t bit = 0; bit < std::size(kStageModels); ++bit)
+    if (kStageModels[bit] == stage) return static_cast<VkShaderStageFlagBits>(1U << bit);
+  unsupported("only compute, vertex, tessellation, geometry and fragment shaders can be made into a pipeline");
+}
+
+VkDescriptorType descriptor_type(DescriptorKind kind) {
+  if (kind == DescriptorKind::InputAttachment) return VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+  if (kind == DescriptorKind::AccelerationStructure) return VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
+  // The other kinds are in Vulkan's order.
+  static_assert(static_cast<int>(DescriptorKind::StorageBuffer) == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
+  return static_cast<VkDescriptorType>(kind);
+}
 
 Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
   const VkPhysicalDeviceLimits& limits = scope.driver.limits();
@@ -56,19 +71,19 @@ Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
     require_descriptor_limits(limits, *shader);
     for (const Resource& resource : shader->resources) {
       add_resource(resources, resource);
-      stages[{resource.set, resource.binding}] |= shader->stage;
+      stages[{resource.set, resource.binding}] |= stage_bit(shader->stage);
     }
     if (shader->push_block == ir::Id::None) continue;
     const uint64_t size = shader->layout.buffer_size({&shader->push_block, 1});
     require_at_most(size, limits.maxPushConstantsSize, "maxPushConstantsSize");
-    push = {push.stageFlags | shader->stage, 0, std::max(push.size, static_cast<uint32_t>(size))};
+    push = {push.stageFlags | stage_bit(shader->stage), 0, std::max(push.size, static_cast<uint32_t>(size))};
   }
 
   std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(resources.empty() ? 0 : resources.back().set + 1);
   for (const Resource& resource : resources)
-    sets[resource.set].push_back(
-        {resource.binding, resource.kind, resource.count, stages[{resource.set, resource.binding}], nullptr});
-  Layout layout{.push_size = push.size};
+    sets[resource.set].push_back({resource.binding, descriptor_type(resource.kind), resource.count,
+                                  stages[{resource.set, resource.binding}], nullptr});
+  Layout layout{.resources = std::move(resources), .push = push};
   for (const auto& bindings : sets) {
     const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                .bindingCount = static_cast<uint32_t>(bindings.size()),
@@ -84,11 +99,11 @@ Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
   return layout;
 }
 
-Stage::Stage(Scope& scope, const Shader& shader) {
+StageModule::StageModule(Scope& scope, const Shader& shader) {
   const auto constants = analysis::spec_constants(shader.module);
   for (const auto& [id, bits] : shader.spec) {
     const ir::Instruction& type = shader.module.definition(shader.module.type_of(constants.at(id)));
-    const size_t size = type.is(ir::Op::OpTypeBool) ? sizeof(VkBool32) : type.word(0) / 8;
+    const size_t size = type.is(ir::Op::OpTypeBool) ? sizeof(VkBool32) : ir::NumberType(type).width() / 8;
     entries_.push_back({id, static_cast<uint32_t>(values_.size() * sizeof(uint64_t)), size});
     values_.push_back(bits);
   }
@@ -100,14 +115,14 @@ Stage::Stage(Scope& scope, const Shader& shader) {
                                       .codeSize = words.size() * sizeof(uint32_t),
                                       .pCode = words.data()};
   info_ = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-           .stage = shader.stage,
+           .stage = stage_bit(shader.stage),
            .module = SPVSHRINK_CREATE(scope, ShaderModule, code),
            .pName = shader.name.c_str(),
            .pSpecializationInfo = entries_.empty() ? nullptr : &specialization_};
 }
 
 VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Layout& layout) {
-  const Stage stage(scope, shader);
+  const StageModule stage(scope, shader);
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage.info(), .layout = layout.pipeline};
   VkPipeline pipeline = VK_NULL_HANDLE;
@@ -117,4 +132,4 @@ VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Lay
   return scope.own(pipeline, scope.api.DestroyPipeline);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

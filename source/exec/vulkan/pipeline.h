@@ -1,25 +1,33 @@
 #pragma once
 
 #include "exec/vulkan/driver.h"
-#include "exec/vulkan/shader.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
+
+// In the order of the stages' bits.
+constexpr Model kStageModels[] = {
+    Model::Vertex,   Model::TessellationControl, Model::TessellationEvaluation, Model::Geometry, Model::Fragment,
+    Model::GLCompute};
+
+VkShaderStageFlagBits stage_bit(Model stage);
+VkDescriptorType descriptor_type(DescriptorKind kind);
 
 struct Layout {
+  std::vector<Resource> resources;
   std::vector<VkDescriptorSetLayout> sets;
   VkPipelineLayout pipeline = VK_NULL_HANDLE;
-  uint32_t push_size = 0;
+  VkPushConstantRange push{};
 };
 
 // One layout for all of a pipeline's shaders.
 Layout create_layout(Scope& scope, std::span<const Shader* const> shaders);
 
 // A shader module with its specialization. It must outlive the use of `info`.
-class Stage {
+class StageModule {
  public:
-  Stage(Scope& scope, const Shader& shader);
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
+  StageModule(Scope& scope, const Shader& shader);
+  StageModule(const StageModule&) = delete;
+  StageModule& operator=(const StageModule&) = delete;
 
   const VkPipelineShaderStageCreateInfo& info() const { return info_; }
 
@@ -32,4 +40,4 @@ class Stage {
 
 VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Layout& layout);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "exec/vulkan/image_shape.h"
 #include "exec/vulkan/requirements.h"
-#include "exec/vulkan/varyings.h"
 #include "ir/queries.h"
+#include "reflect/varyings.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
+
+using reflect::Interface, reflect::Leaf, reflect::Varying;
 
 constexpr VkAttachmentReference kUnusedAttachment{VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL};
 constexpr uint32_t kMostInputAttachments = 1024;
@@ -71,16 +72,16 @@ class SubpassBuilder {
   }
 
   void add_colours(const Varying& output) {
-    const auto* index = ir::find_decoration(module_, output.variable, spv::Decoration::Index);
+    const uint32_t index = ir::decoration_value(module_, output.variable, spv::Decoration::Index).value_or(0);
     for (const Leaf& leaf : output.leaves) {
-      if (leaf.scalar->word(0) == 64) unsupported("a fragment shader's output has 64-bit numbers");
+      if (leaf.width() == 64) unsupported("a fragment shader's output has 64-bit numbers");
       require_at_most(leaf.location + 1, scope_.driver.limits().maxColorAttachments, "maxColorAttachments");
       colours_.resize(std::max<size_t>(colours_.size(), leaf.location + 1), kUnusedAttachment);
       pass_.blending.resize(colours_.size());
       if (colours_[leaf.location].attachment == VK_ATTACHMENT_UNUSED)
-        colours_[leaf.location] = attach(format_for(*leaf.scalar), pass_.samples);
+        colours_[leaf.location] = attach(vulkan_format(format_for(*leaf.scalar)), pass_.samples);
       pass_.blending[leaf.location].colorWriteMask = 0xF;
-      if (index != nullptr && index->word(2) != 0) blend_second_source(leaf.location);
+      if (index != 0) blend_second_source(leaf.location);
     }
     if (has_second_source_)
       require_at_most(colours_.size(), scope_.driver.limits().maxFragmentDualSrcAttachments,
@@ -101,20 +102,18 @@ class SubpassBuilder {
   }
 
   void add_inputs(ir::Id variable) {
-    const ir::Id type = shader_.pointee(variable);
-    const bool is_array =
-        module_.definition(type).is(ir::Op::OpTypeArray) || module_.definition(type).is(ir::Op::OpTypeRuntimeArray);
-    const ir::Instruction& image = module_.definition(is_array ? module_.definition(type).id(0) : type);
-    if (!image.is(ir::Op::OpTypeImage) || image.as<spv::Dim>(1) != spv::Dim::SubpassData) return;
-    const auto* first = ir::find_decoration(module_, variable, spv::Decoration::InputAttachmentIndex);
-    if (first == nullptr) unsupported("a subpass input has no InputAttachmentIndex");
-    const uint64_t end = first->word(2) + (is_array ? shader_.constants.element_count(type).value_or(1) : 1);
+    const ir::Instruction& type = reflect::descriptor_type(module_, variable);
+    const ir::ImageType image(type);
+    if (!type.is(ir::Op::OpTypeImage) || image.dim() != spv::Dim::SubpassData) return;
+    const auto first = ir::decoration_value(module_, variable, spv::Decoration::InputAttachmentIndex);
+    if (!first) unsupported("a subpass input has no InputAttachmentIndex");
+    const uint64_t end = *first + shader_.constants.element_count(shader_.pointee(variable)).value_or(1);
     require_at_most(end, std::min(scope_.driver.limits().maxPerStageDescriptorInputAttachments, kMostInputAttachments),
                     "maxPerStageDescriptorInputAttachments");
     inputs_.resize(std::max<size_t>(inputs_.size(), end), kUnusedAttachment);
-    for (uint64_t index = first->word(2); index < end; ++index)
-      inputs_[index] = attach(format_for(module_.definition(image.id(0))),
-                              image.word(4) != 0 ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT);
+    for (uint64_t index = *first; index < end; ++index)
+      inputs_[index] = attach(vulkan_format(format_for(module_.definition(image.texel()))),
+                              image.multisampled() ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT);
   }
 
   Scope& scope_;
@@ -133,4 +132,4 @@ RenderPass create_render_pass(Scope& scope, const Shader& fragment, bool multivi
   return SubpassBuilder(scope, fragment).build(multiview);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "exec/vulkan/driver.h"
-#include "exec/vulkan/shader.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // A subpass with an attachment for everything that a fragment shader reads or writes, so that none of it is dead.
 struct RenderPass {
@@ -14,4 +13,4 @@ struct RenderPass {
 
 RenderPass create_render_pass(Scope& scope, const Shader& fragment, bool multiview);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -2,23 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "exec/vulkan/enablers.h"
+#include "exec/vulkan/pipeline.h"
 #include "ir/queries.h"
 #include "ir/text.h"
 #include "ir/validator.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 namespace {
 
 using ir::Op;
-
-std::string capability_name(const ir::Instruction& declaration) {
-  const ir::Module alone{.instructions = {declaration}};
-  const auto text = ir::disassemble(ir::serialize(alone), {.header = false, .indent = false});
-  if (!text) return std::to_string(declaration.word(0));
-  const size_t start = text->find(' ') + 1;
-  return text->substr(start, text->find('\n') - start);
-}
 
 // The validator accepts sets that only OpenCL has. AMD's sets come with an OpExtension, which is checked.
 void require_instruction_set(const std::string& name) {
@@ -29,16 +21,11 @@ void require_instruction_set(const std::string& name) {
 void require_declarations(const Driver& driver, const ir::Context& module) {
   for (const ir::Index index : module.globals()) {
     const ir::Instruction& declaration = module[index];
-    if (declaration.is(Op::OpExtInstImport)) require_instruction_set(declaration.string(0));
-    const bool is_capability = declaration.is(Op::OpCapability);
-    if (!is_capability && !declaration.is(Op::OpExtension)) continue;
-    const std::string_view enablers =
-        is_capability ? enablers_of_capability(declaration.word(0)) : enablers_of_extension(declaration.string(0));
-    if (!enablers.empty() && driver.features.has(enablers)) continue;
-    const std::string what =
-        is_capability ? "capability " + capability_name(declaration) : "extension " + declaration.string(0);
-    if (enablers.empty()) unsupported("no Vulkan feature that spirv-shrink can enable provides the " + what);
-    require_feature(driver, enablers, "the " + what);
+    if (declaration.is(Op::OpExtInstImport)) require_instruction_set(ir::String(declaration).text());
+    if (!declaration.is(Op::OpCapability) && !declaration.is(Op::OpExtension)) continue;
+    const auto [what, enablers] = need_of(declaration);
+    if (enablers.empty()) unsupported("no Vulkan feature that spirv-shrink can enable provides " + what);
+    require_feature(driver, enablers, what);
   }
 }
 
@@ -60,40 +47,44 @@ void require_float_controls(const Driver& driver, const Shader& shader) {
                                                      {Mode::SignedZeroInfNanPreserve, "SignedZeroInfNanPreserve"},
                                                      {Mode::RoundingModeRTE, "RoundingModeRTE"},
                                                      {Mode::RoundingModeRTZ, "RoundingModeRTZ"}};
-  for (const ir::Instruction* mode : shader.modes) {
+  for (const ir::ExecutionMode& mode : shader.modes) {
     for (const auto& [kind, name] : kModes) {
-      if (mode->as<Mode>(1) == kind)
-        require_feature(driver, fmt::format("shader{}Float{}", name, mode->word(2)), "an execution mode");
+      if (mode.mode() == kind)
+        require_feature(driver, fmt::format("shader{}Float{}", name, mode.value()), "an execution mode");
     }
   }
 }
 
 // One capability covers several widths and kinds of memory, each with a feature of its own.
 void require_atomic(const Driver& driver, const ir::Context& module, const ir::Instruction& atomic) {
-  const ir::Instruction& type = module.definition(ir::pointee_type(module, module.type_of(atomic.id(0))));
+  const ir::Id pointer = ir::Atomic(atomic).pointer();
+  const ir::Instruction& type = module.definition(ir::pointee_type(module, module.type_of(pointer)));
   const bool is_float = type.is(Op::OpTypeFloat);
-  if (!is_float && type.word(0) != 64) return;
-  const spv::StorageClass storage = ir::storage_class_of(module, atomic.id(0));
+  if (!is_float && ir::NumberType(type).width() != 64) return;
+  const spv::StorageClass storage = ir::storage_class_of(module, pointer);
   const char* memory = storage == spv::StorageClass::Image       ? "Image"
                        : storage == spv::StorageClass::Workgroup ? "Shared"
                                                                  : "Buffer";
   const char* operation = atomic.is(Op::OpAtomicFAddEXT)                                     ? "AtomicAdd"
                           : atomic.is(Op::OpAtomicFMinEXT) || atomic.is(Op::OpAtomicFMaxEXT) ? "AtomicMinMax"
                                                                                              : "Atomics";
-  require_feature(driver, fmt::format("shader{}{}{}{}", memory, is_float ? "Float" : "Int", type.word(0), operation),
-                  ir::opcode_name(atomic.opcode));
+  require_feature(
+      driver,
+      fmt::format("shader{}{}{}{}", memory, is_float ? "Float" : "Int", ir::NumberType(type).width(), operation),
+      ir::opcode_name(atomic.opcode));
 }
 
 void require_instructions(const Driver& driver, const Shader& shader) {
+  const bool lacks_subgroups = (driver.features.subgroup_stages() & stage_bit(shader.stage)) == 0;
   for (const ir::FunctionId function : shader.use.functions) {
     for (const ir::Index index : shader.module.function(function).all) {
       const ir::Instruction& instruction = shader.module[index];
       const Op opcode = instruction.opcode;
       if (ir::is_atomic(opcode)) require_atomic(driver, shader.module, instruction);
-      if (opcode >= Op::OpGroupNonUniformElect && opcode <= Op::OpGroupNonUniformQuadSwap &&
-          (driver.features.subgroup_stages() & shader.stage) == 0)
+      if (lacks_subgroups && ir::opcode_name(opcode).starts_with("OpGroupNonUniform"))
         unsupported("the device has no subgroup operations in this stage");
-      if (opcode == Op::OpReadClockKHR && shader.constants.value(instruction.id(0)) == uint64_t(spv::Scope::Device))
+      if (opcode == Op::OpReadClockKHR &&
+          shader.constants.value(ir::GroupOperation(instruction).scope()) == uint64_t(spv::Scope::Device))
         require_feature(driver, "shaderDeviceClock", "OpReadClockKHR");
     }
   }
@@ -138,8 +129,8 @@ void require_module_support(const Driver& driver, const ir::Context& module, boo
 void require_shader_support(const Driver& driver, const Shader& shader) {
   require_float_controls(driver, shader);
   require_instructions(driver, shader);
-  if (shader.stage == VK_SHADER_STAGE_COMPUTE_BIT) return require_workgroup(driver, shader);
-  const bool is_fragment = shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT;
+  if (shader.stage == Model::GLCompute) return require_workgroup(driver, shader);
+  const bool is_fragment = shader.stage == Model::Fragment;
   for (const Resource& resource : shader.resources) {
     if (resource.writable())
       require_feature(driver, is_fragment ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics",
@@ -147,4 +138,4 @@ void require_shader_support(const Driver& driver, const Shader& shader) {
   }
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "exec/vulkan/driver.h"
-#include "exec/vulkan/shader.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // Both throw with the first thing that the device lacks.
 
@@ -16,4 +15,4 @@ void require_shader_support(const Driver& driver, const Shader& shader);
 // Throws unless the device has one of the features.
 void require_feature(const Driver& driver, std::string_view features, std::string_view purpose);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

@@ -16,11 +16,11 @@ namespace {
 
 constexpr size_t kMostBufferBytes = size_t{1} << 30;
 
-Result<vulkan::Bytes> read_contents(const std::string& path) {
+Result<exec::Bytes> read_contents(const std::string& path) {
   const Result<std::string> bytes = read_file(path, kMostBufferBytes);
   if (!bytes) return bytes.error();
   if (bytes->empty()) return Error{path + ": the file is empty"};
-  return vulkan::Bytes(bytes->begin(), bytes->end());
+  return exec::Bytes(bytes->begin(), bytes->end());
 }
 
 Status read_groups(const std::string& text, std::array<uint32_t, 3>& groups) {
@@ -35,27 +35,27 @@ Status read_groups(const std::string& text, std::array<uint32_t, 3>& groups) {
   return Error{"expected one to three numbers above 0, such as 4,2,1, not '" + text + "'"};
 }
 
-Status read_buffer(const std::string& text, vulkan::Inputs& inputs) {
+Status read_buffer(const std::string& text, exec::Inputs& inputs) {
   const size_t colon = text.find(':');
   const size_t equals = text.find('=');
-  vulkan::Slot slot;
+  exec::Slot slot;
   if (equals == std::string::npos || colon > equals || !read_value(text.substr(0, colon), slot.set) ||
       !read_value(text.substr(colon + 1, equals - colon - 1), slot.binding))
     return Error{"expected SET:BINDING=FILE, not '" + text + "'"};
-  Result<vulkan::Bytes> contents = read_contents(text.substr(equals + 1));
+  Result<exec::Bytes> contents = read_contents(text.substr(equals + 1));
   if (!contents) return contents.error();
   inputs.buffers[slot] = *std::move(contents);
   return {};
 }
 
-Status read_push(const std::string& path, vulkan::Inputs& inputs) {
-  Result<vulkan::Bytes> contents = read_contents(path);
+Status read_push(const std::string& path, exec::Inputs& inputs) {
+  Result<exec::Bytes> contents = read_contents(path);
   if (!contents) return contents.error();
   inputs.push = *std::move(contents);
   return {};
 }
 
-Status read_spec(const std::string& text, vulkan::Inputs& inputs) {
+Status read_spec(const std::string& text, exec::Inputs& inputs) {
   const size_t equals = text.find('=');
   unsigned id = 0;
   if (equals == std::string::npos || !read_value(text.substr(0, equals), id))
@@ -67,7 +67,7 @@ Status read_spec(const std::string& text, vulkan::Inputs& inputs) {
 }  // namespace
 
 void add_run_flags(Flags& flags, RunFlags& run) {
-  vulkan::Inputs& inputs = run.inputs;
+  exec::Inputs& inputs = run.inputs;
   flags.section("The device and the shader's data");
   flags.add("--device", "NAME", run.device, "A device's number, or a part of its name or its driver's (default: 0)");
   flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
@@ -86,8 +86,8 @@ void add_run_flags(Flags& flags, RunFlags& run) {
   flags.section("Options");
 }
 
-Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module) {
-  std::set<vulkan::Slot> slots;
+Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module) {
+  std::set<exec::Slot> slots;
   bool has_push = false;
   for (const ir::Index index : module.section(ir::Section::Declarations)) {
     const ir::Id variable = module[index].result;
@@ -104,10 +104,10 @@ Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module) 
   return {};
 }
 
-int exit_status_of(vulkan::Verdict verdict) {
-  if (verdict == vulkan::Verdict::Unsupported) return kExitUnsupported;
-  if (verdict == vulkan::Verdict::Lost) return kExitDeviceLost;
-  return verdict == vulkan::Verdict::Done ? kExitDone : kExitError;
+int exit_status_of(exec::Verdict verdict) {
+  if (verdict == exec::Verdict::Unsupported) return kExitUnsupported;
+  if (verdict == exec::Verdict::Lost) return kExitDeviceLost;
+  return verdict == exec::Verdict::Done ? kExitDone : kExitError;
 }
 
 // A cache would hide the compiler under test, and fill up with candidates.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "exec/vulkan/data.h"
+#include "exec/job.h"
 #include "frame/flags.h"
 #include "ir/context.h"
 
@@ -13,17 +13,17 @@ namespace spvshrink::cli {
 // The device and the data that a shader runs on.
 struct RunFlags {
   std::string device;
-  vulkan::Inputs inputs;
+  exec::Inputs inputs;
 };
 
 // Declares them in a section of their own. The files that they name are read at once.
 void add_run_flags(Flags& flags, RunFlags& run);
 
 // An error if a flag names a buffer or a constant that the module lacks, which is most likely a slip.
-Status check_run_flags(const vulkan::Inputs& inputs, const ir::Context& module);
+Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module);
 
 // The exit status that stands for a verdict.
-int exit_status_of(vulkan::Verdict verdict);
+int exit_status_of(exec::Verdict verdict);
 
 // Call it before opening a device, and before starting a thread.
 void disable_shader_caches();

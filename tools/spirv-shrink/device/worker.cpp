@@ -4,14 +4,29 @@
 #include <unistd.h>
 
 #include "device/run_flags.h"
-#include "exec/vulkan/remote_device.h"
+#include "exec/remote_executor.h"
+#include "exec/vulkan/device.h"
 #include "frame/stock_process.h"
+#include "oracle/command/output_text.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {
+namespace {
 
-Command device_worker(const std::string& selector, Environment environment) {
-  return {{kThisProgram, kDeviceWorkerCommand, "--", selector}, std::move(environment)};
+Command worker_command(const std::string& selector, const Environment& environment) {
+  return {{kThisProgram, kDeviceWorkerCommand, "--", selector}, environment};
+}
+
+}  // namespace
+
+exec::ExecutorFactory device_worker(const std::string& selector, const Environment& environment) {
+  return [command = worker_command(selector, environment)] { return std::make_unique<exec::RemoteExecutor>(command); };
+}
+
+Result<DeviceFacts> probe_device(const std::string& selector, const Environment& environment) {
+  exec::RemoteExecutor device(worker_command(selector, environment));
+  if (const Status started = device.start({}); !started) return started.error();
+  return DeviceFacts{oracle::printable(device.description()), device.is_hardware()};
 }
 
 Result<int> device_worker_command(Flags& flags, Session& /*session*/) {
@@ -22,7 +37,8 @@ Result<int> device_worker_command(Flags& flags, Session& /*session*/) {
   const int socket = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   disable_shader_caches();
-  vulkan::serve_device(selector, socket);
+  const auto device = exec::vulkan::open_device(selector);
+  exec::serve(device, socket);
   _exit(kExitDone);  // The driver may be stuck.
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "device/device_probe.h"
+#include "device/worker.h"
 #include "frame/stock_process.h"
 #include "oracle/command/anchored_command.h"
 #include "oracle/command/output_text.h"

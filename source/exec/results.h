@@ -1,9 +1,9 @@
 #pragma once
 
-#include "exec/vulkan/data.h"
+#include "exec/job.h"
 
 // Reading and comparing what a run left in its buffers and images.
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 
 // Sixteen hex digits that stand for every byte that the shader changed, and its place. So a resource that is not
 // written does not count.
@@ -20,4 +20,4 @@ Inputs with_contents_of(const Outcome& outcome, Inputs inputs);
 // Floats agree if they are within `tolerance` of each other, relative to the larger or to 1, or if both are NaN.
 std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance = 0);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

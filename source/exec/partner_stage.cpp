@@ -1,48 +1,50 @@
-#include "exec/vulkan/partner_stage.h"
+#include "exec/partner_stage.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "exec/vulkan/assembly_writer.h"
-#include "exec/vulkan/varyings.h"
+#include "exec/assembly_writer.h"
 #include "ir/queries.h"
+#include "reflect/varyings.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
+
+using reflect::Interface, reflect::Leaf, reflect::Varying;
 
 constexpr uint32_t kMaxPatchVertices = 32;
 
 bool has_any_mode(const Shader* shader, std::initializer_list<spv::ExecutionMode> modes) {
   return shader != nullptr && std::any_of(modes.begin(), modes.end(),
-                                          [&](spv::ExecutionMode mode) { return shader->find_mode(mode) != nullptr; });
+                                          [&](spv::ExecutionMode mode) { return shader->find_mode(mode).has_value(); });
 }
 
 // Adds up all inputs, and derives every output from the sum.
 class PartnerWriter {
  public:
-  PartnerWriter(VkShaderStageFlagBits stage, const Shader* previous, const Shader* next)
+  PartnerWriter(Model stage, const Shader* previous, const Shader* next)
       : stage_(stage), previous_(previous), next_(next), real_(out_.number_type('f')) {}
 
   ir::Module write() {
     start_sum();
     if (previous_ != nullptr)
       for (const Varying& varying : interface_of(*previous_, spv::StorageClass::Output).varyings) consume(varying);
-    if (stage_ == VK_SHADER_STAGE_FRAGMENT_BIT) return finish_fragment();
+    if (stage_ == Model::Fragment) return finish_fragment();
 
     const Interface wanted = next_ != nullptr ? interface_of(*next_, spv::StorageClass::Input) : Interface();
     if (is_control() && next_ != nullptr) control_points_ = control_points_for(*next_);
     for (const Varying& varying : wanted.varyings) produce(varying);
     produce_built_in("Position", 4, 0);
-    if (stage_ == VK_SHADER_STAGE_VERTEX_BIT) produce_built_in("PointSize", 1, 0);
+    if (stage_ == Model::Vertex) produce_built_in("PointSize", 1, 0);
     produce_distances(wanted, spv::BuiltIn::ClipDistance, spv::Capability::ClipDistance, "ClipDistance");
     produce_distances(wanted, spv::BuiltIn::CullDistance, spv::Capability::CullDistance, "CullDistance");
-    if (stage_ == VK_SHADER_STAGE_VERTEX_BIT) return out_.finish("Vertex");
+    if (stage_ == Model::Vertex) return out_.finish("Vertex");
     return is_control() ? finish_control() : finish_evaluation();
   }
 
  private:
-  bool is_control() const { return stage_ == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT; }
+  bool is_control() const { return stage_ == Model::TessellationControl; }
 
   std::string load_built_in(const std::string& name, const std::string& type) {
     const std::string variable = out_.variable("Input", type);
@@ -51,11 +53,11 @@ class PartnerWriter {
   }
 
   void start_sum() {
-    if (stage_ == VK_SHADER_STAGE_VERTEX_BIT || is_control()) {
+    if (stage_ == Model::Vertex || is_control()) {
       own_vertex_ = load_built_in(is_control() ? "InvocationId" : "VertexIndex", out_.number_type('i'));
       sum_ = out_.value("OpConvertSToF", real_, own_vertex_);
     } else {
-      const bool is_fragment = stage_ == VK_SHADER_STAGE_FRAGMENT_BIT;
+      const bool is_fragment = stage_ == Model::Fragment;
       const std::string place =
           load_built_in(is_fragment ? "FragCoord" : "TessCoord", out_.number_type('f', 32, is_fragment ? 4 : 3));
       sum_ = out_.value("OpCompositeExtract", real_, place + " 0");
@@ -76,7 +78,7 @@ class PartnerWriter {
   }
 
   void consume(const Varying& varying) {
-    const bool is_fragment = stage_ == VK_SHADER_STAGE_FRAGMENT_BIT;
+    const bool is_fragment = stage_ == Model::Fragment;
     const bool per_vertex = !is_fragment && !varying.patch;
     const std::string type = out_.copy_type(*previous_, varying.type);
     const std::string variable = out_.variable("Input", per_vertex ? out_.array_of(type, kMaxPatchVertices) : type);
@@ -84,10 +86,10 @@ class PartnerWriter {
     if (is_fragment) out_.decorate(variable, "Flat");
     for (const Leaf& leaf : varying.leaves) {
       const char kind = number_kind(*leaf.scalar);
-      const std::string leaf_type = out_.number_type(kind, leaf.scalar->word(0), leaf.count);
+      const std::string leaf_type = out_.number_type(kind, leaf.width(), leaf.count);
       const std::string base = per_vertex ? variable + " " + out_.index(0) : variable;
       std::string value = out_.value("OpLoad", leaf_type, pointer_to("Input", leaf_type, base, leaf.path));
-      if (leaf.scalar->word(0) != 32) value = resized(value, kind, 32, leaf.count);
+      if (leaf.width() != 32) value = resized(value, kind, 32, leaf.count);
       if (kind != 'f') value = out_.value("OpConvertSToF", out_.number_type('f', 32, leaf.count), value);
       if (leaf.count > 1) value = out_.value("OpDot", real_, value + " " + value);
       sum_ = out_.value("OpFAdd", real_, sum_ + " " + value);
@@ -118,7 +120,7 @@ class PartnerWriter {
     out_.copy_placement(next_->module, varying.variable, variable);
     for (const Leaf& leaf : varying.leaves) {
       const char kind = number_kind(*leaf.scalar);
-      const uint32_t width = leaf.scalar->word(0);
+      const uint32_t width = leaf.width();
       std::string value = distinct_floats(leaf.count);
       if (kind != 'f') value = out_.value("OpConvertFToS", out_.number_type(kind, 32, leaf.count), value);
       if (width != 32) value = resized(value, kind, width, leaf.count);
@@ -182,7 +184,7 @@ class PartnerWriter {
   }
 
   AssemblyWriter out_;
-  VkShaderStageFlagBits stage_;
+  Model stage_;
   const Shader* previous_;
   const Shader* next_;
   std::string real_;
@@ -194,17 +196,17 @@ class PartnerWriter {
 
 }  // namespace
 
-ir::Module make_partner_stage(VkShaderStageFlagBits stage, const Shader* previous, const Shader* next) {
+ir::Module make_partner_stage(Model stage, const Shader* previous, const Shader* next) {
   return PartnerWriter(stage, previous, next).write();
 }
 
 uint32_t control_points_for(const Shader& shader) {
-  const ir::Instruction* mode = shader.find_mode(spv::ExecutionMode::OutputVertices);
-  if (mode != nullptr && shader.stage == VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT) return mode->word(2);
+  const std::optional<uint32_t> vertices = shader.find_mode(spv::ExecutionMode::OutputVertices);
+  if (vertices && shader.stage == Model::TessellationEvaluation) return *vertices;
   // GLSL declares room for the most that there can be, and HLSL the exact number.
   const uint32_t declared = interface_of(shader, spv::StorageClass::Input).vertices;
   if (declared > 0 && declared < kMaxPatchVertices) return declared;
-  return mode != nullptr ? mode->word(2) : 4;
+  return vertices.value_or(4);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

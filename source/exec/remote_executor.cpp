@@ -1,4 +1,4 @@
-#include "exec/vulkan/remote_device.h"
+#include "exec/remote_executor.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,13 +10,12 @@
 #include <future>
 #include <thread>
 
-#include "exec/vulkan/device.h"
-#include "exec/vulkan/wire.h"
+#include "exec/wire.h"
 #include "support/descriptor.h"
 #include "support/spawn.h"
 #include "support/stopwatch.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
 
 constexpr double kSecondsToOpenDevice = 120;
@@ -73,7 +72,7 @@ class Channel {
 
 }  // namespace
 
-class RemoteDevice::Worker {
+class RemoteExecutor::Worker {
  public:
   Status start(const Command& command) {
     int ends[2];
@@ -119,13 +118,10 @@ class RemoteDevice::Worker {
   std::jthread parent_;
 };
 
-RemoteDevice::RemoteDevice(Command worker) : command_(std::move(worker)) {}
-RemoteDevice::RemoteDevice(RemoteDevice&&) noexcept = default;
-RemoteDevice& RemoteDevice::operator=(RemoteDevice&&) noexcept = default;
-RemoteDevice::~RemoteDevice() = default;
+RemoteExecutor::RemoteExecutor(Command worker) : command_(std::move(worker)) {}
+RemoteExecutor::~RemoteExecutor() = default;
 
-// Leaves no worker if it is cancelled.
-Status RemoteDevice::start(const std::stop_token& cancel) {
+Status RemoteExecutor::start(const std::stop_token& cancel) {
   worker_.reset();
   runs_ = 0;
   auto worker = std::make_unique<Worker>();
@@ -144,7 +140,7 @@ Status RemoteDevice::start(const std::stop_token& cancel) {
   return {};
 }
 
-Result<Outcome> RemoteDevice::execute(ir::WordSpan words, const Inputs& inputs, const std::stop_token& cancel) {
+Result<Outcome> RemoteExecutor::run(const Job& job, const std::stop_token& cancel) {
   if (!worker_ || runs_ == kRunsPerWorker)
     if (const Status started = start(cancel); !started) return started.error();
   if (!worker_) return Outcome{Verdict::Lost, "the run was cancelled"};
@@ -153,34 +149,33 @@ Result<Outcome> RemoteDevice::execute(ir::WordSpan words, const Inputs& inputs, 
   const Stopwatch waited;
   bool gave_up = false;
   const Channel channel(worker_->socket(), [&] {
-    gave_up = waited.seconds() > (cancel.stop_requested() ? kSecondsOfGrace : inputs.timeout.count());
+    gave_up = waited.seconds() > (cancel.stop_requested() ? kSecondsOfGrace : job.inputs.timeout.count());
     return !gave_up;
   });
   std::optional<std::string> answer;
-  if (channel.send(encode(Request{{words.begin(), words.end()}, inputs}))) answer = channel.receive();
+  if (channel.send(encode(job))) answer = channel.receive();
   Outcome outcome;
   if (!answer || !decode(*answer, outcome))
-    outcome = {Verdict::Lost, gave_up ? fmt::format("the device did not finish in {:.3g} s", inputs.timeout.count())
+    outcome = {Verdict::Lost, gave_up ? fmt::format("the device did not finish in {:.3g} s", job.inputs.timeout.count())
                                       : "the driver " + worker_->stop()};
   if (outcome.verdict == Verdict::Lost) worker_.reset();
   return outcome;
 }
 
-void serve_device(const std::string& selector, int socket) {
+void serve(const Result<std::unique_ptr<Executor>>& opened, int socket) {
   const Channel channel(socket, [] { return true; });
-  Result<Device> device = Device::open(selector);
-  if (!device) {
-    channel.send(kNoDevice + device.error().message);
+  if (!opened) {
+    channel.send(kNoDevice + opened.error().message);
     return;
   }
-  channel.send((device->is_hardware() ? kHardware : kSoftware) + device->description());
-  for (Request request; decode(channel.receive().value_or(""), request); request = {}) {
-    Result<ir::Module> module = ir::parse(request.words);
-    Outcome outcome = module ? device->execute(ir::Context(*std::move(module)), request.inputs)
-                             : Outcome{Verdict::Failed, module.error().message};
+  Executor& executor = **opened;
+  channel.send((executor.is_hardware() ? kHardware : kSoftware) + executor.description());
+  for (Job job; decode(channel.receive().value_or(""), job); job = {}) {
+    Result<Outcome> result = executor.run(job, {});
+    Outcome outcome = result ? *std::move(result) : Outcome{Verdict::Lost, result.error().message};
     const bool lost = outcome.verdict == Verdict::Lost;
     if (!channel.send(encode(std::move(outcome))) || lost) return;
   }
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

@@ -1,16 +1,14 @@
-#include "exec/vulkan/varyings.h"
+#include "reflect/varyings.h"
 
 #include <algorithm>
 
-#include "exec/vulkan/refusal.h"
 #include "ir/queries.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::reflect {
 namespace {
 
 using spv::Decoration;
 
-constexpr Decoration kPerVertex{5285};
 // Far above any device's limit on locations, and a bound on the work here.
 constexpr size_t kMostVaryingParts = 4096;
 
@@ -33,13 +31,11 @@ class InterfaceReader {
 
  private:
   std::optional<uint32_t> decoration(ir::Id id, Decoration kind) const {
-    const auto* found = ir::find_decoration(module_, id, kind);
-    return found != nullptr ? std::optional(found->word(2)) : std::nullopt;
+    return ir::decoration_value(module_, id, kind);
   }
 
   std::optional<uint32_t> member_decoration(ir::Id type, uint32_t member, Decoration kind) const {
-    const auto* found = ir::find_member_decoration(module_, type, member, kind);
-    return found != nullptr ? std::optional(found->word(3)) : std::nullopt;
+    return ir::decoration_value(module_, type, member, kind);
   }
 
   uint32_t array_length(ir::Id type) const {
@@ -49,14 +45,14 @@ class InterfaceReader {
 
   bool is_patch(ir::Id variable) const {
     const ir::Id type = shader_.pointee(variable);
-    const ir::Id block = array_length(type) > 0 ? module_.definition(type).id(0) : type;
+    const ir::Id block = array_length(type) > 0 ? ir::element_type(module_, type, 0) : type;
     return decoration(variable, Decoration::Patch) || member_decoration(block, 0, Decoration::Patch);
   }
 
   bool has_value_per_vertex(ir::Id variable) const {
-    if (shader_.stage == VK_SHADER_STAGE_FRAGMENT_BIT) return decoration(variable, kPerVertex).has_value();
-    if (shader_.stage == VK_SHADER_STAGE_VERTEX_BIT || is_patch(variable)) return false;
-    return side_ == spv::StorageClass::Input || shader_.stage == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
+    if (shader_.stage == Model::Fragment) return decoration(variable, Decoration::PerVertexKHR).has_value();
+    if (shader_.stage == Model::Vertex || is_patch(variable)) return false;
+    return side_ == spv::StorageClass::Input || shader_.stage == Model::TessellationControl;
   }
 
   void add(ir::Id variable) {
@@ -64,7 +60,7 @@ class InterfaceReader {
     const auto built_in = decoration(variable, Decoration::BuiltIn);
     if (has_value_per_vertex(variable) && array_length(type) > 0) {
       if (!built_in) interface_.vertices = std::max(interface_.vertices, array_length(type));
-      type = module_.definition(type).id(0);
+      type = ir::element_type(module_, type, 0);
     }
     if (built_in) {
       interface_.built_ins[static_cast<spv::BuiltIn>(*built_in)] = array_length(type);
@@ -105,10 +101,10 @@ class InterfaceReader {
         pending.push_back(std::move(part));
       }
       if (parts > 0 || type.is(ir::Op::OpTypeStruct)) continue;
-      leaf.scalar = is_vector ? &module_.definition(type.id(0)) : &type;
+      leaf.scalar = is_vector ? &module_.definition(ir::VectorType(type).element()) : &type;
       if (!leaf.scalar->is(ir::Op::OpTypeInt) && !leaf.scalar->is(ir::Op::OpTypeFloat))
         unsupported("an input or output of the stage does not consist of numbers");
-      leaf.count = is_vector ? std::min(type.word(1), 4U) : 1;
+      leaf.count = is_vector ? std::min(ir::VectorType(type).count(), 4U) : 1;
       leaf.location = next;
       next += (leaf.components() + 3) / 4;
       if (!varying.patch) interface_.locations = std::max(interface_.locations, next);
@@ -146,4 +142,4 @@ void require_matching(const Interface& outputs, const Interface& inputs) {
   }
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::reflect

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "exec/vulkan/shader.h"
+#include "reflect/shader.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::reflect {
 
 // A scalar or vector within a varying.
 struct Leaf {
@@ -13,8 +13,9 @@ struct Leaf {
   const ir::Instruction* scalar = nullptr;
   std::vector<uint32_t> path;  // The indices that lead to it.
 
+  uint32_t width() const { return ir::NumberType(*scalar).width(); }
   // A 64-bit number takes two.
-  uint32_t components() const { return count * (scalar->word(0) == 64 ? 2 : 1); }
+  uint32_t components() const { return count * (width() == 64 ? 2 : 1); }
 };
 
 // An input or output of a stage that is not built in.
@@ -39,4 +40,4 @@ Interface interface_of(const Shader& shader, spv::StorageClass side);
 // Throws if the consumer reads what the producer does not write.
 void require_matching(const Interface& outputs, const Interface& inputs);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::reflect

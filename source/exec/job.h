@@ -2,21 +2,19 @@
 
 #include <array>
 #include <chrono>
-#include <compare>
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "reflect/block_layout.h"
+#include "exec/image_shape.h"
 
-// What goes into a run on a device, and what comes out.
-namespace spvshrink::vulkan {
+// What goes into a run and what comes out.
+namespace spvshrink::exec {
 
 using Bytes = std::vector<uint8_t>;
 
-using reflect::Scalar;
+using reflect::DescriptorKind, reflect::Model, reflect::Resource, reflect::Scalar, reflect::Shader;
 
 // Where a buffer or image is bound.
 struct Slot {
@@ -28,7 +26,6 @@ struct Slot {
 };
 
 struct Inputs {
-  std::string entry;  // May be empty if there is only one.
   uint64_t seed = 0;
   std::array<uint32_t, 3> groups = {1, 1, 1};
   // What is not given is filled from the seed; what the shader does not use is ignored. The contents of element 0 also
@@ -40,8 +37,18 @@ struct Inputs {
   bool validate = true;                       // Drivers may do anything with an invalid module.
 };
 
-// The number of texels along each coordinate of the image that a run makes for an OpTypeImage.
-std::array<uint32_t, 3> texel_counts(const ir::Instruction& image_type);
+struct Stage {
+  ir::Words words;
+  // If it is empty, a module to execute must have one entry point, and one to compile gives all that it has.
+  std::string entry;
+};
+
+struct Job {
+  // The shader under test, then other stages of its pipeline. What a pipeline still lacks is generated.
+  std::vector<Stage> stages;
+  Inputs inputs;
+  bool compile_only = false;
+};
 
 // A buffer, or an image's texels.
 struct Memory {
@@ -51,6 +58,7 @@ struct Memory {
   std::vector<Scalar> scalars;  // By offset, without overlaps. Padding has none.
   Bytes before;
   Bytes after;
+  std::optional<ImageShape> image;
 };
 
 enum class Verdict : uint8_t {
@@ -69,4 +77,4 @@ struct Outcome {
   bool done() const { return verdict == Verdict::Done; }
 };
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

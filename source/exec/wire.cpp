@@ -1,10 +1,10 @@
-#include "exec/vulkan/wire.h"
+#include "exec/wire.h"
 
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
 
 // Writes values to a message or reads them from one, so that each layout is stated once.
@@ -67,14 +67,12 @@ class Wire {
   }
 
   void item(Memory& memory) {
-    pass(memory.slot, memory.name, memory.writable, memory.scalars, memory.before, memory.after);
+    pass(memory.slot, memory.name, memory.writable, memory.scalars, memory.before, memory.after, memory.image);
   }
   void item(Outcome& outcome) { pass(outcome.verdict, outcome.reason, outcome.memories, outcome.push); }
-  void item(Request& request) {
-    Inputs& inputs = request.inputs;
-    pass(request.words, inputs.entry, inputs.seed, inputs.groups, inputs.buffers, inputs.push, inputs.spec,
-         inputs.timeout, inputs.validate);
-  }
+  void item(Stage& stage) { pass(stage.words, stage.entry); }
+  void item(Inputs& in) { pass(in.seed, in.groups, in.buffers, in.push, in.spec, in.timeout, in.validate); }
+  void item(Job& job) { pass(job.stages, job.inputs, job.compile_only); }
 
   bool reading_ = false;
   bool intact_ = true;
@@ -105,13 +103,13 @@ bool is_consistent(const Memory& memory) {
 
 }  // namespace
 
-std::string encode(Request request) { return encode_message(request); }
+std::string encode(Job job) { return encode_message(job); }
 std::string encode(Outcome outcome) { return encode_message(outcome); }
-bool decode(std::string_view message, Request& request) { return decode_message(message, request); }
+bool decode(std::string_view message, Job& job) { return decode_message(message, job); }
 
 bool decode(std::string_view message, Outcome& outcome) {
   return decode_message(message, outcome) &&
          std::all_of(outcome.memories.begin(), outcome.memories.end(), is_consistent);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

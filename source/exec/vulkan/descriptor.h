@@ -1,21 +1,21 @@
 #pragma once
 
 #include "exec/vulkan/driver.h"
-#include "exec/vulkan/image_shape.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec::vulkan {
 
 // The objects behind one element of a binding. Contents pass through a buffer that the host can see.
-class BoundResource {
+class BoundDescriptor {
  public:
-  // `contents` is empty for a sampler.
-  BoundResource(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents);
+  // `memory` is null for a sampler.
+  BoundDescriptor(Scope& scope, const Resource& resource, Memory* memory);
 
   void write(VkDescriptorSet set, uint32_t element) const;
   // Both record commands for an image, and do nothing for the rest.
   void upload(VkCommandBuffer commands) const;
   void download(VkCommandBuffer commands) const;
-  Bytes contents() const { return {mapped_, mapped_ + size_}; }
+  // Fills the memory's `after`.
+  void read_back() const;
 
  private:
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties);
@@ -27,8 +27,10 @@ class BoundResource {
 
   Scope& scope_;
   const Resource& resource_;
+  Memory* memory_;
   ImageShape shape_;
-  size_t size_;
+  VkFormat format_ = VK_FORMAT_UNDEFINED;
+  VkImageAspectFlags aspect_ = 0;
   uint8_t* mapped_ = nullptr;
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkBufferView texel_view_ = VK_NULL_HANDLE;
@@ -37,4 +39,4 @@ class BoundResource {
   VkSampler sampler_ = VK_NULL_HANDLE;
 };
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec::vulkan

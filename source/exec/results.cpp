@@ -1,23 +1,28 @@
-#include "exec/vulkan/results.h"
+#include "exec/results.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "exec/vulkan/contents.h"
+#include "spirv/scalar.h"
 #include "support/float_bits.h"
 #include "support/hash.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
+
+uint64_t load_bits(const Bytes& bytes, const Scalar& scalar) {
+  uint64_t bits = 0;
+  for (size_t byte = 0; byte < scalar.size; ++byte) bits |= uint64_t{bytes[scalar.offset + byte]} << 8 * byte;
+  return bits;
+}
 
 std::string scalar_text(const Bytes& bytes, const Scalar& scalar) {
   const uint64_t bits = load_bits(bytes, scalar);
   const uint32_t width = scalar.size * 8U;
   const double real = scalar.kind == Scalar::Kind::Float ? float_from_bits(bits, width) : 0;
   std::string number = std::to_string(bits);
-  if (scalar.kind == Scalar::Kind::Signed)
-    number = std::to_string(static_cast<int64_t>(bits << (64 - width)) >> (64 - width));
+  if (scalar.kind == Scalar::Kind::Signed) number = std::to_string(spirv::sign_extended(bits, width));
   if (scalar.kind == Scalar::Kind::Float)
     number = width == 64 ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real));
   return fmt::format("0x{:0{}x} ({})", bits, scalar.size * 2, number);
@@ -118,4 +123,4 @@ std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, 
   return std::nullopt;
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

@@ -1,12 +1,12 @@
-#include "exec/vulkan/assembly_writer.h"
+#include "exec/assembly_writer.h"
 
 #include <fmt/core.h>
 
-#include "exec/vulkan/refusal.h"
+#include "exec/refusal.h"
 #include "ir/queries.h"
 #include "ir/text.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 namespace {
 
 using ir::Op;
@@ -15,15 +15,15 @@ constexpr std::pair<spv::Decoration, const char*> kPlacements[] = {{spv::Decorat
                                                                    {spv::Decoration::Component, "Component"},
                                                                    {spv::Decoration::Patch, "Patch"}};
 
-std::string placement_text(const char* name, const ir::Instruction& decoration, size_t value) {
-  return value < decoration.size() ? fmt::format("{} {}", name, decoration.word(value)) : name;
+std::string placement_text(spv::Decoration kind, const char* name, uint32_t value) {
+  return kind == spv::Decoration::Patch ? name : fmt::format("{} {}", name, value);
 }
 
 }  // namespace
 
 char number_kind(const ir::Instruction& scalar_type) {
   if (scalar_type.is(Op::OpTypeFloat)) return 'f';
-  return scalar_type.word(1) != 0 ? 'i' : 'u';
+  return ir::NumberType(scalar_type).is_signed() ? 'i' : 'u';
 }
 
 std::string AssemblyWriter::declare(const std::string& text) {
@@ -65,20 +65,22 @@ std::string AssemblyWriter::copy_type(const Shader& from, ir::Id type) {
 }
 
 std::string AssemblyWriter::copy_declaration(const Shader& from, const ir::Instruction& type) {
-  const auto part = [&](size_t operand) { return copies_[&from.module.definition(type.id(operand))]; };
+  const auto part = [&](uint32_t index) {
+    return copies_[&from.module.definition(ir::element_type(from.module, type.result, index))];
+  };
   const auto count = static_cast<uint32_t>(from.constants.element_count(type.result).value_or(1));
   if (type.is(Op::OpTypeArray)) return array_of(part(0), count);
   if (type.is(Op::OpTypeVector) || type.is(Op::OpTypeMatrix))
     return declare(fmt::format("{} {} {}", ir::opcode_name(type.opcode), part(0), count));
-  if (!type.is(Op::OpTypeStruct)) return number_type(number_kind(type), type.word(0));
+  if (!type.is(Op::OpTypeStruct)) return number_type(number_kind(type), ir::NumberType(type).width());
 
   std::string id = fresh();
   declarations_ += id + " = OpTypeStruct";
   for (uint32_t member = 0; member < count; ++member) {
     declarations_ += " " + part(member);
     for (const auto& [kind, name] : kPlacements)
-      if (const auto* found = ir::find_member_decoration(from.module, type.result, member, kind))
-        annotate(fmt::format("OpMemberDecorate {} {} {}", id, member, placement_text(name, *found, 3)));
+      if (const auto found = ir::decoration_value(from.module, type.result, member, kind))
+        annotate(fmt::format("OpMemberDecorate {} {} {}", id, member, placement_text(kind, name, *found)));
   }
   declarations_ += "\n";
   if (ir::find_decoration(from.module, type.result, spv::Decoration::Block) != nullptr) decorate(id, "Block");
@@ -87,7 +89,7 @@ std::string AssemblyWriter::copy_declaration(const Shader& from, const ir::Instr
 
 void AssemblyWriter::copy_placement(const ir::Context& from, ir::Id variable, const std::string& to) {
   for (const auto& [kind, name] : kPlacements)
-    if (const auto* found = ir::find_decoration(from, variable, kind)) decorate(to, placement_text(name, *found, 2));
+    if (const auto found = ir::decoration_value(from, variable, kind)) decorate(to, placement_text(kind, name, *found));
 }
 
 std::string AssemblyWriter::variable(const std::string& storage, const std::string& type) {
@@ -119,4 +121,4 @@ ir::Module AssemblyWriter::finish(const std::string& execution_model) {
   return *std::move(module);
 }
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

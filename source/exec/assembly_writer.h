@@ -5,9 +5,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "exec/vulkan/shader.h"
+#include "exec/job.h"
 
-namespace spvshrink::vulkan {
+namespace spvshrink::exec {
 
 // Writes a shader of one block, named "main". Ids are passed around as text, such as "%7".
 class AssemblyWriter {
@@ -55,4 +55,4 @@ class AssemblyWriter {
 // 'f', 'i' or 'u'.
 char number_kind(const ir::Instruction& scalar_type);
 
-}  // namespace spvshrink::vulkan
+}  // namespace spvshrink::exec

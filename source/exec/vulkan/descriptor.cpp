@@ -1,15 +1,17 @@
-#include "exec/vulkan/bound_resource.h"
+#include "exec/vulkan/descriptor.h"
 
 #include <algorithm>
 
-namespace spvshrink::vulkan {
+#include "exec/vulkan/pipeline.h"
+
+namespace spvshrink::exec::vulkan {
 namespace {
 
-VkBufferUsageFlags buffer_usage(VkDescriptorType kind) {
-  if (kind == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) return VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
-  if (kind == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) return VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
-  if (kind == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) return VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
-  if (kind == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER) return VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
+VkBufferUsageFlags buffer_usage(DescriptorKind kind) {
+  if (kind == DescriptorKind::StorageBuffer) return VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+  if (kind == DescriptorKind::UniformBuffer) return VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
+  if (kind == DescriptorKind::StorageTexelBuffer) return VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
+  if (kind == DescriptorKind::UniformTexelBuffer) return VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
   return VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
 }
 
@@ -19,16 +21,29 @@ void require_format(VkFormatFeatureFlags offered, VkFormatFeatureFlags needed, c
                 std::to_string(resource.binding));
 }
 
+VkImageViewType view_type(const ImageShape& shape) {
+  if (shape.dim == spv::Dim::Dim3D) return VK_IMAGE_VIEW_TYPE_3D;
+  if (shape.dim == spv::Dim::Dim1D) return shape.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
+  if (shape.dim == spv::Dim::Cube) return shape.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
+  return shape.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
+}
+
 }  // namespace
 
-BoundResource::BoundResource(Scope& scope, const Shader& shader, const Resource& resource, const Bytes& contents)
-    : scope_(scope), resource_(resource), size_(contents.size()) {
-  if (resource.kind == VK_DESCRIPTOR_TYPE_SAMPLER || resource.kind == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
+BoundDescriptor::BoundDescriptor(Scope& scope, const Resource& resource, Memory* memory)
+    : scope_(scope), resource_(resource), memory_(memory) {
+  if (resource.kind == DescriptorKind::Sampler || resource.kind == DescriptorKind::CombinedImageSampler)
     create_sampler();
-  if (resource.kind == VK_DESCRIPTOR_TYPE_SAMPLER) return;
-  create_buffer(contents);
-  if (resource.is_block()) return;
-  shape_ = image_shape(shader.module, resource);
+  if (memory == nullptr) return;
+  if (resource.kind == DescriptorKind::StorageBuffer)
+    require_at_most(memory->before.size(), scope.driver.limits().maxStorageBufferRange, "maxStorageBufferRange");
+  if (resource.kind == DescriptorKind::UniformBuffer)
+    require_at_most(memory->before.size(), scope.driver.limits().maxUniformBufferRange, "maxUniformBufferRange");
+  create_buffer(memory->before);
+  if (!memory->image) return;
+  shape_ = *memory->image;
+  format_ = shape_.format.is_depth() ? VK_FORMAT_D16_UNORM : vulkan_format(shape_.format.name);
+  aspect_ = shape_.format.is_depth() ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
   if (resource.is_texel_buffer()) {
     create_texel_view();
   } else {
@@ -36,7 +51,7 @@ BoundResource::BoundResource(Scope& scope, const Shader& shader, const Resource&
   }
 }
 
-VkDeviceMemory BoundResource::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
+VkDeviceMemory BoundDescriptor::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
   VkPhysicalDeviceMemoryProperties memory{};
   scope_.api.GetPhysicalDeviceMemoryProperties(scope_.driver.physical, &memory);
   for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
@@ -49,10 +64,10 @@ VkDeviceMemory BoundResource::allocate(const VkMemoryRequirements& needs, VkMemo
   unsupported("the device has no memory that the host can fill; --compile-only works");
 }
 
-void BoundResource::create_buffer(const Bytes& contents) {
+void BoundDescriptor::create_buffer(const Bytes& contents) {
   Driver& driver = scope_.driver;
   const VkBufferCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_, .usage = buffer_usage(resource_.kind)};
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = contents.size(), .usage = buffer_usage(resource_.kind)};
   buffer_ = SPVSHRINK_CREATE(scope_, Buffer, info);
   VkMemoryRequirements needs{};
   scope_.api.GetBufferMemoryRequirements(driver.device, buffer_, &needs);
@@ -64,32 +79,30 @@ void BoundResource::create_buffer(const Bytes& contents) {
   std::copy(contents.begin(), contents.end(), mapped_);
 }
 
-void BoundResource::create_texel_view() {
+void BoundDescriptor::create_texel_view() {
   require_format(
-      scope_.driver.format_properties(shape_.format).bufferFeatures,
+      scope_.driver.format_properties(format_).bufferFeatures,
       resource_.writable() ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT,
       resource_);
-  require_at_most(size_ / (size_t{shape_.channels} * shape_.channel_size),
-                  scope_.driver.limits().maxTexelBufferElements, "maxTexelBufferElements");
-  const VkBufferViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                                    .buffer = buffer_,
-                                    .format = shape_.format,
-                                    .range = VK_WHOLE_SIZE};
+  require_at_most(shape_.texels(), scope_.driver.limits().maxTexelBufferElements, "maxTexelBufferElements");
+  const VkBufferViewCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, .buffer = buffer_, .format = format_, .range = VK_WHOLE_SIZE};
   texel_view_ = SPVSHRINK_CREATE(scope_, BufferView, info);
 }
 
-void BoundResource::create_image() {
+void BoundDescriptor::create_image() {
   Driver& driver = scope_.driver;
   const bool stores = resource_.writable();
-  require_format(driver.format_properties(shape_.format).optimalTilingFeatures,
+  require_format(driver.format_properties(format_).optimalTilingFeatures,
                  stores ? VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, resource_);
-  const bool is_cube = shape_.view == VK_IMAGE_VIEW_TYPE_CUBE || shape_.view == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+  const bool is_cube = shape_.dim == spv::Dim::Cube;
+  const VkImageType flat = shape_.dim == spv::Dim::Dim1D ? VK_IMAGE_TYPE_1D : VK_IMAGE_TYPE_2D;
   const VkImageUsageFlags usage = stores ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
   const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                .flags = is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
-                               .imageType = shape_.type,
-                               .format = shape_.format,
-                               .extent = shape_.extent,
+                               .imageType = shape_.dim == spv::Dim::Dim3D ? VK_IMAGE_TYPE_3D : flat,
+                               .format = format_,
+                               .extent = whole_image().imageExtent,
                                .mipLevels = 1,
                                .arrayLayers = shape_.layers,
                                .samples = VK_SAMPLE_COUNT_1_BIT,
@@ -100,21 +113,21 @@ void BoundResource::create_image() {
   driver.check(scope_.api.BindImageMemory(driver.device, image_, allocate(needs, 0), 0), "vkBindImageMemory");
   const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                                    .image = image_,
-                                   .viewType = shape_.view,
-                                   .format = shape_.format,
-                                   .subresourceRange = {shape_.aspect, 0, 1, 0, shape_.layers}};
+                                   .viewType = view_type(shape_),
+                                   .format = format_,
+                                   .subresourceRange = {aspect_, 0, 1, 0, shape_.layers}};
   image_view_ = SPVSHRINK_CREATE(scope_, ImageView, view);
 }
 
 // Nearest and repeating: every format allows it, and devices agree on the result.
-void BoundResource::create_sampler() {
+void BoundDescriptor::create_sampler() {
   const VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
                                  .compareEnable = resource_.compares ? VK_TRUE : VK_FALSE,
                                  .compareOp = VK_COMPARE_OP_LESS};
   sampler_ = SPVSHRINK_CREATE(scope_, Sampler, info);
 }
 
-void BoundResource::write(VkDescriptorSet set, uint32_t element) const {
+void BoundDescriptor::write(VkDescriptorSet set, uint32_t element) const {
   const VkDescriptorImageInfo image{sampler_, image_view_, VK_IMAGE_LAYOUT_GENERAL};
   const VkDescriptorBufferInfo buffer{buffer_, 0, VK_WHOLE_SIZE};
   const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -122,18 +135,19 @@ void BoundResource::write(VkDescriptorSet set, uint32_t element) const {
                                     .dstBinding = resource_.binding,
                                     .dstArrayElement = element,
                                     .descriptorCount = 1,
-                                    .descriptorType = resource_.kind,
+                                    .descriptorType = descriptor_type(resource_.kind),
                                     .pImageInfo = &image,
                                     .pBufferInfo = &buffer,
                                     .pTexelBufferView = &texel_view_};
   scope_.api.UpdateDescriptorSets(scope_.driver.device, 1, &update, 0, nullptr);
 }
 
-VkBufferImageCopy BoundResource::whole_image() const {
-  return {.imageSubresource = {shape_.aspect, 0, 0, shape_.layers}, .imageExtent = shape_.extent};
+VkBufferImageCopy BoundDescriptor::whole_image() const {
+  return {.imageSubresource = {aspect_, 0, 0, shape_.layers},
+          .imageExtent = {shape_.extent[0], shape_.extent[1], shape_.extent[2]}};
 }
 
-void BoundResource::upload(VkCommandBuffer commands) const {
+void BoundDescriptor::upload(VkCommandBuffer commands) const {
   if (image_ == VK_NULL_HANDLE) return;
   const VkImageMemoryBarrier to_general{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                         .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
@@ -141,17 +155,21 @@ void BoundResource::upload(VkCommandBuffer commands) const {
                                         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                         .image = image_,
-                                        .subresourceRange = {shape_.aspect, 0, 1, 0, shape_.layers}};
+                                        .subresourceRange = {aspect_, 0, 1, 0, shape_.layers}};
   scope_.api.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0,
                                 nullptr, 0, nullptr, 1, &to_general);
   const VkBufferImageCopy region = whole_image();
   scope_.api.CmdCopyBufferToImage(commands, buffer_, image_, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
 }
 
-void BoundResource::download(VkCommandBuffer commands) const {
+void BoundDescriptor::download(VkCommandBuffer commands) const {
   if (image_ == VK_NULL_HANDLE || !resource_.writable()) return;
   const VkBufferImageCopy region = whole_image();
   scope_.api.CmdCopyImageToBuffer(commands, image_, VK_IMAGE_LAYOUT_GENERAL, buffer_, 1, &region);
 }
 
-}  // namespace spvshrink::vulkan
+void BoundDescriptor::read_back() const {
+  if (memory_ != nullptr) memory_->after.assign(mapped_, mapped_ + memory_->before.size());
+}
+
+}  // namespace spvshrink::exec::vulkan

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "exec/job.h"
+
+namespace spvshrink::exec {
+
+// Whatever can run a job. One thread at a time may use it.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // What goes wrong with a job is its outcome. An error means that no job can run.
+  virtual Result<Outcome> run(const Job& job, const std::stop_token& cancel) = 0;
+
+  // The device's name with its driver and version.
+  virtual std::string description() const = 0;
+  virtual bool is_hardware() const = 0;
+};
+
+using ExecutorFactory = std::function<std::unique_ptr<Executor>()>;
+
+}  // namespace spvshrink::exec

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "exec/job.h"
+
+namespace spvshrink::exec {
+
+// Nearly every step of a run can fail, and all end it alike. So they throw this or reflect::Unsupported, which an
+// executor turns into an Outcome.
+struct Refusal : std::runtime_error {
+  Refusal(Verdict kind, const std::string& reason) : std::runtime_error(reason), verdict(kind) {}
+
+  Verdict verdict;
+};
+
+using reflect::unsupported;
+[[noreturn]] inline void fail(const std::string& reason) { throw Refusal(Verdict::Failed, reason); }
+
+template <typename T>
+T value_or_fail(Result<T> result) {
+  if (!result) fail(result.error().message);
+  return *std::move(result);
+}
+
+// The OpEntryPoint with this name, or the only one if the name is empty.
+inline ir::Index chosen_entry_point(const ir::Context& module, const std::string& name) {
+  if (module.entry_points().empty()) unsupported("the module has no entry point");
+  return value_or_fail(reflect::select_entry_point(module, name));
+}
+
+inline analysis::SpecValues spec_values(const ir::Context& module, const Inputs& inputs) {
+  return value_or_fail(analysis::parse_spec_values(module, inputs.spec));
+}
+
+}  // namespace spvshrink::exec

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "exec/executor.h"
+#include "support/process.h"
+
+namespace spvshrink::exec {
+
+// An executor in a worker process, which stays between runs because opening a device costs more than a small run. If
+// the driver crashes or hangs, that run is lost and the next starts a new worker.
+class RemoteExecutor final : public Executor {
+ public:
+  // `worker` must call `serve` with its standard output.
+  explicit RemoteExecutor(Command worker);
+  ~RemoteExecutor() override;
+
+  // Starts a new worker, as `run` does when there is none. Leaves none if it is cancelled.
+  Status start(const std::stop_token& cancel);
+  // The inputs' timeout covers compiling too.
+  Result<Outcome> run(const Job& job, const std::stop_token& cancel) override;
+
+  // Both are known once it has started.
+  std::string description() const override { return description_; }
+  bool is_hardware() const override { return is_hardware_; }
+
+ private:
+  class Worker;
+
+  Command command_;
+  std::unique_ptr<Worker> worker_;
+  size_t runs_ = 0;  // By this worker.
+  std::string description_;
+  bool is_hardware_ = false;
+};
+
+// Runs the jobs that come over the socket until that is closed or the device is lost, or passes on why it cannot.
+void serve(const Result<std::unique_ptr<Executor>>& opened, int socket);
+
+}  // namespace spvshrink::exec
