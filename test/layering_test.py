@@ -18,8 +18,9 @@ ROWS = [
     " ".join(f"reduce/finders/{kind}" for kind in ("control", "declarations", "functions", "module", "values")),
     "reduce/search",
     "oracle/command", "oracle/signature", "oracle",
-    "report/deps",
-    "triage/html triage plugin",
+    "workflow", "workflow/subjects",
+    "report", "report/deps report/html",
+    "triage plugin",
     "api",
 ]
 ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row.split()}

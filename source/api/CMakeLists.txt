@@ -15,7 +15,8 @@ target_include_directories(spvshrink_headers
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_compile_features(spvshrink_headers INTERFACE cxx_std_17)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# The workflow comes as source: its library has the subjects too, which need glslang, Vulkan and libdw.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../workflow/*.cpp)
 add_library(spvshrink_api SHARED ${sources})
 add_library(spirv-shrink::library ALIAS spvshrink_api)
 target_link_libraries(spvshrink_api PUBLIC spvshrink_headers PRIVATE spvshrink_plugin)

@@ -2,39 +2,32 @@
 
 #include <atomic>
 #include <exception>
-#include <map>
 #include <mutex>
 
 #include "opt/stock_passes.h"
 #include "plugin/catalog.h"
 #include "reduce/finder_choice.h"
-#include "reduce/search/reducer.h"
+#include "workflow/workflow.h"
 
 namespace spvshrink {
 namespace {
 
 Status set_validator_flag(ir::ValidatorOptions& rules, const std::string& flag) {
-  const std::map<std::string, bool*> switches{
-      {"--before-hlsl-legalization", &rules.before_hlsl_legalization},
-      {"--relax-block-layout", &rules.relax_block_layout},
-      {"--relax-logical-pointer", &rules.relax_logical_pointer},
-      {"--relax-struct-store", &rules.relax_struct_store},
-      {"--scalar-block-layout", &rules.scalar_block_layout},
-      {"--skip-block-layout", &rules.skip_block_layout},
-  };
-  const auto found = switches.find(flag);
-  if (found == switches.end()) return Error{"unknown validator flag '" + flag + "'"};
-  *found->second = true;
-  return {};
+  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches) {
+    if (flag != rule.flag) continue;
+    rules.*rule.member = true;
+    return {};
+  }
+  return Error{"unknown validator flag '" + flag + "'"};
 }
 
 // Counts the calls of a user's test, and carries its exception from whichever thread it ran on to the caller's.
-class GuardedTest {
+class GuardedTest : public workflow::Subject {
  public:
   explicit GuardedTest(const Reducer::Test& test) : test_(test) {}
 
-  Result<bool> operator()(const reduce::Trial& trial) {
-    ++calls_;
+  Result<bool> test(const reduce::Trial& trial) override {
+    ++all_calls_;
     try {
       return test_({trial.words, trial.worker, trial.cancel});
     } catch (...) {
@@ -44,35 +37,34 @@ class GuardedTest {
     }
   }
 
-  size_t calls() const { return calls_; }
+  size_t calls() const { return all_calls_; }
   void rethrow() const {
     if (thrown_) std::rethrow_exception(thrown_);
   }
 
  private:
   const Reducer::Test& test_;
-  std::atomic<size_t> calls_ = 0;
+  std::atomic<size_t> all_calls_ = 0;
   std::mutex mutex_;
   std::exception_ptr thrown_;
 };
 
-Result<Reduction::Ending> check_and_reduce(ir::WordSpan words, const reduce::Test& test,
-                                           const reduce::Options& options) {
+Result<Reduction::Ending> check_and_reduce(ir::WordSpan words, GuardedTest& test, reduce::Options options) {
   Result<ir::Module> module = ir::parse(words);
   if (!module) return Error{"the input does not parse: " + module.error().message};
-  const ir::Words input = ir::serialize(*module);
+  ir::Words input = ir::serialize(*module);
   if (const Status valid = options.validation ? ir::validate(input, *options.validation) : Status(); !valid)
     return Error{"the input is invalid (set_validate(false) takes it anyway): " + valid.error().message};
-  if (options.stop.stop_requested()) return Reduction::Ending::Cancelled;
-  const Result<bool> interesting = test({input, 0, options.stop});
-  if (options.stop.stop_requested()) return Reduction::Ending::Cancelled;
-  if (!interesting || !*interesting) return Error{"the input does not pass the test"};
 
-  const Result<reduce::Reduction> reduction = reduce::reduce(*std::move(module), test, options);
-  if (!reduction) return reduction.error();
-  if (reduction->ending == reduce::Ending::StepLimit) return Reduction::Ending::StepLimit;
-  if (reduction->ending == reduce::Ending::TimeLimit) return Reduction::Ending::TimeLimit;
-  return reduction->ending == reduce::Ending::Minimal ? Reduction::Ending::Minimal : Reduction::Ending::Cancelled;
+  // The user's test is promised the input and candidates, and nothing else.
+  workflow::Task task{{*std::move(module), std::move(input)}, std::move(options), workflow::Scrutiny::None};
+  const Result<workflow::Outcome> outcome = workflow::shrink(task, test);
+  if (!outcome) return outcome.error();
+  if (outcome->refusal) return Error{outcome->refusal->reason};
+  const reduce::Ending ending = outcome->reduction ? outcome->reduction->ending : reduce::Ending::Stopped;
+  if (ending == reduce::Ending::StepLimit) return Reduction::Ending::StepLimit;
+  if (ending == reduce::Ending::TimeLimit) return Reduction::Ending::TimeLimit;
+  return ending == reduce::Ending::Minimal ? Reduction::Ending::Minimal : Reduction::Ending::Cancelled;
 }
 
 }  // namespace
@@ -217,7 +209,7 @@ Reduction Reducer::run(std::span<const uint32_t> words, const Test& test, std::s
   };
 
   GuardedTest guarded(test);
-  const Result<Reduction::Ending> ending = check_and_reduce(words, std::ref(guarded), *options);
+  const Result<Reduction::Ending> ending = check_and_reduce(words, guarded, *std::move(options));
   guarded.rethrow();
   state->test_calls = guarded.calls();
   if (ending) {

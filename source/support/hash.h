@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace spvshrink {
 
@@ -15,6 +16,13 @@ constexpr uint64_t hash_combine(uint64_t seed, uint64_t value) {
 constexpr uint64_t hash_words(std::span<const uint32_t> words) {
   uint64_t hash = words.size();
   for (const uint32_t word : words) hash = hash_combine(hash, word);
+  return hash;
+}
+
+// Shards and the names of files and folders depend on it.
+constexpr uint64_t hash_text(std::string_view text) {
+  uint64_t hash = text.size();
+  for (const char c : text) hash = hash_combine(hash, static_cast<unsigned char>(c));
   return hash;
 }
 

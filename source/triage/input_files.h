@@ -1,6 +1,6 @@
 #pragma once
 
-#include "triage/findings.h"
+#include "triage/triage.h"
 
 namespace spvshrink::triage {
 

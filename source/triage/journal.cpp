@@ -85,6 +85,7 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"valid", shrunk.valid},
                 {"reproduced", shrunk.reproduced},
                 {"minimal", shrunk.minimal},
+                {"empty_shader_fails", shrunk.empty_shader_fails},
                 {"calls", shrunk.calls},
                 {"seconds", shrunk.seconds},
                 {"history", history},
@@ -98,6 +99,7 @@ Shrunk shrunk_in(const Record& record) {
                 record.at("reproduced"),      record.at("minimal"), record.at("calls"), record.at("seconds")};
   for (const Record& step : record.at("history")) shrunk.history.push_back({step.at(0), step.at(1), step.at(2)});
   shrunk.versions = text_field(record, "versions");
+  shrunk.empty_shader_fails = record.value("empty_shader_fails", false);
   return shrunk;
 }
 

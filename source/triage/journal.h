@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "support/descriptor.h"
-#include "triage/findings.h"
+#include "triage/triage.h"
 
 // The journal is a report's memory: JSON lines, a header and then one record for each piece of finished work. It is
 // only ever appended to or replaced whole, so a kill can do no more than tear the last line.

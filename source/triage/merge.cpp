@@ -84,7 +84,7 @@ class ShardMerger {
   }
 
   static Status copy_reduction(const std::string& origin, const std::string& signature, const ReportFolder& report) {
-    for (const char* name : {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile}) {
+    for (const char* name : kReductionFiles) {
       const Result<std::string> bytes = read_file(origin + "/" + bucket_folder(signature) + "/" + name);
       if (!bytes) return bytes.error();
       if (Status written = write_bucket_file(report, signature, name, *bytes); !written) return written;

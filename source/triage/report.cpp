@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "report/html/page.h"
+#include "report/markdown.h"
+#include "report/report_json.h"
 #include "support/files.h"
-#include "triage/html/page.h"
 #include "triage/journal.h"
-#include "triage/markdown.h"
-#include "triage/report_json.h"
 #include "triage/streamed_file.h"
 
 namespace spvshrink::triage {
@@ -53,19 +53,6 @@ Status check_same_triage(const std::string& path, const Setup& existing, const S
     return Error{fmt::format("{}: is the report of shard {}/{}; each shard needs a folder of its own", path,
                              existing.shard.index, existing.shard.count)};
   return {};
-}
-
-std::vector<std::string> caveats_of(const Bucket& bucket) {
-  std::vector<std::string> caveats;
-  if (bucket.weak) caveats.emplace_back("The signature is weak: different failures may share it.");
-  if (bucket.shrunk == nullptr) {
-    caveats.emplace_back("It is not shrunk yet: run the triage again.");
-    return caveats;
-  }
-  if (!bucket.shrunk->valid) caveats.emplace_back("The shader is not valid SPIR-V, and neither was its input.");
-  if (!bucket.shrunk->reproduced) caveats.emplace_back("The failure is flaky: it did not come back on a second run.");
-  if (!bucket.shrunk->minimal) caveats.emplace_back("A limit ended the search, so the shader may shrink further.");
-  return caveats;
 }
 
 }  // namespace spvshrink::triage

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "triage/report_folder.h"
+#include "report/report_folder.h"
+#include "triage/triage.h"
 
 namespace spvshrink::triage {
 
@@ -10,8 +11,5 @@ Status write_report(const ReportFolder& report, Findings& findings);
 
 // An error unless the report at `path`, made with `existing`, may be continued with `wanted`.
 Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted);
-
-// What a reader of the bucket should be warned of, a sentence each.
-std::vector<std::string> caveats_of(const Bucket& bucket);
 
 }  // namespace spvshrink::triage

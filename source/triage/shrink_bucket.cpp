@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "io/output.h"
-#include "oracle/script_test.h"
 #include "oracle/wanted_failure.h"
+#include "report/reproducer.h"
 #include "support/files.h"
 #include "triage/classify.h"
-#include "triage/reproducer.h"
+#include "workflow/subjects/command_subject.h"
 
 namespace spvshrink::triage {
 namespace {
@@ -41,117 +41,118 @@ std::vector<Specimen> choose_specimens(const Bucket& bucket, const Settings& set
   return valid;
 }
 
-class BucketShrinker {
+// A specimen fails as its bucket does.
+class BucketSubject : public workflow::CommandSubject {
  public:
-  BucketShrinker(const Bucket& bucket, const ReportFolder& report, const Settings& settings, reduce::Options search)
-      : signature_(bucket.signature),
-        report_(report),
-        settings_(settings),
-        search_(std::move(search)),
-        tool_(settings.tool) {
-    tool_.set_timeout(settings.tool.limits.seconds.value_or(kDefaultTimeout));
+  BucketSubject(workflow::Task& task, const std::string& signature, const Settings& settings, std::string saved_path)
+      : CommandSubject(task, {settings.repetition, settings.tool.limits.seconds, kDefaultTimeout}),
+        tool_(settings.tool),
+        wanted_(signature, task.input.module),
+        saved_path_(std::move(saved_path)) {}
+
+  Result<bool> test_result(const reduce::Trial& trial) override { return observe(trial); }
+
+  // Goes on from what a run that was stopped left, if that is smaller and still good.
+  Status calibrate() override {
+    if (Status set = CommandSubject::calibrate(); !set) return set;
+    Result<ir::Module> earlier = io::read_module(saved_path_);
+    if (!earlier || earlier->instructions.size() >= task_.input.module.instructions.size()) return {};
+    const ir::Words words = ir::serialize(*earlier);
+    if (task_.options.validation && !ir::validate(words, *task_.options.validation)) return {};
+    const Result<bool> fails = observe({words, 0, task_.options.stop});
+    if (fails && *fails) task_.input.module = *std::move(earlier);
+    return {};
   }
 
-  // Nothing unless the specimen fails as the bucket does.
-  Result<std::optional<Shrunk>> shrink(const Specimen& specimen) {
-    Result<ir::Module> module = ir::parse(specimen.words);
-    if (!module) return module.error();
-    const oracle::WantedFailure wanted(signature_, *module);
-    const Result<bool> fails = observe(specimen.words, wanted);
-    if (!fails) return fails.error();
-    if (!*fails) return std::optional<Shrunk>();
-    if (!settings_.tool.limits.seconds) tool_.set_timeout(oracle::default_timeout(seen_.process.seconds));
-    if (!specimen.valid) search_.validation.reset();
-    if (std::optional<ir::Module> earlier = earlier_progress(*module, wanted)) module = *std::move(earlier);
-
-    search_.on_improvement = [this](ir::WordSpan best) { return write(kReducedFile, bytes_of(best)); };
-    Result<reduce::Reduction> reduction = reduce::reduce(*std::move(module), test_for(wanted), search_);
-    if (!reduction) return reduction.error();
-    const Result<bool> still_fails = observe(reduction->words, wanted);
-    if (!still_fails) return still_fails.error();
-    if (search_.stop.stop_requested()) return std::optional<Shrunk>();
-    return finish(specimen, *reduction, *still_fails);
-  }
-
-  // For a failure that did not come back.
-  Result<std::optional<Shrunk>> keep_unshrunk(const Specimen& specimen) {
-    Result<oracle::ToolRun> run = tool_.run(specimen.words, search_.stop);
-    if (!run) return run.error();
-    seen_ = *std::move(run);
-    return finish(specimen, {specimen.words}, false);
-  }
+  // The last run that showed the failure on the input or the result. If none did, the last that did not.
+  const oracle::ToolRun& seen() const { return seen_; }
 
  private:
-  reduce::Test test_for(const oracle::WantedFailure& wanted, oracle::ToolRun* last_shown = nullptr) {
-    const auto run_once = [this, &wanted, last_shown](const reduce::Trial& trial) -> Result<bool> {
-      Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
-      if (!run) return run.error();
-      const bool shown = wanted.shown_by(*run);
-      if (shown && last_shown != nullptr) *last_shown = *std::move(run);
-      return shown;
-    };
-    return oracle::repeated(run_once, settings_.repetition);
+  void set_timeout(double seconds) override { tool_.set_timeout(seconds); }
+  workflow::Refusal refusal() const override { return {"the failure did not come back"}; }
+
+  Result<bool> run_once(const reduce::Trial& trial) override {
+    const Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
+    return run ? Result<bool>(wanted_.shown_by(*run)) : run.error();
   }
 
-  // Tests `words`, and remembers the run if it shows the failure.
-  Result<bool> observe(ir::WordSpan words, const oracle::WantedFailure& wanted) {
-    return test_for(wanted, &seen_)({words, 0, search_.stop});
+  Result<bool> examine(const reduce::Trial& trial, double& seconds) override {
+    Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
+    if (!run) return run.error();
+    seconds = run->process.seconds;
+    const bool shown = wanted_.shown_by(*run);
+    if (shown || !wanted_.shown_by(seen_)) seen_ = *std::move(run);
+    return shown;
   }
 
-  // What a run that was stopped left, if it is smaller than `input` and still good.
-  std::optional<ir::Module> earlier_progress(const ir::Module& input, const oracle::WantedFailure& wanted) {
-    Result<ir::Module> earlier = io::read_module(report_.bucket_file(signature_, kReducedFile));
-    if (!earlier || earlier->instructions.size() >= input.instructions.size()) return std::nullopt;
-    const ir::Words words = ir::serialize(*earlier);
-    if (search_.validation && !ir::validate(words, *search_.validation)) return std::nullopt;
-    const Result<bool> fails = observe(words, wanted);
-    return fails && *fails ? std::optional(*std::move(earlier)) : std::nullopt;
-  }
-
-  Result<std::optional<Shrunk>> finish(const Specimen& specimen, const reduce::Reduction& reduction, bool reproduced) {
-    Status written = write(kReducedFile, bytes_of(reduction.words));
-    if (written) written = io::write_module(report_.bucket_file(signature_, kAssemblyFile), reduction.words);
-    if (written) written = write(kOutputFile, transcript(seen_));
-    if (written) written = write(kScriptFile, reproducer_script(signature_, settings_));
-    if (!written) return written.error();
-    Shrunk shrunk{specimen.path,
-                  ir::count_instructions(specimen.words),
-                  ir::count_instructions(reduction.words),
-                  specimen.valid,
-                  reproduced,
-                  reduction.ending == reduce::Ending::Minimal,
-                  reduction.statistics.calls,
-                  reduction.statistics.seconds,
-                  reduction.statistics.history};
-    if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
-      shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
-    return std::optional(std::move(shrunk));
-  }
-
-  Status write(std::string_view name, std::string_view bytes) const {
-    return write_bucket_file(report_, signature_, name, bytes);
-  }
-
-  const std::string& signature_;
-  const ReportFolder& report_;
-  const Settings& settings_;
-  reduce::Options search_;
   oracle::Tool tool_;
+  oracle::WantedFailure wanted_;
+  std::string saved_path_;
   oracle::ToolRun seen_;
 };
+
+// One specimen's way through the workflow.
+struct Attempt {
+  const Specimen* specimen;
+  workflow::Outcome outcome;
+  oracle::ToolRun seen;
+};
+
+Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signature, const ReportFolder& report,
+                             const Settings& settings, const reduce::Options& search) {
+  Result<ir::Module> module = ir::parse(specimen.words);
+  if (!module) return module.error();
+  workflow::Task task{{*std::move(module), specimen.words}, search, workflow::Scrutiny::Brief};
+  if (!specimen.valid) task.options.validation.reset();
+  task.options.on_improvement = [&](ir::WordSpan best) {
+    return write_bucket_file(report, signature, kReducedFile, bytes_of(best));
+  };
+  BucketSubject subject(task, signature, settings, report.bucket_file(signature, kReducedFile));
+  Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
+  if (!outcome) return outcome.error();
+  return Attempt{&specimen, *std::move(outcome), subject.seen()};
+}
+
+// If the failure did not come back, the specimen is kept as it is.
+Result<std::optional<Shrunk>> keep(const Attempt& attempt, const std::string& signature, const ReportFolder& report,
+                                   const Settings& settings) {
+  const auto& [specimen, outcome, seen] = attempt;
+  const reduce::Reduction reduction = outcome.reduction.value_or(reduce::Reduction{specimen->words});
+  Status written = write_bucket_file(report, signature, kReducedFile, bytes_of(reduction.words));
+  if (written) written = io::write_module(report.bucket_file(signature, kAssemblyFile), reduction.words);
+  if (written) written = write_bucket_file(report, signature, kOutputFile, transcript(seen));
+  if (written) written = write_bucket_file(report, signature, kScriptFile, reproducer_script(signature, settings.tool));
+  if (!written) return written.error();
+  Shrunk shrunk{.source = specimen->path,
+                .instructions_before = ir::count_instructions(specimen->words),
+                .instructions_after = ir::count_instructions(reduction.words),
+                .valid = specimen->valid,
+                .reproduced = outcome.reduction && !outcome.result_is_flaky,
+                .minimal = reduction.ending == reduce::Ending::Minimal,
+                .calls = reduction.statistics.calls,
+                .seconds = reduction.statistics.seconds,
+                .history = reduction.statistics.history,
+                .empty_shader_fails = outcome.accepts_empty_shader};
+  if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
+    shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
+  return std::optional(std::move(shrunk));
+}
 
 }  // namespace
 
 Result<std::optional<Shrunk>> shrink_bucket(const Bucket& bucket, const ReportFolder& report, const Settings& settings,
                                             const reduce::Options& search) {
   const std::vector<Specimen> specimens = choose_specimens(bucket, settings);
-  BucketShrinker shrinker(bucket, report, settings, search);
+  std::optional<Attempt> first;
   for (const Specimen& specimen : specimens) {
-    Result<std::optional<Shrunk>> shrunk = shrinker.shrink(specimen);
-    if (!shrunk || *shrunk || search.stop.stop_requested()) return shrunk;
+    Result<Attempt> attempt = try_specimen(specimen, bucket.signature, report, settings, search);
+    if (!attempt) return attempt.error();
+    if (search.stop.stop_requested()) return std::optional<Shrunk>();
+    if (attempt->outcome.reduction) return keep(*attempt, bucket.signature, report, settings);
+    if (!first) first = *std::move(attempt);
   }
   // Without a specimen, the files were removed while we ran.
-  return specimens.empty() ? std::optional<Shrunk>() : shrinker.keep_unshrunk(specimens.front());
+  return first ? keep(*first, bucket.signature, report, settings) : std::optional<Shrunk>();
 }
 
 }  // namespace spvshrink::triage

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "triage/report_folder.h"
+#include "report/report_folder.h"
 #include "triage/triage.h"
 
 namespace spvshrink::triage {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <mutex>
 
+#include "report/reproducer.h"
 #include "support/files.h"
 #include "triage/classify.h"
 #include "triage/input_files.h"
 #include "triage/journal.h"
 #include "triage/parallel.h"
 #include "triage/report.h"
-#include "triage/reproducer.h"
 #include "triage/shrink_bucket.h"
 
 namespace spvshrink::triage {
@@ -21,9 +21,9 @@ namespace {
 std::string validation_conditions(const Settings& settings) {
   if (!settings.search.validation) return "none";
   const ir::ValidatorOptions& rules = *settings.search.validation;
-  return fmt::format("{}/{:d}{:d}{:d}{:d}{:d}{:d}", rules.target_env, rules.before_hlsl_legalization,
-                     rules.relax_block_layout, rules.relax_logical_pointer, rules.relax_struct_store,
-                     rules.scalar_block_layout, rules.skip_block_layout);
+  std::string text = rules.target_env + "/";
+  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches) text += rules.*rule.member ? '1' : '0';
+  return text;
 }
 
 Setup setup_of(const Settings& settings) {
@@ -96,7 +96,7 @@ Status shrink_new_buckets(const Settings& settings, const ReportFolder& report, 
   std::erase_if(buckets, [&](const Bucket& bucket) { return !needs_shrinking(bucket, report, settings.search); });
   if (buckets.empty() || settings.search.stop.stop_requested()) return {};
   for (const Bucket& bucket : buckets) findings.shrunk.erase(bucket.signature);
-  const std::string versions = describe_versions(settings);
+  const std::string versions = describe_versions(settings.tool.command, settings.driver, settings.search.stop);
   std::mutex mutex;
   const auto shrink = [&](size_t index, const std::stop_token& stop) -> Status {
     Bucket& bucket = buckets[index];

@@ -5,9 +5,12 @@
 #include "io/input.h"
 #include "oracle/repeat.h"
 #include "oracle/tool.h"
-#include "triage/findings.h"
+#include "report/findings.h"
 
 namespace spvshrink::triage {
+
+// A triage is there to fill a report, and speaks in its terms.
+using namespace report;
 
 constexpr double kDefaultTimeout = 20;
 constexpr uint64_t kDefaultMaxBytes = uint64_t{64} << 20;

@@ -70,6 +70,22 @@ class TriageTest(CliTest):
             self.assertEqual(run.returncode, status)
             self.assertIn(message, run.stderr)
 
+    def test_a_command_that_ignores_its_input_is_noticed(self) -> None:
+        self.assertEqual([bucket["empty_shader_fails"] for bucket in self.triage("--step-limit=0")["buckets"]], [False, False])
+        self.script("tool", "echo 'error: no licence' >&2; exit 1")
+        self.assertIn("empty shader", self.run_program("triage", "found", "-o", "report", "--", "./tool").stderr)
+        self.run_program("triage", "--merge", "report", "-o", "merged")
+        [bucket] = self.report("merged")["buckets"]
+        self.assertTrue(bucket["empty_shader_fails"])
+        for name in ("index.html", bucket["markdown"]):
+            self.assertIn("empty shader", (self.dir / "merged" / name).read_text())
+
+    def test_a_failure_that_does_not_come_back_is_kept_unshrunk(self) -> None:
+        self.script("tool", 'echo >> "$LOG"; [ "$(wc -l < "$LOG")" != 1 ] || { echo "error: once" >&2; exit 1; }')
+        [bucket] = self.triage("-j1")["buckets"]
+        self.assertEqual((bucket["reproduced"], bucket["instructions_after"]), (False, bucket["instructions_before"]))
+        self.assertIn("exited with status 0", (self.dir / "report" / bucket["output"]).read_text())
+
     def test_broken_hanging_and_huge_files_are_skipped(self) -> None:
         self.write("found/empty", "")
         self.write("found/cut.spv", self.binary().read_bytes()[:50])

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "failure/side_results.h"
-#include "oracle/script_test.h"
+#include "failure/tool_flags.h"
+#include "oracle/command/shell_text.h"
+#include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "support/files.h"
+#include "workflow/subjects/subjects.h"
 
 namespace spvshrink::cli {
 namespace {
-
-using ToolVerdict = oracle::ToolRun::Verdict;
 
 struct CrashRequest {
   ShrinkFlags shrink;
@@ -53,59 +53,14 @@ void mark_input_in_command(ShrinkFlags& flags) {
   *named = "@@";
 }
 
-// Why this run on the input gives nothing to keep, or "".
-std::string objection_to(const oracle::ToolRun& run, const CrashRequest& request) {
-  if (run.verdict == ToolVerdict::Unsupported) return "the device does not support the module";
-  if (run.verdict == ToolVerdict::TimedOut)
-    return "the command timed out; --hang SECONDS shrinks a hang, and --timeout gives it longer";
-  const std::string ending = describe_ending(run.process);
-  if (request.tool.hang && run.process.ending != ProcessResult::Ending::TimedOut)
-    return fmt::format("the command does not hang: it {} after {:.2f} s", ending, run.process.seconds);
-  if (!request.match) return run.verdict == ToolVerdict::Failed ? "" : "the command does not fail: it " + ending;
-  if (oracle::WantedFailure(*request.match, false).shown_by(run)) return "";
-  return "--match finds nothing in the output of the command, which " + ending;
-}
-
-// Under --repeat, the input has that many chances to fail.
-Result<oracle::ToolRun> run_tool_on_input(oracle::Tool& tool, const reduce::Trial& input, const CrashRequest& request,
-                                          FirstRun& cost) {
-  for (cost.calls = 1;; ++cost.calls) {
-    Result<oracle::ToolRun> run = tool.run(input.words, input.cancel);
-    if (!run) return Error{"cannot run the command: " + run.error().message};
-    cost.seconds = run->process.seconds;
-    if (objection_to(*run, request).empty() || cost.calls >= request.shrink.search.repetition.repeat) return run;
-  }
-}
-
-oracle::WantedFailure announce_failure(const oracle::ToolRun& run, const CrashRequest& request, const Input& input) {
-  const bool failed = run.verdict == ToolVerdict::Failed;
-  if (failed) print_note(fmt::format("Signature{}: {}", run.signature.weak ? " (weak)" : "", run.signature.text));
-  if (request.match) {
-    print_note(request.tool.hang ? "Keeping any hang that --match finds." : "Keeping whatever --match finds.");
-    return {*request.match, failed};
-  }
-  if (run.signature.weak && !request.tool.hang)
-    print_warning("no message or stack identifies this failure, so the result may fail for another reason");
-  return {run.signature.text, input.module};
-}
-
-Status shrink_failure(Shrinker& shrinker, oracle::Tool& tool, const oracle::WantedFailure& wanted,
-                      const CrashRequest& request, FirstRun first_run) {
-  oracle::OtherFailures others;
-  const auto test = [&](const reduce::Trial& trial) -> Result<bool> {
-    const Result<oracle::ToolRun> run = tool.run(trial.words, trial.cancel);
-    if (!run) return run.error();
-    if (wanted.shown_by(*run)) return true;
-    others.note(*run, trial.words);
-    return false;
-  };
-  const Result<reduce::Reduction> reduction = shrinker.run(test, first_run);
-  if (!reduction) return reduction.error();
-  const std::stop_token stop = shrinker.options().stop;
-  Status saved = save_other_failures(others, request.shrink.out);
-  if (!saved || !request.shrink_arguments || stop.stop_requested()) return saved;
-  // Last, so that OUT fails under the whole command as well as under the short one.
-  return print_shrunk_command(request.shrink, tool.settings(), wanted, {reduction->words, 0, stop});
+Status print_shrunk_command(const ShrinkFlags& flags, const oracle::CommandLine& given,
+                            const oracle::CommandLine& least) {
+  print_note(fmt::format("The failure needs {} of the command's {}:", least.words.size() - 1,
+                         counted(given.words.size() - 1, "argument")));
+  const std::string text = oracle::shell_text(least, oracle::shell_quoted(flags.out));
+  if (flags.out != "-" && flags.stats_json != "-") return print_result(text + "\n");
+  print_note(text);
+  return {};
 }
 
 }  // namespace
@@ -116,31 +71,16 @@ Result<int> crash_command(Flags& flags, Session& session) {
   if (const std::optional<int> status = flags.parse()) return *status;
   apply_vulkan_rules(request.tool, request.shrink.search);
 
-  Result<Shrinker> shrinker = Shrinker::prepare(request.shrink, session);
-  if (!shrinker) return shrinker.error();
-  mark_input_in_command(request.shrink);
-  const Result<ChosenTool> chosen = choose_tool(request.tool, request.shrink.command, request.shrink.search);
+  ShrinkFlags& shrink = request.shrink;
+  Result<workflow::Task> task = prepare_task(shrink, session);
+  if (!task) return task.error();
+  mark_input_in_command(shrink);
+  const Result<ChosenTool> chosen = choose_tool(request.tool, shrink.command, shrink.search);
   if (!chosen) return chosen.error();
-  shrinker->options().jobs = chosen->jobs;
-  const std::optional<double> timeout = chosen->settings.limits.seconds;
-  oracle::Tool tool(chosen->settings);
-  tool.set_timeout(timeout.value_or(oracle::kFirstRunTimeout));
-
-  FirstRun cost;
-  const Result<oracle::ToolRun> first =
-      run_tool_on_input(tool, {shrinker->input().words, 0, session.stop_token()}, request, cost);
-  if (!first) return first.error();
-  if (first->verdict == ToolVerdict::Cancelled) return kExitError;
-  if (const std::string objection = objection_to(*first, request); !objection.empty()) {
-    print_error({io::input_name(request.shrink.in) + ": " + objection});
-    print_command_output(first->output());
-    return first->verdict == ToolVerdict::Unsupported ? kExitUnsupported : kExitError;
-  }
-
-  tool.set_timeout(timeout.value_or(oracle::default_timeout(cost.seconds)));
-  const oracle::WantedFailure wanted = announce_failure(*first, request, shrinker->input());
-  const Status done = shrink_failure(*shrinker, tool, wanted, request, cost);
-  return done ? Result<int>(kExitDone) : done.error();
+  task->options.jobs = chosen->jobs;
+  workflow::CrashSettings settings{chosen->settings, request.match, shrink.out, shrink.command};
+  if (request.shrink_arguments) settings.on_shrunk_command = std::bind_front(print_shrunk_command, std::cref(shrink));
+  return run_task(*task, *workflow::crash_subject(*task, std::move(settings), shrink.search.repetition), shrink);
 }
 
 }  // namespace spvshrink::cli

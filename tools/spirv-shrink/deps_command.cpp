@@ -6,13 +6,15 @@
 namespace spvshrink::cli {
 namespace {
 
+using report::DepsReport;
+
 struct DepsFlags {
   std::string path;
   std::string format = "text";
   std::string direction;
   std::string check;
   bool loops = false;
-  DepsQuery query;
+  report::DepsQuery query;
   InputFlags input;
 };
 
@@ -67,11 +69,12 @@ Result<int> deps_command(Flags& flags, Session& /*session*/) {
   if (!input) return input.error();
   const ir::Context context(std::move(input->module));
   if (deps.loops) {
-    const Status printed = print_result((deps.format == "json" ? loops_as_json : loops_as_text)(loop_reports(context)));
+    const Status printed = print_result(
+        (deps.format == "json" ? report::loops_as_json : report::loops_as_text)(report::loop_reports(context)));
     return printed ? Result<int>(kExitDone) : printed.error();
   }
-  const Result<DepsReport> report =
-      deps.check.empty() ? graph_report(context, deps.query) : timing_report(context, deps.query.uniformity);
+  const Result<DepsReport> report = deps.check.empty() ? report::graph_report(context, deps.query)
+                                                       : report::timing_report(context, deps.query.uniformity);
   if (!report) return Error{deps.path + ": " + report.error().message};
   if (const Status printed = print_result(formatted_deps(*report, deps.format)); !printed) return printed.error();
   return report->findings && !report->findings->empty() ? kExitFound : kExitDone;

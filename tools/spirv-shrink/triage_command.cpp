@@ -5,8 +5,8 @@
 
 #include "failure/tool_flags.h"
 #include "oracle/command/output_text.h"
+#include "report/report_folder.h"
 #include "subcommands.h"
-#include "triage/report_folder.h"
 #include "triage/triage.h"
 
 namespace spvshrink::cli {
@@ -20,7 +20,7 @@ struct TriageRequest {
   bool merge = false;
 };
 
-Status read_shard(const std::string& text, triage::Shard& shard) {
+Status read_shard(const std::string& text, report::Shard& shard) {
   const bool numbers = read_value(std::string(oracle::before(text, "/")), shard.index) &&
                        read_value(std::string(oracle::after(text, "/")), shard.count);
   if (numbers && shard.index >= 1 && shard.index <= shard.count) return {};
@@ -65,14 +65,16 @@ void show_triage_progress(triage::Settings& settings, const Session& session) {
     print_note(fmt::format("{}Ran {} of {} in {:.1f} s", terminal && std::exchange(shown, true) ? "\033[A\033[K" : "",
                            done, counted(total, "new input"), shown_at));
   };
-  settings.on_bucket = [](const triage::Bucket& bucket) {
+  settings.on_bucket = [](const report::Bucket& bucket) {
     print_note(fmt::format("Shrank {} -> {}: {}", bucket.shrunk->instructions_before,
                            counted(bucket.shrunk->instructions_after, "instruction"), bucket.signature));
+    if (bucket.shrunk->empty_shader_fails)
+      print_warning("the command fails in the same way on an empty shader; does it look at its input?");
   };
   settings.on_note = [](const std::string& note) { print_note(note); };
 }
 
-Result<triage::Findings> triage_inputs(TriageRequest& request, Session& session) {
+Result<report::Findings> triage_inputs(TriageRequest& request, Session& session) {
   apply_vulkan_rules(request.tool, request.search);
   Result<reduce::Options> search = search_options(request.search, session);
   if (!search) return search.error();
@@ -93,16 +95,16 @@ Result<triage::Findings> triage_inputs(TriageRequest& request, Session& session)
   return triage::run_triage(settings);
 }
 
-void print_triage_summary(const triage::Findings& findings, const std::string& report) {
-  using Kind = triage::Outcome::Kind;
-  const std::vector<triage::Bucket> buckets = triage::buckets_of(findings);
+void print_triage_summary(const report::Findings& findings, const std::string& report) {
+  using Kind = report::Outcome::Kind;
+  const std::vector<report::Bucket> buckets = report::buckets_of(findings);
   print_note(fmt::format("{}: {} passed, {} skipped, {} failed in {}", counted(findings.inputs.size(), "input"),
                          count_inputs(findings, Kind::Passed), count_inputs(findings, Kind::Skipped),
                          count_inputs(findings, Kind::Failed), counted(buckets.size(), "bucket")));
-  for (const triage::Bucket& bucket : buckets)
+  for (const report::Bucket& bucket : buckets)
     print_note(fmt::format("{:7}  {}{}", bucket.inputs.size(), bucket.signature, bucket.weak ? " (weak)" : ""));
   if (!findings.complete) print_note("Stopped early. The same command goes on from here.");
-  print_note(fmt::format("Report: {}{}{}", report, report.ends_with('/') ? "" : "/", triage::kPageFile));
+  print_note(fmt::format("Report: {}{}{}", report, report.ends_with('/') ? "" : "/", report::kPageFile));
 }
 
 }  // namespace
@@ -111,7 +113,7 @@ Result<int> triage_command(Flags& flags, Session& session) {
   TriageRequest request;
   declare_triage_request(flags, request);
   if (const std::optional<int> status = flags.parse()) return *status;
-  const Result<triage::Findings> findings =
+  const Result<report::Findings> findings =
       request.merge ? triage::merge_reports(request.settings.places, request.settings.report)
                     : triage_inputs(request, session);
   if (!findings) return findings.error();

@@ -35,15 +35,9 @@ std::vector<std::string> compile_only_command(const ToolFlags& tool, const Searc
                                               const std::string& program) {
   std::vector<std::string> words = driver_variables();
   words.insert(words.end(), {program, "run", "@@", "--compile-only"});
-  const ir::ValidatorOptions& rules = search.input.validator;
-  for (const auto& [given, flag] : {std::pair{search.input.no_validate, "--no-validate"},
-                                    {rules.before_hlsl_legalization, "--before-hlsl-legalization"},
-                                    {rules.relax_block_layout, "--relax-block-layout"},
-                                    {rules.relax_logical_pointer, "--relax-logical-pointer"},
-                                    {rules.relax_struct_store, "--relax-struct-store"},
-                                    {rules.scalar_block_layout, "--scalar-block-layout"},
-                                    {rules.skip_block_layout, "--skip-block-layout"}})
-    if (given) words.emplace_back(flag);
+  if (search.input.no_validate) words.emplace_back("--no-validate");
+  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
+    if (search.input.validator.*rule.member) words.emplace_back(rule.flag);
   if (!tool.device.empty()) words.push_back("--device=" + tool.device);
   if (!search.input.source.entry.empty()) words.push_back("--entry=" + search.input.source.entry);
   for (const std::string& partner : tool.partners) words.push_back("--with=" + partner);

@@ -12,7 +12,6 @@ void add_input_flags(Flags& flags, InputFlags& input) {
   flags.add("-D", "NAME[=VALUE]", input.source.defines, "Define a macro");
 
   flags.section("Validation");
-  ir::ValidatorOptions& rules = input.validator;
   const auto read_environment = [&input](const std::string& name) -> Status {
     if (!ir::is_target_env(name)) return Error{"'" + name + "' is not an environment such as vulkan1.1 or spv1.5"};
     input.source.target_env = input.validator.target_env = name;
@@ -21,13 +20,8 @@ void add_input_flags(Flags& flags, InputFlags& input) {
   flags.add_custom("--target-env", "ENV", read_environment,
                    "Whose rules apply, such as vulkan1.1 (default: universal)");
   flags.add_switch("--no-validate", input.no_validate, "Never call the validator; take anything that parses");
-  flags.add_switch("--before-hlsl-legalization", rules.before_hlsl_legalization,
-                   "Allow what HLSL legalization removes");
-  flags.add_switch("--relax-block-layout", rules.relax_block_layout, "Allow VK_KHR_relaxed_block_layout");
-  flags.add_switch("--relax-logical-pointer", rules.relax_logical_pointer, "Allow pointers in variables and results");
-  flags.add_switch("--relax-struct-store", rules.relax_struct_store, "Allow stores between structs of one layout");
-  flags.add_switch("--scalar-block-layout", rules.scalar_block_layout, "Allow VK_EXT_scalar_block_layout");
-  flags.add_switch("--skip-block-layout", rules.skip_block_layout, "Do not check block layouts");
+  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
+    flags.add_switch(rule.flag, input.validator.*rule.member, rule.summary);
   flags.section("Options");
 }
 

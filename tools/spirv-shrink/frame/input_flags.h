@@ -5,7 +5,7 @@
 
 #include "frame/flags.h"
 #include "io/input.h"
-#include "ir/validator.h"
+#include "workflow/workflow.h"
 
 namespace spvshrink::cli {
 
@@ -27,11 +27,7 @@ void add_input_flags(Flags& flags, InputFlags& input);
 // Declares a required -o.
 void add_output_flag(Flags& flags, std::string& path);
 
-struct Input {
-  ir::Module module;
-  ir::Words words;
-  double validator_seconds = 0;
-};
+using workflow::Input;
 
 // Reads a module in any format and validates it, unless told not to. Any number of threads may call it.
 Result<Input> load_input(const std::string& path, const InputFlags& flags);

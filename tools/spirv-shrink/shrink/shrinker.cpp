@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "io/output.h"
+#include "report/summary.h"
 #include "shrink/progress_display.h"
-#include "shrink/run_report.h"
-#include "shrink/test_checks.h"
-#include "support/deadline.h"
+#include "subcommands.h"
 #include "support/files.h"
 
 namespace spvshrink::cli {
@@ -26,6 +25,13 @@ Status check_outputs(const ShrinkFlags& flags) {
   return io::check_output(flags.stats_json);
 }
 
+int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
+  print_error({io::input_name(in) + ": " + refusal.reason});
+  print_command_output(refusal.output);
+  if (refusal.cause == workflow::Refusal::Cause::Unsupported) return kExitUnsupported;
+  return refusal.cause == workflow::Refusal::Cause::DeviceLost ? kExitDeviceLost : kExitError;
+}
+
 }  // namespace
 
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs) {
@@ -39,7 +45,7 @@ void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& defa
   flags.section("Options");
 }
 
-Result<Shrinker> Shrinker::prepare(const ShrinkFlags& flags, Session& session) {
+Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
   if (const Status writable = check_outputs(flags); !writable) return writable.error();
   Result<Input> input = load_input(flags.in, flags.search.input);
   if (!input) return input.error();
@@ -50,53 +56,38 @@ Result<Shrinker> Shrinker::prepare(const ShrinkFlags& flags, Session& session) {
   if (options->target_function != ir::Id::None && !defines_function(input->module, options->target_function))
     return Error{io::input_name(flags.in) + ": --target-function: no function has the id " +
                  std::to_string(ir::raw(options->target_function))};
-  return Shrinker(flags, session, *std::move(input), *std::move(options));
+  return workflow::Task{.input = *std::move(input),
+                        .options = *std::move(options),
+                        .events = {.on_note = print_note, .on_warning = print_warning},
+                        .seconds_spent = [&session] { return session.seconds(); }};
 }
 
-Result<reduce::Reduction> Shrinker::run(const reduce::Test& test, FirstRun first_run) {
-  const std::string& out = flags_->out;
-  const bool replaceable = io::is_replaceable(out);
+Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags) {
+  // A file always holds the best so far; a stream gets only the result.
+  const bool replaceable = io::is_replaceable(flags.out);
+  const auto save = [&flags](ir::WordSpan words) { return io::write_module(flags.out, words); };
   if (replaceable) {
-    if (const Status saved = io::write_module(out, input_.words); !saved) return saved.error();
-    options_.on_improvement = [&out](ir::WordSpan best) { return io::write_module(out, best); };
+    task.events.on_confirmed = [&] { return save(task.input.words); };
+    task.options.on_improvement = save;
   }
+  std::optional<ProgressDisplay> display;
+  task.events.on_search_start = [&] { display.emplace(task.input.module.instructions.size()); };
+  task.options.on_progress = [&](const reduce::Progress& progress) { display->update(progress); };
+  task.events.on_search_end = [&](ir::WordSpan result) {
+    display.reset();
+    return replaceable ? Status() : save(result);
+  };
+  task.events.on_checked = [&](const workflow::Outcome& outcome) -> Status {
+    print_note(report::summary_line(task, outcome, flags.out));
+    if (flags.stats_json.empty()) return {};
+    const std::string json = report::statistics_json(task, outcome);
+    return flags.stats_json == "-" ? print_result(json) : write_file_atomically(flags.stats_json, json);
+  };
 
-  const reduce::Test judge = oracle::repeated(test, flags_->search.repetition);
-  const Deadline deadline(options_.stop, time_left());
-  TestChecks checks(judge, options_, first_run.seconds);
-  if (const Status checked = checks.before_search(input_.words, deadline.token()); !checked) return checked.error();
-
-  Result<reduce::Reduction> reduction = search(checks.search_test());
-  if (!reduction) return reduction;
-  if (const Status saved = replaceable ? Status() : io::write_module(out, reduction->words); !saved)
-    return saved.error();
-
-  size_t calls_left = options_.step_limit.value_or(SIZE_MAX);
-  calls_left -= std::min(calls_left, reduction->statistics.calls);
-  if (reduction->ending == reduce::Ending::TimeLimit) calls_left = std::min<size_t>(calls_left, 1);
-  if (reduction->words == input_.words) calls_left = 0;
-  if (const Status checked = checks.after_search(reduction->words, calls_left); !checked) return checked.error();
-
-  const RunReport report{input_, *reduction, options_.jobs, first_run.calls + checks.calls(), session_->seconds()};
-  print_summary(report, out);
-  if (!flags_->stats_json.empty())
-    if (const Status saved = write_statistics(report, flags_->stats_json); !saved) return saved.error();
-  return reduction;
-}
-
-std::optional<std::chrono::duration<double>> Shrinker::time_left() const {
-  if (!options_.max_time) return std::nullopt;
-  return std::chrono::duration<double>(std::max(0.0, options_.max_time->count() - session_->seconds()));
-}
-
-Result<reduce::Reduction> Shrinker::search(const reduce::Test& test) {
-  ProgressDisplay display(input_.module.instructions.size());
-  reduce::Options options = options_;
-  options.max_time = time_left();
-  // The step limit covers the check of the result, so the search leaves a call for it.
-  if (options.step_limit > size_t{1}) --*options.step_limit;
-  options.on_progress = [&display](const reduce::Progress& progress) { display.update(progress); };
-  return reduce::reduce(std::move(input_.module), test, options);
+  const Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
+  if (!outcome) return outcome.error();
+  if (outcome->refusal) return explain_refusal(*outcome->refusal, flags.in);
+  return outcome->reduction ? kExitDone : kExitError;
 }
 
 }  // namespace spvshrink::cli

@@ -1,0 +1,54 @@
+#include "report/findings.h"
+
+#include <algorithm>
+
+namespace spvshrink::report {
+
+std::vector<Bucket> buckets_of(const Findings& findings) {
+  std::map<std::string_view, Bucket> by_signature;
+  for (const InputFile& input : findings.inputs) {
+    if (input.outcome == nullptr || input.outcome->kind != Outcome::Kind::Failed) continue;
+    Bucket& bucket = by_signature[input.outcome->text];
+    bucket.weak = input.outcome->weak;
+    bucket.inputs.push_back(&input);
+  }
+  std::vector<Bucket> buckets;
+  for (auto& [signature, bucket] : by_signature) {
+    bucket.signature = signature;
+    const auto shrunk = findings.shrunk.find(bucket.signature);
+    if (shrunk != findings.shrunk.end()) bucket.shrunk = &shrunk->second;
+    buckets.push_back(std::move(bucket));
+  }
+  std::stable_sort(buckets.begin(), buckets.end(),
+                   [](const Bucket& a, const Bucket& b) { return a.inputs.size() > b.inputs.size(); });
+  return buckets;
+}
+
+size_t count_inputs(const Findings& findings, Outcome::Kind kind) {
+  return static_cast<size_t>(std::count_if(findings.inputs.begin(), findings.inputs.end(), [&](const InputFile& input) {
+    return input.outcome != nullptr && input.outcome->kind == kind;
+  }));
+}
+
+void sort_inputs(std::vector<InputFile>& inputs) {
+  std::sort(inputs.begin(), inputs.end(), [](const InputFile& a, const InputFile& b) { return a.path < b.path; });
+  const auto same_path = [](const InputFile& a, const InputFile& b) { return a.path == b.path; };
+  inputs.erase(std::unique(inputs.begin(), inputs.end(), same_path), inputs.end());
+}
+
+std::vector<std::string> caveats_of(const Bucket& bucket) {
+  std::vector<std::string> caveats;
+  if (bucket.weak) caveats.emplace_back("The signature is weak: different failures may share it.");
+  if (bucket.shrunk == nullptr) {
+    caveats.emplace_back("It is not shrunk yet: run the triage again.");
+    return caveats;
+  }
+  if (!bucket.shrunk->valid) caveats.emplace_back("The shader is not valid SPIR-V, and neither was its input.");
+  if (!bucket.shrunk->reproduced) caveats.emplace_back("The failure is flaky: it did not come back on a second run.");
+  if (bucket.shrunk->empty_shader_fails)
+    caveats.emplace_back("The command fails in the same way on an empty shader, so this one may say little.");
+  if (!bucket.shrunk->minimal) caveats.emplace_back("A limit ended the search, so the shader may shrink further.");
+  return caveats;
+}
+
+}  // namespace spvshrink::report

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "reduce/search/reducer.h"
+
+// What a report shows. No shader and no output is kept here, so an input costs little more than its path.
+namespace spvshrink::report {
+
+struct Shard {
+  unsigned index = 1;  // From 1 to `count`.
+  unsigned count = 1;
+
+  bool operator==(const Shard&) const = default;
+};
+
+// What the results depend on.
+struct Setup {
+  std::string command;     // As typed, with @@ for the shader. A report never mixes two.
+  std::string conditions;  // The program's build and the flags that can change any result.
+  std::string limits;      // The flags that only decide what is skipped.
+  Shard shard;
+};
+
+struct Outcome {
+  enum class Kind : uint8_t { Passed, Failed, Skipped };
+
+  Kind kind = Kind::Passed;
+  std::string text;  // The signature, or the reason for skipping.
+  bool weak = false;
+
+  auto operator<=>(const Outcome&) const = default;
+};
+
+struct InputFile {
+  std::string path;
+  uint64_t stamp = 0;  // Changes when the file does.
+  size_t instructions = 0;
+  const Outcome* outcome = nullptr;  // Null until it has been run.
+};
+
+// The reduction of one bucket. The shader itself is in the bucket's folder.
+struct Shrunk {
+  std::string source;  // The input that it started from.
+  size_t instructions_before = 0;
+  size_t instructions_after = 0;
+  bool valid = true;       // False if no input of the bucket passes the validator.
+  bool reproduced = true;  // False if the failure did not come back, so that nothing could be shrunk.
+  bool minimal = true;     // False if a limit ended the search.
+  size_t calls = 0;
+  double seconds = 0;
+  std::vector<reduce::SizeAtTime> history;
+  std::string versions;             // Of the tool and the driver, a line each.
+  bool empty_shader_fails = false;  // In the same way, so the command may not look at its input.
+};
+
+struct Findings {
+  Findings() = default;
+  Findings(Findings&&) = default;  // A copy would point at the original's outcomes.
+  Findings& operator=(Findings&&) = default;
+
+  // The one copy of `outcome` that all inputs with it point at.
+  const Outcome* shared(Outcome outcome) { return &*outcomes.insert(std::move(outcome)).first; }
+
+  Setup setup;
+  std::vector<InputFile> inputs;         // By path.
+  std::map<std::string, Shrunk> shrunk;  // By signature.
+  bool complete = false;
+  std::set<Outcome> outcomes;
+};
+
+struct Bucket {
+  std::string signature;
+  bool weak = false;
+  std::vector<const InputFile*> inputs;  // By path.
+  const Shrunk* shrunk = nullptr;        // Null if the run stopped first.
+};
+
+// The most frequent first. They point into `findings`.
+std::vector<Bucket> buckets_of(const Findings& findings);
+
+size_t count_inputs(const Findings& findings, Outcome::Kind kind);
+
+// Sorts by path and keeps one of each.
+void sort_inputs(std::vector<InputFile>& inputs);
+
+// What a reader of the bucket should be warned of, a sentence each.
+std::vector<std::string> caveats_of(const Bucket& bucket);
+
+}  // namespace spvshrink::report

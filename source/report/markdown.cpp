@@ -1,0 +1,73 @@
+#include "report/markdown.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "oracle/command/output_text.h"
+#include "report/report_folder.h"
+
+namespace spvshrink::report {
+namespace {
+
+// More backticks than the text has in a row, so that nothing in it can end the code.
+std::string fence_for(std::string_view text, size_t least) {
+  size_t run = 0;
+  for (const char c : text) {
+    run = c == '`' ? run + 1 : 0;
+    least = std::max(least, run + 1);
+  }
+  return std::string(least, '`');
+}
+
+std::string code_span(std::string_view bytes) {
+  std::string text = oracle::printable(bytes);
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, 1), oracle::contains(text, "`") ? " " : "", text);
+}
+
+std::string code_block(std::string_view text) { return fmt::format("{0}\n{1}{0}\n", fence_for(text, 3), text); }
+
+}  // namespace
+
+std::string excerpt(std::string_view text, size_t most_lines) {
+  constexpr size_t kLongestExcerptLine = 1000;
+  const std::string clean = oracle::printable(text);
+  const std::vector<std::string_view> lines = oracle::split_lines(clean);
+  std::string kept;
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (lines.size() > most_lines && at == most_lines / 2) {
+      kept += fmt::format("[{} lines left out]\n", lines.size() - most_lines);
+      at += lines.size() - most_lines;
+    }
+    kept += oracle::shortened(lines[at], kLongestExcerptLine);
+    kept += lines[at].size() > kLongestExcerptLine ? " [...]\n" : "\n";
+  }
+  return kept;
+}
+
+std::string bug_report_markdown(const Bucket& bucket, std::string_view command, std::string_view assembly,
+                                std::string_view output) {
+  constexpr size_t kOutputLines = 60;
+  constexpr size_t kAssemblyLines = 600;
+  const Shrunk& shrunk = *bucket.shrunk;
+  std::string text = fmt::format(
+      "# {}\n\nInputs that fail this way: {}. The shader below has {} instructions; spirv-shrink made it from {}, "
+      "which has {}.\n",
+      code_span(bucket.signature), bucket.inputs.size(), shrunk.instructions_after,
+      code_span(oracle::last_part(shrunk.source, '/')), shrunk.instructions_before);
+  for (const std::string& caveat : caveats_of(bucket)) text += caveat + "\n";
+
+  const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
+  std::string invocation;
+  for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
+    invocation.append(oracle::before(command, "@@")).append(kReducedFile);
+  const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}{}\n", version,
+                                        kAssemblyFile, kReducedFile, invocation, command);
+  text += "\n## To reproduce\n\n" + code_block(oracle::printable(steps));
+  text += "\n## Output\n\n" + code_block(excerpt(output, kOutputLines));
+  text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));
+  return text + "\n## Versions\n\n" + code_block(excerpt(shrunk.versions, kOutputLines));
+}
+
+}  // namespace spvshrink::report

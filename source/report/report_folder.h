@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+
+#include "report/findings.h"
+#include "support/descriptor.h"
+
+namespace spvshrink::report {
+
+constexpr const char* kJournalFile = "journal.jsonl";
+constexpr const char* kJsonFile = "report.json";
+constexpr const char* kPageFile = "index.html";
+
+// In each bucket's folder.
+constexpr const char* kReducedFile = "reduced.spv";
+constexpr const char* kAssemblyFile = "reduced.spvasm";
+constexpr const char* kOutputFile = "output.txt";
+constexpr const char* kScriptFile = "reproduce.sh";
+constexpr const char* kMarkdownFile = "report.md";
+inline constexpr std::array kReductionFiles = {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile};
+inline constexpr std::array kBucketFiles = {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile, kMarkdownFile};
+
+// The bucket's folder within a report. It depends only on the signature, and needs no quoting anywhere.
+std::string bucket_folder(const std::string& signature);
+
+// A report's folder, which no other triage can use while this object lives.
+class ReportFolder {
+ public:
+  // Makes it if need be. Refuses one where we would overwrite files that are not a report's.
+  static Result<ReportFolder> open(const std::string& path);
+
+  std::string file(std::string_view name) const { return path_ + "/" + std::string(name); }
+  std::string bucket_file(const std::string& signature, std::string_view name) const {
+    return file(bucket_folder(signature)) + "/" + std::string(name);
+  }
+
+  // Whether all that a reduction leaves is there.
+  bool has_reduction(const std::string& signature) const;
+  // Files that we did not write stay, and so does a folder that holds some.
+  void remove_buckets_except(const std::vector<Bucket>& buckets) const;
+
+ private:
+  ReportFolder(std::string path, Descriptor lock) : path_(std::move(path)), lock_(std::move(lock)) {}
+
+  std::string path_;
+  Descriptor lock_;
+};
+
+// Writes one of a bucket's files atomically, making the script executable.
+Status write_bucket_file(const ReportFolder& report, const std::string& signature, std::string_view name,
+                         std::string_view bytes);
+
+}  // namespace spvshrink::report

@@ -1,0 +1,74 @@
+#include "report/report_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "report/report_folder.h"
+
+// The lists of inputs can be long, so the document is written piece by piece.
+namespace spvshrink::report {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string json_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+void write_member(std::ostream& file, std::string_view indent, std::string_view name, const Json& value) {
+  file << indent << '"' << name << "\": " << json_text(value) << ",\n";
+}
+
+void write_bucket_json(std::ostream& file, const Bucket& bucket) {
+  const auto member = [&](std::string_view name, const Json& value) { write_member(file, "      ", name, value); };
+  const auto path_of = [&](const char* name) {
+    return bucket.shrunk != nullptr ? Json(bucket_folder(bucket.signature) + "/" + name) : Json();
+  };
+  file << "    {\n";
+  member("signature", bucket.signature);
+  member("weak", bucket.weak);
+  member("reduced", path_of(kReducedFile));
+  if (const Shrunk* shrunk = bucket.shrunk) {
+    member("disassembly", path_of(kAssemblyFile));
+    member("output", path_of(kOutputFile));
+    member("script", path_of(kScriptFile));
+    member("markdown", path_of(kMarkdownFile));
+    member("source", shrunk->source);
+    member("instructions_before", shrunk->instructions_before);
+    member("instructions_after", shrunk->instructions_after);
+    member("valid", shrunk->valid);
+    member("reproduced", shrunk->reproduced);
+    member("minimal", shrunk->minimal);
+    member("empty_shader_fails", shrunk->empty_shader_fails);
+    member("calls", shrunk->calls);
+    member("seconds", shrunk->seconds);
+    member("versions", shrunk->versions);
+  }
+  file << "      \"inputs\": [";
+  const char* separator = "\n";
+  for (const InputFile* input : bucket.inputs)
+    file << std::exchange(separator, ",\n") << "        " << json_text(input->path);
+  file << "\n      ]\n    }";
+}
+
+}  // namespace
+
+void write_report_json(std::ostream& file, const Findings& findings, const std::vector<Bucket>& buckets) {
+  const auto member = [&](std::string_view name, const Json& value) { write_member(file, "  ", name, value); };
+  file << "{\n";
+  member("version", kReportVersion);
+  member("command", findings.setup.command);
+  member("shard", Json::array({findings.setup.shard.index, findings.setup.shard.count}));
+  member("complete", findings.complete);
+  member("total", findings.inputs.size());
+  member("passed", count_inputs(findings, Outcome::Kind::Passed));
+  file << "  \"buckets\": [";
+  const char* separator = "\n";
+  for (const Bucket& bucket : buckets) write_bucket_json(file << std::exchange(separator, ",\n"), bucket);
+  file << "\n  ],\n  \"skipped\": [";
+  separator = "\n";
+  for (const InputFile& input : findings.inputs)
+    if (input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Skipped)
+      file << std::exchange(separator, ",\n") << "    "
+           << json_text({{"path", input.path}, {"reason", input.outcome->text}});
+  file << "\n  ]\n}\n";
+}
+
+}  // namespace spvshrink::report

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+
+#include "report/findings.h"
+
+namespace spvshrink::report {
+
+// Fields may be added within a version, but none is removed or changes its meaning.
+constexpr int kReportVersion = 1;
+
+void write_report_json(std::ostream& file, const Findings& findings, const std::vector<Bucket>& buckets);
+
+}  // namespace spvshrink::report

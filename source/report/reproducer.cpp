@@ -1,0 +1,99 @@
+#include "report/reproducer.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "oracle/command/output_text.h"
+#include "oracle/command/shell_text.h"
+#include "report/report_folder.h"
+#include "support/descriptor.h"
+#include "support/files.h"
+#include "support/temp_folder.h"
+
+namespace spvshrink::report {
+namespace {
+
+// A script would take --version for a shader.
+bool is_native_program(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string magic(4, '\0');
+  return file && read(file.get(), magic.data(), magic.size()) == 4 && magic == "\177ELF";
+}
+
+// The first line that a command prints, or "" if it fails.
+std::string first_line_from(Command command, const std::stop_token& stop) {
+  constexpr double kPatienceSeconds = 5;
+  constexpr size_t kLongestAnswer = 200;
+  const Result<TempFolder> scratch = TempFolder::create();
+  if (!scratch) return "";
+  command.folder = scratch->path();
+  command.limits.seconds = kPatienceSeconds;
+  const Result<ProcessResult> result = run_process(command, stop);
+  if (!result || !result->succeeded()) return "";
+  const std::string text = oracle::printable(result->out.empty() ? result->err : result->out);
+  return std::string(oracle::shortened(oracle::before(oracle::trimmed(text), "\n"), kLongestAnswer));
+}
+
+// Distributions often build without a version of the tool's own.
+std::string debian_package_of(const std::string& program, const std::stop_token& stop) {
+  if (!program.starts_with("/usr/")) return "";
+  const std::string owner = first_line_from({{"dpkg-query", "--search", program}}, stop);
+  if (owner.empty()) return "";
+  return first_line_from(
+      {{"dpkg-query", "--show", "--showformat=${Package} ${Version}", std::string(oracle::before(owner, ": "))}}, stop);
+}
+
+std::string tool_versions(const oracle::CommandLine& line, const std::stop_token& stop) {
+  const Result<std::string> program = find_program(Command{line.words, line.environment});
+  if (!program) return "";
+  std::string version;
+  for (const char* flag : {"--version", "--revision"})
+    if (version.empty() && is_native_program(*program))
+      version = first_line_from({{*program, flag}, line.environment}, stop);
+  const std::string package = debian_package_of(*program, stop);
+  return fmt::format("{}: {}\n{}", oracle::last_part(*program, '/'), version.empty() ? "version unknown" : version,
+                     package.empty() ? "" : "package: " + package + "\n");
+}
+
+}  // namespace
+
+std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool) {
+  // A signature is one line, so it cannot leave the comment.
+  std::string script = fmt::format(
+      "#!/bin/sh\n"
+      "# Expected: {}\n"
+      "# Runs the command on {}, or on the shader given, and exits as the command does.\n"
+      "scratch=$(mktemp -d) || exit\n"
+      "trap 'rm -rf \"$scratch\"' EXIT\n"
+      "shader=$scratch/shader.spv\n"
+      "cp -- \"${{1:-$(dirname -- \"$0\")/{}}}\" \"$shader\" || exit\n"
+      "cd {} || exit\n"
+      "ulimit -c 0\n",
+      signature, kReducedFile, kReducedFile,
+      tool.in_our_folder ? oracle::shell_quoted(absolute_path(".")) : "\"$scratch\"");
+  if (tool.limits.memory_bytes) script += fmt::format("ulimit -v {}\n", *tool.limits.memory_bytes >> 10);
+  if (tool.hang_is_failure) script += fmt::format("timeout -k 1 {:g} env ", tool.limits.seconds.value_or(0));
+  return script + oracle::shell_text(tool.command, "\"$shader\"") + "\n";
+}
+
+std::string transcript(const oracle::ToolRun& run) {
+  constexpr size_t kMostFrames = 16;
+  std::string text = oracle::printable(run.output());
+  if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  text += fmt::format("[The command {}.]\n", describe_ending(run.process));
+  for (size_t depth = 0; depth < std::min(run.stack.frames.size(), kMostFrames); ++depth)
+    text += fmt::format("  #{} {}\n", depth, oracle::printable(oracle::frame_name(run.stack.frames[depth])));
+  return text;
+}
+
+std::string describe_versions(const oracle::CommandLine& line, const std::string& driver, const std::stop_token& stop) {
+  std::string text = tool_versions(line, stop);
+  if (!driver.empty()) text += "device: " + driver + "\n";
+  if (utsname system{}; uname(&system) == 0) text += fmt::format("system: {} {}\n", system.sysname, system.machine);
+  return text;
+}
+
+}  // namespace spvshrink::report

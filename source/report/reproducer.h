@@ -1,0 +1,17 @@
+#pragma once
+
+#include "oracle/tool.h"
+
+// What someone else needs to see a failure.
+namespace spvshrink::report {
+
+// A POSIX shell script that runs the command on the reduced shader beside it, and exits as the command does.
+std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool);
+
+// What the command printed, how it ended and, if known, its stack.
+std::string transcript(const oracle::ToolRun& run);
+
+// The versions of the tool, the driver and the system, a line each. It asks the tool, unless that is a script.
+std::string describe_versions(const oracle::CommandLine& line, const std::string& driver, const std::stop_token& stop);
+
+}  // namespace spvshrink::report

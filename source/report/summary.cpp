@@ -1,0 +1,92 @@
+#include "report/summary.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/text.h"
+
+namespace spvshrink::report {
+namespace {
+
+constexpr int kStatisticsVersion = 1;
+
+struct EndingText {
+  const char* key;
+  const char* remark;
+};
+
+EndingText ending_text(reduce::Ending ending) {
+  switch (ending) {
+    case reduce::Ending::Minimal:
+      return {"minimal", ""};
+    case reduce::Ending::StepLimit:
+      return {"step-limit", "Reached the step limit. "};
+    case reduce::Ending::TimeLimit:
+      return {"time-limit", "Reached the time limit. "};
+    case reduce::Ending::Stopped:
+      break;
+  }
+  return {"stopped", "Stopped. "};
+}
+
+nlohmann::json module_size(ir::WordSpan words) {
+  return {{"instructions", ir::count_instructions(words)}, {"bytes", words.size_bytes()}};
+}
+
+double seconds_in(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+}  // namespace
+
+std::string summary_line(const workflow::Task& task, const workflow::Outcome& outcome, const std::string& out) {
+  const ir::Words& before = task.input.words;
+  const ir::Words& after = outcome.reduction->words;
+  const reduce::Statistics& statistics = outcome.reduction->statistics;
+  const std::string instructions = counted(ir::count_instructions(before), "instruction");
+  const std::string change = after == before ? "Nothing shrank: " + instructions
+                                             : fmt::format("Shrank {} to {} ({})", instructions,
+                                                           counted(ir::count_instructions(after), "instruction"),
+                                                           counted(after.size() * sizeof(uint32_t), "byte"));
+  return fmt::format("{}{}, {}, {:.1f} s. Wrote {}", ending_text(outcome.reduction->ending).remark, change,
+                     counted(statistics.calls + statistics.speculative_calls + outcome.check_calls, "test call"),
+                     task.seconds_spent(), out == "-" ? "to stdout" : out);
+}
+
+std::string statistics_json(const workflow::Task& task, const workflow::Outcome& outcome) {
+  const reduce::Statistics& statistics = outcome.reduction->statistics;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  nlohmann::json json{
+      {"version", kStatisticsVersion},
+      {"ending", ending_text(outcome.reduction->ending).key},
+      {"jobs", task.options.jobs},
+      {"input", module_size(task.input.words)},
+      {"output", module_size(outcome.reduction->words)},
+      {"calls", statistics.calls},
+      {"speculative_calls", statistics.speculative_calls},
+      {"check_calls", outcome.check_calls},
+      {"validations", statistics.validations + (task.input.validator_seconds > 0 ? 1 : 0)},
+      {"seconds", task.seconds_spent()},
+      {"test_seconds", statistics.test_seconds},
+      {"validator_seconds", statistics.validator_seconds + task.input.validator_seconds},
+      {"cpu_seconds", seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime)},
+      {"peak_rss_bytes", usage.ru_maxrss * 1024},
+      {"finders", nlohmann::json::array()},
+      {"history", nlohmann::json::array()},
+  };
+  for (const reduce::FinderStatistics& finder : statistics.finders)
+    json["finders"].push_back({{"name", finder.name},
+                               {"calls", finder.calls},
+                               {"successes", finder.successes},
+                               {"instructions_removed", finder.instructions_removed},
+                               {"invalid", finder.invalid}});
+  for (const reduce::SizeAtTime& point : statistics.history)
+    json["history"].push_back(
+        {{"seconds", point.seconds}, {"calls", point.calls}, {"instructions", point.instructions}});
+  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace spvshrink::report

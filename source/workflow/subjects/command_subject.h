@@ -1,0 +1,40 @@
+#pragma once
+
+#include "oracle/repeat.h"
+#include "oracle/script_test.h"
+#include "workflow/workflow.h"
+
+namespace spvshrink::workflow {
+
+struct RunPolicy {
+  oracle::Repetition repetition;
+  std::optional<double> timeout;  // Without it, the runs on the input set one for all later runs.
+  double first_timeout = oracle::kFirstRunTimeout;
+};
+
+// A subject that runs something outside this process, which may be flaky or hang. The task must outlive it.
+class CommandSubject : public Subject {
+ public:
+  CommandSubject(Task& task, RunPolicy policy) : task_(task), policy_(policy), on_input_(policy.repetition) {}
+
+  Result<bool> test(const reduce::Trial& trial) final;
+  Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override;
+  Status calibrate() override;
+
+ protected:
+  virtual Result<bool> run_once(const reduce::Trial& trial) = 0;
+  // The same, on one thread at a time: it remembers what it saw, and tells how long the run took.
+  virtual Result<bool> examine(const reduce::Trial& trial, double& seconds) = 0;
+  virtual Refusal refusal() const = 0;
+  virtual void set_timeout(double seconds) = 0;
+
+  // Repeats `examine` as often as a verdict on the input takes.
+  Result<bool> observe(const reduce::Trial& trial);
+  double later_timeout() const { return policy_.timeout.value_or(oracle::default_timeout(seconds_)); }
+
+  Task& task_;
+  RunPolicy policy_;
+  oracle::Repetition on_input_;
+};
+
+}  // namespace spvshrink::workflow

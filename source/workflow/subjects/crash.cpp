@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include "io/output.h"
+#include "oracle/command/anchored_command.h"
+#include "oracle/command/needless_flags.h"
+#include "oracle/other_failures.h"
+#include "oracle/wanted_failure.h"
+#include "support/hash.h"
+#include "support/text.h"
+#include "workflow/subjects/subjects.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+using ToolVerdict = oracle::ToolRun::Verdict;
+
+// Named after the signature, so that a later run replaces only a shader with the same failure.
+std::string other_failure_path(const std::string& out, const std::string& signature) {
+  const std::string extension = out.ends_with(".spvasm") ? ".spvasm" : ".spv";
+  std::string stem = io::is_replaceable(out) ? out : "spirv-shrink";
+  if (stem.ends_with(extension)) stem.resize(stem.size() - extension.size());
+  return fmt::format("{}.other-{:08x}{}", stem, hash_text(signature) >> 32, extension);
+}
+
+class CrashSubject : public CommandSubject {
+ public:
+  CrashSubject(Task& task, CrashSettings settings, oracle::Repetition repetition)
+      : CommandSubject(task, {repetition, settings.tool.limits.seconds}),
+        settings_(std::move(settings)),
+        tool_(settings_.tool) {
+    on_input_.need = 1;  // The first failure is the one to keep.
+  }
+
+  Status calibrate() override {
+    const Events& events = task_.events;
+    const bool failed = seen_.verdict == ToolVerdict::Failed;
+    const bool hang = settings_.tool.hang_is_failure;
+    if (failed)
+      events.on_note(fmt::format("Signature{}: {}", seen_.signature.weak ? " (weak)" : "", seen_.signature.text));
+    if (settings_.match) {
+      events.on_note(hang ? "Keeping any hang that --match finds." : "Keeping whatever --match finds.");
+      wanted_.emplace(*settings_.match, failed);
+    } else {
+      if (seen_.signature.weak && !hang)
+        events.on_warning("no message or stack identifies this failure, so the result may fail for another reason");
+      wanted_.emplace(seen_.signature.text, task_.input.module);
+    }
+    return CommandSubject::calibrate();
+  }
+
+  Status conclude(ir::WordSpan result) override {
+    Status saved = save_other_failures();
+    if (!saved || !settings_.on_shrunk_command || task_.options.stop.stop_requested()) return saved;
+    // Last, so that OUT fails under the whole command as well as under the short one.
+    return shrink_command({result, 0, task_.options.stop});
+  }
+
+ private:
+  void set_timeout(double seconds) override { tool_.set_timeout(seconds); }
+
+  Result<bool> run_once(const reduce::Trial& trial) override {
+    const Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
+    if (!run) return run.error();
+    if (wanted_->shown_by(*run)) return true;
+    others_.note(*run, trial.words);
+    return false;
+  }
+
+  Result<bool> examine(const reduce::Trial& trial, double& seconds) override {
+    Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
+    if (!run) return Error{"cannot run the command: " + run.error().message};
+    seen_ = *std::move(run);
+    seconds = seen_.process.seconds;
+    return objection().empty();
+  }
+
+  Refusal refusal() const override {
+    const bool unsupported = seen_.verdict == ToolVerdict::Unsupported;
+    return {objection(), seen_.output(), unsupported ? Refusal::Cause::Unsupported : Refusal::Cause::NotInteresting};
+  }
+
+  // Why the run on the input gives nothing to keep, or "".
+  std::string objection() const {
+    if (seen_.verdict == ToolVerdict::Unsupported) return "the device does not support the module";
+    if (seen_.verdict == ToolVerdict::TimedOut)
+      return "the command timed out; --hang SECONDS shrinks a hang, and --timeout gives it longer";
+    const std::string ending = describe_ending(seen_.process);
+    if (settings_.tool.hang_is_failure && seen_.process.ending != ProcessResult::Ending::TimedOut)
+      return fmt::format("the command does not hang: it {} after {:.2f} s", ending, seen_.process.seconds);
+    if (!settings_.match) return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: it " + ending;
+    if (oracle::WantedFailure(*settings_.match, false).shown_by(seen_)) return "";
+    return "--match finds nothing in the output of the command, which " + ending;
+  }
+
+  Status save_other_failures() const {
+    if (others_.smallest().empty()) return {};
+    task_.events.on_note(counted(others_.smallest().size(), "other failure") + " met on the way" +
+                         (others_.some_left_out() ? ", and more that are left out:" : ":"));
+    for (const auto& [signature, words] : others_.smallest()) {
+      const std::string path = other_failure_path(settings_.out, signature);
+      if (Status saved = io::write_module(path, words); !saved) return saved;
+      task_.events.on_note(
+          fmt::format("  {}\n    {} ({})", signature, path, counted(ir::count_instructions(words), "instruction")));
+    }
+    return {};
+  }
+
+  Status shrink_command(const reduce::Trial& result) const {
+    const auto still_fails = [&](const oracle::CommandLine& line) {
+      oracle::ToolSettings settings = tool_.settings();
+      settings.command = settings.in_our_folder ? line : oracle::anchored(line);
+      oracle::Tool shorter(settings);
+      const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
+        const Result<oracle::ToolRun> run = shorter.run(trial.words, trial.cancel);
+        return run ? Result<bool>(wanted_->shown_by(*run)) : run.error();
+      };
+      return oracle::repeated(once, policy_.repetition)(result);
+    };
+    const Result<oracle::CommandLine> given = oracle::CommandLine::parse(settings_.typed_command);
+    const Result<oracle::CommandLine> least = given ? oracle::drop_needless_flags(*given, still_fails) : given;
+    return least ? settings_.on_shrunk_command(*given, *least) : least.error();
+  }
+
+  CrashSettings settings_;
+  oracle::Tool tool_;
+  oracle::ToolRun seen_;
+  std::optional<oracle::WantedFailure> wanted_;
+  oracle::OtherFailures others_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> crash_subject(Task& task, CrashSettings settings, oracle::Repetition repetition) {
+  return std::make_unique<CrashSubject>(task, std::move(settings), repetition);
+}
+
+}  // namespace spvshrink::workflow

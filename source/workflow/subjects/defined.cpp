@@ -1,0 +1,71 @@
+#include "workflow/subjects/defined.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "ir/text.h"
+#include "support/text.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+namespace definedness = analysis::definedness;
+
+constexpr size_t kMostHazardsShown = 8;
+
+using HazardSites = std::set<std::pair<uint32_t, definedness::Hazard>>;
+
+HazardSites hazard_sites(const definedness::Report& report) {
+  HazardSites sites;
+  for (const definedness::Finding& finding : report.findings) sites.emplace(finding.at, finding.hazard);
+  return sites;
+}
+
+// Such as "%12 = OpLoad %9".
+std::string site_text(const ir::Instruction& instruction) {
+  std::string text = instruction.result != ir::Id::None ? fmt::format("%{} = ", ir::raw(instruction.result)) : "";
+  text += ir::opcode_name(instruction.opcode);
+  for (const ir::Operand& operand : instruction.operands)
+    if (operand.is_id() && text.size() < 60) text += fmt::format(" %{}", operand.word);
+  return text;
+}
+
+}  // namespace
+
+void keep_defined(Task& task, const Guard& guard, const ir::Context& input) {
+  task.options.placeholders = transform::Placeholder::Zero;
+  task.options.admit = [&guard](const ir::Context& candidate) { return guard.admits(candidate); };
+  const definedness::Report report = guard.inspect(input);
+  if (!report.complete) {
+    task.events.on_warning(
+        "the input is too large or unusual to check for undefined behaviour; only candidates that can be checked are "
+        "tried");
+  } else if (!report.findings.empty()) {
+    task.events.on_note(
+        fmt::format("Undefined behaviour cannot be ruled out in {} of the input. Each goes, or stays unchanged with "
+                    "all that feeds it.",
+                    counted(hazard_sites(report).size(), "place")));
+  }
+}
+
+void report_remaining_hazards(const Events& events, const Guard& guard, ir::WordSpan result) {
+  Result<ir::Module> module = ir::parse(result);
+  if (!module) return;
+  const ir::Context context(*std::move(module));
+  const definedness::Report report = guard.inspect(context);
+  if (!report.complete) return events.on_warning("the result could not be checked for undefined behaviour");
+  if (report.findings.empty())
+    return events.on_note("The analysis finds no undefined behaviour in the result, for any buffer contents.");
+
+  events.on_warning("the result keeps these possible faults of the input; check that your data avoids them:");
+  const HazardSites sites = hazard_sites(report);
+  size_t shown = 0;
+  for (const auto& [at, hazard] : sites) {
+    if (shown++ == kMostHazardsShown)
+      return events.on_note(fmt::format("  and {} more", sites.size() - kMostHazardsShown));
+    events.on_note(fmt::format("  {} at {}", describe(hazard), site_text(context[ir::Index(at)])));
+  }
+}
+
+}  // namespace spvshrink::workflow

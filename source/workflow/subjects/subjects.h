@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "oracle/mismatch_test.h"
+#include "oracle/signature/output_pattern.h"
+#include "oracle/tool.h"
+#include "workflow/subjects/command_subject.h"
+
+// What the subcommands keep. Each subject refers to its task.
+namespace spvshrink::workflow {
+
+struct ScriptSettings {
+  oracle::CommandLine command;
+  oracle::ScriptTest::Settings test;
+  bool defined = false;  // Add no undefined behaviour to `entry`, or to any entry point if that is empty.
+  std::string entry;
+};
+
+// A script exits with 0.
+std::unique_ptr<Subject> script_subject(Task& task, ScriptSettings settings, oracle::Repetition repetition);
+
+struct CrashSettings {
+  oracle::ToolSettings tool;
+  std::optional<oracle::OutputPattern> match;  // Takes the place of the signature.
+  std::string out;                             // Other failures that the search meets are saved beside it.
+  // If the callback is set, it gets `typed_command` without the flags that the result's failure does not need.
+  std::vector<std::string> typed_command;
+  std::function<Status(const oracle::CommandLine& given, const oracle::CommandLine& least)> on_shrunk_command;
+};
+
+// A command fails as it does on the input.
+std::unique_ptr<Subject> crash_subject(Task& task, CrashSettings settings, oracle::Repetition repetition);
+
+// Two ways to run a shader give different results, and no undefined behaviour is added.
+std::unique_ptr<Subject> mismatch_subject(Task& task, oracle::MismatchTest::Settings settings,
+                                          oracle::Repetition repetition);
+
+}  // namespace spvshrink::workflow

@@ -1,0 +1,109 @@
+#include "workflow/test_checks.h"
+
+#include <algorithm>
+
+#include "ir/text.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+constexpr double kQuickRunSeconds = 0.5;
+constexpr size_t kSmallInputWords = 4096;
+constexpr size_t kFlakinessRuns = 3;
+
+constexpr std::string_view kEmptyShader = R"(
+  OpCapability Shader
+  OpMemoryModel Logical GLSL450
+  OpEntryPoint GLCompute %main "main"
+  OpExecutionMode %main LocalSize 1 1 1
+  %void = OpTypeVoid
+  %signature = OpTypeFunction %void
+  %main = OpFunction %void None %signature
+  %entry = OpLabel
+  OpReturn
+  OpFunctionEnd
+)";
+
+}  // namespace
+
+Status TestChecks::before_search(const std::stop_token& stop) {
+  if (task_.scrutiny == Scrutiny::None) return {};
+  input_repeated_ = task_.scrutiny == Scrutiny::Full && subject_.seconds_on_input() < kQuickRunSeconds &&
+                    task_.input.words.size() <= kSmallInputWords;
+  if (task_.options.jobs <= 1) return check_input(stop);
+  beside_search_ = std::async(std::launch::async, [this, stop] { return check_input(stop); });
+  return {};
+}
+
+reduce::Test TestChecks::search_test() const {
+  return [this](const reduce::Trial& trial) {
+    if (beside_search_.valid() && trial.worker == last_worker()) beside_search_.wait();
+    return subject_.test(trial);
+  };
+}
+
+Status TestChecks::check_input(const std::stop_token& stop) {
+  const Result<Verdict> again =
+      try_module(&Subject::test, {task_.input.words, last_worker(), stop}, input_repeated_ ? kFlakinessRuns - 1 : 0);
+  if (!again) return again.error();
+  if (*again != Verdict::Failed) return check_empty_shader(stop);
+  task_.events.on_warning("the test is flaky: it passed on the input, then failed on it; consider --repeat N");
+  return {};
+}
+
+Status TestChecks::check_empty_shader(const std::stop_token& stop) {
+  const Result<ir::Words> empty = ir::assemble(kEmptyShader, task_.input.words[1]);
+  // A test never sees an invalid module, which this one is under OpenCL rules.
+  if (!empty || (task_.options.validation && !ir::validate(*empty, *task_.options.validation))) return {};
+  const Result<Verdict> verdict = try_module(&Subject::test, {*empty, last_worker(), stop}, 1);
+  if (!verdict) return verdict.error();
+  accepts_empty_shader_ = *verdict == Verdict::Passed;
+  if (accepts_empty_shader_)
+    task_.events.on_warning(
+        "the test also accepts an empty shader, so the result will say little; does it look at its input?");
+  return {};
+}
+
+size_t TestChecks::runs_on_result(const reduce::Reduction& reduction) const {
+  if (task_.scrutiny != Scrutiny::Full) return task_.scrutiny == Scrutiny::Brief ? 1 : 0;
+  if (reduction.words == task_.input.words) return 0;
+  const bool once = input_repeated_ || subject_.seconds_on_input() >= kQuickRunSeconds ||
+                    reduction.ending == reduce::Ending::TimeLimit;
+  const size_t limit = task_.options.step_limit.value_or(SIZE_MAX);
+  return std::min(once ? 1 : kFlakinessRuns, limit - std::min(limit, reduction.statistics.calls));
+}
+
+Status TestChecks::after_search(Outcome& outcome) {
+  if (beside_search_.valid() && !beside_search_.get()) return beside_search_.get();
+  const auto try_result = [&](unsigned worker, size_t runs) {
+    return try_module(&Subject::test_result, {outcome.reduction->words, worker, task_.options.stop}, runs);
+  };
+  const size_t times = runs_on_result(*outcome.reduction);
+  std::vector<std::future<Result<Verdict>>> others;
+  for (unsigned worker = 1; task_.options.jobs >= times && worker < times; ++worker)
+    others.push_back(std::async(std::launch::async, try_result, worker, 1));
+  Result<Verdict> again = try_result(0, times - others.size());
+  for (std::future<Result<Verdict>>& other : others)
+    if (Result<Verdict> its = other.get(); again && *again == Verdict::Passed) again = std::move(its);
+  if (!again) return again.error();
+  outcome.accepts_empty_shader = accepts_empty_shader_;
+  outcome.result_is_flaky = *again == Verdict::Failed;
+  outcome.check_calls = subject_.calls_before_search() + calls_;
+  if (outcome.result_is_flaky)
+    task_.events.on_warning(
+        "the test is flaky: it passed on the result, then failed on it; consider --repeat N --need K");
+  return {};
+}
+
+Result<TestChecks::Verdict> TestChecks::try_module(decltype(&Subject::test) test, const reduce::Trial& trial,
+                                                   size_t times) {
+  for (size_t run = 0; run < times && !trial.cancel.stop_requested(); ++run) {
+    ++calls_;
+    const Result<bool> passed = (subject_.*test)(trial);
+    if (!passed) return passed.error();
+    if (!*passed && !trial.cancel.stop_requested()) return Verdict::Failed;
+  }
+  return trial.cancel.stop_requested() ? Verdict::Stopped : Verdict::Passed;
+}
+
+}  // namespace spvshrink::workflow

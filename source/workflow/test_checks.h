@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+
+#include "workflow/workflow.h"
+
+namespace spvshrink::workflow {
+
+// Warns of a test that is flaky or accepts anything, as far as the task's scrutiny goes. Flakiness is looked for where
+// runs are cheap: on the input if that is small and quick, and on the result.
+class TestChecks {
+ public:
+  TestChecks(const Task& task, Subject& subject) : task_(task), subject_(subject) {}
+
+  // With several jobs these checks take the last one and run beside the search.
+  Status before_search(const std::stop_token& stop);
+  // The test for the search, which waits for its job to be free of checks.
+  reduce::Test search_test() const;
+  // Checks the outcome's reduction, and adds what all the checks found.
+  Status after_search(Outcome& outcome);
+
+ private:
+  enum class Verdict : uint8_t { Passed, Failed, Stopped };
+
+  unsigned last_worker() const { return task_.options.jobs - 1; }
+  // Runs the test until it fails, at most `times` times.
+  Result<Verdict> try_module(decltype(&Subject::test) test, const reduce::Trial& trial, size_t times);
+  Status check_input(const std::stop_token& stop);
+  Status check_empty_shader(const std::stop_token& stop);
+  size_t runs_on_result(const reduce::Reduction& reduction) const;
+
+  const Task& task_;
+  Subject& subject_;
+  std::atomic<size_t> calls_ = 0;
+  bool input_repeated_ = false;
+  bool accepts_empty_shader_ = false;
+  std::shared_future<Status> beside_search_;  // Last, so that it is awaited first.
+};
+
+}  // namespace spvshrink::workflow

@@ -1,0 +1,60 @@
+#include "workflow/workflow.h"
+
+#include <algorithm>
+
+#include "support/deadline.h"
+#include "workflow/test_checks.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+std::optional<std::chrono::duration<double>> time_left(const Task& task) {
+  if (!task.options.max_time) return std::nullopt;
+  return std::chrono::duration<double>(std::max(0.0, task.options.max_time->count() - task.seconds_spent()));
+}
+
+Result<reduce::Reduction> search(Task& task, const reduce::Test& test) {
+  reduce::Options options = task.options;
+  options.max_time = time_left(task);
+  // The step limit covers the check of the result, so the search leaves a call for it.
+  if (task.scrutiny == Scrutiny::Full && options.step_limit > size_t{1}) --*options.step_limit;
+  task.events.on_search_start();
+  return reduce::reduce(std::move(task.input.module), test, options);
+}
+
+}  // namespace
+
+Result<std::optional<Refusal>> Subject::confirm(const reduce::Trial& input) {
+  ++calls_;
+  const Result<bool> interesting = test(input);
+  if (!interesting) return interesting.error();
+  return *interesting ? std::nullopt : std::optional(Refusal{"the input does not pass the test"});
+}
+
+Result<Outcome> shrink(Task& task, Subject& subject) {
+  const std::stop_token stop = task.options.stop;
+  if (stop.stop_requested()) return Outcome();
+  Result<std::optional<Refusal>> refusal = subject.confirm({task.input.words, 0, stop});
+  if (stop.stop_requested()) return Outcome();
+  if (!refusal) return refusal.error();
+  if (*refusal) return Outcome{*std::move(refusal)};
+
+  Status status = subject.calibrate();
+  if (status) status = task.events.on_confirmed();
+  if (!status) return status.error();
+
+  const Deadline deadline(stop, task.scrutiny == Scrutiny::Full ? time_left(task) : std::nullopt);
+  TestChecks checks(task, subject);
+  if (status = checks.before_search(deadline.token()); !status) return status.error();
+  Result<reduce::Reduction> reduction = search(task, checks.search_test());
+  if (!reduction) return reduction.error();
+
+  Outcome outcome{.reduction = *std::move(reduction)};
+  status = task.events.on_search_end(outcome.reduction->words);
+  if (status) status = checks.after_search(outcome);
+  if (status) status = task.events.on_checked(outcome);
+  if (status) status = subject.conclude(outcome.reduction->words);
+  return status ? Result<Outcome>(std::move(outcome)) : status.error();
+}
+
+}  // namespace spvshrink::workflow

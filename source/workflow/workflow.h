@@ -1,0 +1,86 @@
+#pragma once
+
+#include "reduce/search/reducer.h"
+
+// The steps of every reduction, whoever asks for it: confirm, calibrate, search, check again. This folder is also
+// compiled into the shared library, so it starts no process; what does is in subjects/.
+namespace spvshrink::workflow {
+
+struct Input {
+  ir::Module module;  // Where the search starts. A subject may replace it, and the search uses it up.
+  ir::Words words;    // Always as they were given.
+  double validator_seconds = 0;
+};
+
+// Why the input gives nothing to keep.
+struct Refusal {
+  enum class Cause : uint8_t { NotInteresting, Unsupported, DeviceLost };
+
+  std::string reason;
+  std::string output;  // What the command printed.
+  Cause cause = Cause::NotInteresting;
+};
+
+// It has neither a refusal nor a reduction if a stop came before the input was confirmed.
+struct Outcome {
+  std::optional<Refusal> refusal;
+  std::optional<reduce::Reduction> reduction;
+  bool accepts_empty_shader = false;
+  bool result_is_flaky = false;
+  size_t check_calls = 0;  // Test calls outside the search.
+};
+
+// Notes and warnings may come from any thread. The others come once each, in this order and on the caller's thread, and
+// an error from one ends the work. The search has its own events, in `reduce::Options`.
+struct Events {
+  std::function<void(std::string_view)> on_note = [](std::string_view) {};
+  std::function<void(std::string_view)> on_warning = [](std::string_view) {};
+  std::function<Status()> on_confirmed = [] { return Status(); };
+  std::function<void()> on_search_start = [] {};
+  std::function<Status(ir::WordSpan result)> on_search_end = [](ir::WordSpan) { return Status(); };
+  std::function<Status(const Outcome&)> on_checked = [](const Outcome&) { return Status(); };
+};
+
+// How many test calls go to checking the test itself.
+enum class Scrutiny : uint8_t {
+  None,
+  Brief,  // One on an empty shader and one on the result, whatever the limits.
+  Full,   // Also repeats, where they are cheap. Those on the result count against the limits.
+};
+
+struct Task {
+  Input input;  // The caller has found it valid.
+  reduce::Options options;
+  Scrutiny scrutiny = Scrutiny::Full;
+  Events events;
+  std::function<double()> seconds_spent = [] { return 0.0; };  // What is already gone of `options.max_time`.
+};
+
+// What a reduction keeps: a script's approval, a failure, a mismatch. Only `test` has to be written.
+class Subject {
+ public:
+  virtual ~Subject() = default;
+
+  // Threads may call these two at once, each with its own `Trial::worker`.
+  virtual Result<bool> test(const reduce::Trial& trial) = 0;
+  virtual Result<bool> test_result(const reduce::Trial& trial) { return test(trial); }
+
+  // Nothing if the input is interesting.
+  virtual Result<std::optional<Refusal>> confirm(const reduce::Trial& input);
+  // Acts on what confirming showed: it may set time limits, and change the task's options and starting module.
+  virtual Status calibrate() { return {}; }
+  // Says what else there is to know about the result.
+  virtual Status conclude(ir::WordSpan /*result*/) { return {}; }
+
+  size_t calls_before_search() const { return calls_; }
+  double seconds_on_input() const { return seconds_; }
+
+ protected:
+  size_t calls_ = 0;
+  double seconds_ = 0;  // The slowest run that showed the input to be interesting.
+};
+
+// Stopping at a limit or on request is no error.
+Result<Outcome> shrink(Task& task, Subject& subject);
+
+}  // namespace spvshrink::workflow

@@ -1,0 +1,161 @@
+#include "workflow/workflow.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "testing/shaders.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+using Log = std::vector<std::string>;
+
+bool has_product(ir::WordSpan words) { return testing::count_opcode(*ir::parse(words), ir::Op::OpIMul) > 0; }
+
+// A subject and its task, which log what happens to them. A run of equal entries is logged once.
+class Workflow : public ::testing::Test, public Subject {
+ protected:
+  Workflow() {
+    task.input.module =
+        testing::compiled("#version 450\nlayout(binding = 0) buffer B { uint x; }; void main() { x *= x + 1u; }");
+    task.input.words = ir::serialize(task.input.module);
+    task.events.on_warning = [this](std::string_view text) { warnings.emplace_back(text); };
+    task.events.on_confirmed = [this] { return logged("confirmed"); };
+    task.events.on_search_start = [this] { static_cast<void>(logged("search")); };
+    task.events.on_search_end = [this](ir::WordSpan) { return logged("searched"); };
+    task.events.on_checked = [this](const Outcome&) { return logged("checked"); };
+  }
+
+  Result<bool> test(const reduce::Trial& trial) override {
+    ++calls;
+    EXPECT_EQ(running.at(trial.worker)++, 0) << "two tests share a worker";
+    const bool verdict = accepts(trial.words);
+    --running.at(trial.worker);
+    const Status status = logged("test");
+    return status ? Result<bool>(verdict) : status.error();
+  }
+  Result<bool> test_result(const reduce::Trial&) override {
+    ++calls;
+    ++calls_on_result;
+    const Status status = logged("retest");
+    return status ? Result<bool>(result_passes) : status.error();
+  }
+  Status calibrate() override { return logged("calibrate"); }
+  Status conclude(ir::WordSpan) override { return logged("conclude"); }
+
+  Status logged(const std::string& step) {
+    const std::lock_guard lock(mutex);
+    if (log.empty() || log.back() != step) log.push_back(step);
+    return step == failing_step ? Error{step} : Status();
+  }
+  Outcome run() { return *shrink(task, *this); }
+
+  Task task;
+  std::function<bool(ir::WordSpan)> accepts = has_product;
+  bool result_passes = true;
+  std::string failing_step;
+  std::atomic<size_t> calls = 0;
+  std::atomic<size_t> calls_on_result = 0;
+  std::array<std::atomic<int>, 3> running{};
+  std::mutex mutex;
+  Log log;
+  Log warnings;
+};
+
+TEST_F(Workflow, TakesItsStepsInOrder) {
+  const Outcome outcome = run();
+  EXPECT_EQ(log, (Log{"test", "calibrate", "confirmed", "test", "search", "test", "searched", "retest", "checked",
+                      "conclude"}));
+  EXPECT_TRUE(has_product(outcome.reduction->words));
+  EXPECT_LT(outcome.reduction->words.size(), task.input.words.size());
+  // Three on the input, one on an empty shader and one on the result.
+  EXPECT_EQ(outcome.check_calls, 5U);
+  EXPECT_EQ(calls, outcome.check_calls + outcome.reduction->statistics.calls);
+  EXPECT_EQ(warnings, Log());
+}
+
+TEST_F(Workflow, AnErrorFromAnyStepIsTheLastThingThatHappens) {
+  for (const char* step : {"test", "calibrate", "confirmed", "searched", "retest", "checked", "conclude"}) {
+    Task copy = task;
+    copy.options.step_limit = 3;
+    failing_step = step;
+    const Result<Outcome> outcome = shrink(copy, *this);
+    ASSERT_FALSE(outcome) << step;
+    EXPECT_EQ(outcome.error().message, step);
+    EXPECT_EQ(log.back(), step);
+  }
+}
+
+TEST_F(Workflow, RefusesAnInputThatIsNotInteresting) {
+  accepts = [](ir::WordSpan) { return false; };
+  const Outcome outcome = run();
+  EXPECT_TRUE(outcome.refusal && !outcome.reduction);
+  EXPECT_EQ(log, Log{"test"});
+}
+
+TEST_F(Workflow, AStopWhileConfirmingIsNoRefusal) {
+  std::stop_source stop;
+  task.options.stop = stop.get_token();
+  accepts = [&](ir::WordSpan) { return !stop.request_stop(); };
+  const Outcome outcome = run();
+  EXPECT_FALSE(outcome.refusal || outcome.reduction);
+  run();
+  EXPECT_EQ(calls, 1U);
+}
+
+TEST_F(Workflow, WarnsOfATestThatAcceptsAnythingAlsoBesideTheSearch) {
+  task.options.jobs = 3;
+  accepts = [](ir::WordSpan) { return true; };
+  EXPECT_TRUE(run().accepts_empty_shader);
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_NE(warnings[0].find("empty shader"), std::string::npos);
+}
+
+TEST_F(Workflow, WarnsOfATestThatIsFlaky) {
+  accepts = [&](ir::WordSpan words) { return calls != 3 && has_product(words); };
+  result_passes = false;
+  EXPECT_TRUE(run().result_is_flaky);
+  ASSERT_EQ(warnings.size(), 2U);
+  EXPECT_NE(warnings[0].find("on the input"), std::string::npos);
+  EXPECT_NE(warnings[1].find("on the result"), std::string::npos);
+}
+
+TEST_F(Workflow, DoesNotRepeatASlowTestOnTheInput) {
+  seconds_ = 1;
+  EXPECT_EQ(run().check_calls, 3U);
+}
+
+TEST_F(Workflow, TheStepLimitCoversTheCheckOfTheResult) {
+  task.options.step_limit = 6;
+  EXPECT_EQ(run().reduction->statistics.calls, 5U);
+  EXPECT_EQ(calls_on_result, 1U);
+}
+
+TEST_F(Workflow, TimeSpentBeforeCountsAgainstTheLimit) {
+  task.options.max_time = std::chrono::hours(1);
+  task.seconds_spent = [] { return 3600.0; };
+  EXPECT_EQ(run().reduction->ending, reduce::Ending::TimeLimit);
+  EXPECT_EQ(calls, 1U);
+}
+
+TEST_F(Workflow, BriefScrutinyIsTwoCallsWhateverTheLimit) {
+  task.scrutiny = Scrutiny::Brief;
+  task.options.step_limit = 0;
+  accepts = [](ir::WordSpan) { return true; };
+  EXPECT_TRUE(run().accepts_empty_shader);
+  EXPECT_EQ(calls, 3U);
+  EXPECT_EQ(calls_on_result, 1U);
+}
+
+TEST_F(Workflow, WithoutScrutinyOnlyTheInputAndCandidatesAreTested) {
+  task.scrutiny = Scrutiny::None;
+  task.options.step_limit = 6;
+  EXPECT_EQ(run().reduction->statistics.calls, 6U);
+  EXPECT_EQ(calls, 7U);
+}
+
+}  // namespace
+}  // namespace spvshrink::workflow
