@@ -29,6 +29,7 @@ SPVSHRINK_VIEW(String, TEXT(text, 0));
 SPVSHRINK_VIEW(Line, ID(file, 0) AS(uint32_t, line, 1));
 // Any name or decoration.
 SPVSHRINK_VIEW(Description, ID(target, 0) AS(uint32_t, member, 1));
+SPVSHRINK_VIEW(MemberName, TEXT(text, 2));
 
 // OpTypeInt and OpTypeFloat.
 SPVSHRINK_VIEW(NumberType, AS(uint32_t, width, 0) AS(bool, is_signed, 1));
@@ -42,6 +43,7 @@ SPVSHRINK_VIEW(ImageType, ID(texel, 0) AS(spv::Dim, dim, 1) AS(uint32_t, depth, 
                AS(bool, multisampled, 4) AS(uint32_t, sampled, 5) AS(spv::ImageFormat, format, 6));
 SPVSHRINK_VIEW(SampledImageType, ID(image, 0));
 
+SPVSHRINK_VIEW(ScalarConstant, AS(uint32_t, low_word, 0));
 SPVSHRINK_VIEW(Variable, AS(spv::StorageClass, storage, 0) ID(initializer, 1));
 SPVSHRINK_VIEW(Load, ID(pointer, 0) AS(uint32_t, access_mask, 1));
 SPVSHRINK_VIEW(Store, ID(pointer, 0) ID(value, 1) AS(uint32_t, access_mask, 2));
@@ -61,6 +63,8 @@ SPVSHRINK_VIEW(CompositeExtract, ID(composite, 0));
 SPVSHRINK_VIEW(CompositeInsert, ID(object, 0) ID(composite, 1));
 SPVSHRINK_VIEW(SpecConstantOp, AS(Op, operation, 0));
 SPVSHRINK_VIEW(ExtInst, ID(set, 0) AS(uint32_t, number, 1));
+SPVSHRINK_VIEW(DebugLine, ID(source, 2) ID(first_line, 3));
+SPVSHRINK_VIEW(DebugSource, ID(file, 2));
 SPVSHRINK_VIEW(GroupOperation, ID(scope, 0) AS(spv::GroupOperation, operation, 1));
 
 SPVSHRINK_VIEW(FunctionHeader, AS(uint32_t, control, 0) ID(function_type, 1));

@@ -9,27 +9,12 @@ namespace spvshrink::report::html {
 
 // Any bytes, as text for an element or a quoted attribute.
 inline std::string escaped(std::string_view bytes) {
+  constexpr std::string_view kSpecial = "&<>\"'";
+  constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   std::string text;
-  for (const char c : oracle::printable(bytes)) {
-    switch (c) {
-      case '&':
-        text += "&amp;";
-        break;
-      case '<':
-        text += "&lt;";
-        break;
-      case '>':
-        text += "&gt;";
-        break;
-      case '"':
-        text += "&quot;";
-        break;
-      case '\'':
-        text += "&#39;";
-        break;
-      default:
-        text += c;
-    }
+  for (const char& c : oracle::printable(bytes)) {
+    const size_t special = kSpecial.find(c);
+    text += special == kSpecial.npos ? std::string_view(&c, 1) : kEntities[special];
   }
   return text;
 }
