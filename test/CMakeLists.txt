@@ -36,6 +36,7 @@ spvshrink_tests(workflow workflow)
 spvshrink_tests(report report)
 spvshrink_tests(api api)
 add_subdirectory(plugins)
+add_subdirectory(compat)
 add_subdirectory(fuzz)
 
 # One test for each Python file: the layering, and the program from end to end.
