@@ -49,15 +49,6 @@ std::optional<uint64_t> element_count(const Context& context, Id composite_type)
   return std::nullopt;
 }
 
-std::optional<uint64_t> constant_value(const Context& context, Id id) {
-  const Instruction& constant = context.definition(id);
-  const Instruction& type = context.definition(constant.type);
-  if (!is_fixed_constant(constant.opcode) || !(type.is(Op::OpTypeInt) || type.is(Op::OpTypeBool))) return std::nullopt;
-  if (constant.is(Op::OpConstantTrue)) return 1;
-  const uint64_t bits = uint64_t{constant.word(1)} << 32 | constant.word(0);
-  return type.word(0) < 64 ? bits & ((uint64_t{1} << type.word(0)) - 1) : bits;
-}
-
 std::string name_of(const Context& context, Id id) {
   const Instruction* name =
       find_description(context, id, [](const Instruction& user, uint32_t) { return user.is(Op::OpName); });

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "ir/constants.h"
 #include "ir/meaning.h"
 
 // Small questions about types, constants, names and decorations.
@@ -18,9 +19,6 @@ spv::StorageClass storage_class_of(const Context& context, Id pointer);
 Id element_type(const Context& context, Id composite_type, uint64_t index);
 // The number of members or elements, if it is fixed.
 std::optional<uint64_t> element_count(const Context& context, Id composite_type);
-
-// The bits of an integer or boolean constant that cannot be specialized, without sign extension.
-std::optional<uint64_t> constant_value(const Context& context, Id id);
 
 // From OpName; empty if there is none.
 std::string name_of(const Context& context, Id id);

@@ -51,20 +51,27 @@ SPVSHRINK_VIEW(Store, ID(pointer, 0) ID(value, 1) AS(uint32_t, access_mask, 2));
 SPVSHRINK_VIEW(MemoryAccess, ID(pointer, 0));
 SPVSHRINK_VIEW(CopyMemory, ID(target, 0) ID(source, 1));
 SPVSHRINK_VIEW(Atomic, ID(pointer, 0) ID(scope, 1) ID(semantics, 2));
+SPVSHRINK_VIEW(AtomicStore, ID(value, 3));
+// OpControlBarrier, and OpMemoryBarrier for the last two.
+SPVSHRINK_VIEW(Barrier, ID(execution_scope, 0) ID(memory_scope, of_.size() - 2) ID(semantics, of_.size() - 1));
 SPVSHRINK_VIEW(AccessChain, ID(base, 0));
 SPVSHRINK_VIEW(SampledImage, ID(image, 0) ID(sampler, 1));
 // A read, write, sample or query of an image.
 SPVSHRINK_VIEW(ImageAccess, ID(image, 0) ID(coordinate, 1));
+SPVSHRINK_VIEW(ImageWrite, ID(texel, 2));
+SPVSHRINK_VIEW(ImageSizeQuery, ID(level, 1));
 
 SPVSHRINK_VIEW(Unary, ID(operand, 0));
 SPVSHRINK_VIEW(Binary, ID(left, 0) ID(right, 1));
 SPVSHRINK_VIEW(Select, ID(condition, 0) ID(if_true, 1) ID(if_false, 2));
 SPVSHRINK_VIEW(CompositeExtract, ID(composite, 0));
 SPVSHRINK_VIEW(CompositeInsert, ID(object, 0) ID(composite, 1));
+// OpVectorExtractDynamic and OpVectorInsertDynamic.
+SPVSHRINK_VIEW(DynamicElement, ID(vector, 0) ID(inserted, 1) ID(index, of_.size() - 1));
 SPVSHRINK_VIEW(SpecConstantOp, AS(Op, operation, 0));
-SPVSHRINK_VIEW(ExtInst, ID(set, 0) AS(uint32_t, number, 1));
 SPVSHRINK_VIEW(DebugLine, ID(source, 2) ID(first_line, 3));
 SPVSHRINK_VIEW(DebugSource, ID(file, 2));
+SPVSHRINK_VIEW(ExtInst, ID(set, 0) AS(uint32_t, number, 1) ID(first_argument, 2));
 SPVSHRINK_VIEW(GroupOperation, ID(scope, 0) AS(spv::GroupOperation, operation, 1));
 
 SPVSHRINK_VIEW(FunctionHeader, AS(uint32_t, control, 0) ID(function_type, 1));
@@ -95,11 +102,21 @@ struct Decoration : Description {
   size_t kind_operand() const { return describes_member(of_.opcode) ? 2 : 1; }
 };
 
+struct VectorShuffle : Binary {
+  using Binary::Binary;
+  uint32_t source(size_t component) const { return of_.word(2 + component); }
+};
+
 struct Phi : View {
   using View::View;
   size_t count() const { return of_.size() / 2; }
   Id value(size_t input) const { return of_.id(2 * input); }
   Id parent(size_t input) const { return of_.id(2 * input + 1); }
+  Id value_from(Id label) const {
+    size_t input = 0;
+    while (input < count() && parent(input) != label) ++input;
+    return value(input);
+  }
 };
 
 }  // namespace spvshrink::ir

@@ -11,8 +11,8 @@ using ir::Op;
 uint64_t own_intricacy(const ir::Context& context, const ir::Instruction& instruction) {
   switch (instruction.opcode) {
     case Op::OpConstant:
-      if (transform::scalar_bits(instruction) == 0) return 0;
-      return transform::scalar_bits(instruction) == transform::bits_of_one(context, instruction.type) ? 1 : 2;
+      if (ir::scalar_bits(context, instruction) == 0) return 0;
+      return ir::scalar_bits(context, instruction) == transform::bits_of_one(context, instruction.type) ? 1 : 2;
     case Op::OpConstantTrue:
     case Op::OpKill:
     case Op::OpTerminateInvocation:

@@ -4,9 +4,9 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <deque>
 
 #include "ir/queries.h"
-#include "spirv/scalar.h"
 #include "support/float_bits.h"
 
 namespace spvshrink::analysis {
@@ -14,9 +14,7 @@ namespace {
 
 using ir::Op;
 
-uint64_t low_bits(uint64_t bits, uint32_t width) { return width < 64 ? bits & ((uint64_t{1} << width) - 1) : bits; }
-
-uint32_t scalar_width(const ir::Instruction& type) { return type.is(Op::OpTypeBool) ? 1 : type.word(0); }
+constexpr uint32_t kLongestVector = 16;
 
 std::optional<uint64_t> parse_scalar(const ir::Instruction& type, const std::string& text) {
   if (type.is(Op::OpTypeBool)) {
@@ -26,73 +24,41 @@ std::optional<uint64_t> parse_scalar(const ir::Instruction& type, const std::str
   char* end = nullptr;
   errno = 0;
   uint64_t bits = 0;
-  const uint32_t width = type.word(0);
+  const uint32_t width = ir::NumberType(type).width();
   if (type.is(Op::OpTypeFloat)) {
     bits = float_to_bits(std::strtod(text.c_str(), &end), width);
   } else if (text.starts_with('-')) {
     const int64_t number = std::strtoll(text.c_str(), &end, text.starts_with("-0x") ? 16 : 10);
-    bits = low_bits(static_cast<uint64_t>(number), width);
+    bits = spirv::low_bits(static_cast<uint64_t>(number), width);
     if (spirv::sign_extended(bits, width) != number) return std::nullopt;
   } else {
     bits = std::strtoull(text.c_str(), &end, text.starts_with("0x") ? 16 : 10);
-    if (low_bits(bits, width) != bits) return std::nullopt;
+    if (spirv::low_bits(bits, width) != bits) return std::nullopt;
   }
   if (text.empty() || *end != '\0' || errno != 0) return std::nullopt;
   return bits;
 }
 
-std::optional<uint64_t> fold_specialized(Op opcode, uint64_t a, uint64_t b, uint32_t width) {
-  const int64_t signed_a = spirv::sign_extended(a, width);
-  const int64_t signed_b = spirv::sign_extended(b, width);
-  const bool divides = b != 0 && !(signed_b == -1 && signed_a == INT64_MIN);
-  const std::optional<uint64_t> none;
-  // clang-format off
-  switch (opcode) {
-    case Op::OpUConvert: return a;
-    case Op::OpSConvert: return signed_a;
-    case Op::OpSNegate: return 0 - a;
-    case Op::OpNot: case Op::OpLogicalNot: return ~a;
-    case Op::OpIAdd: return a + b;
-    case Op::OpISub: return a - b;
-    case Op::OpIMul: return a * b;
-    case Op::OpUDiv: return b != 0 ? a / b : none;
-    case Op::OpUMod: return b != 0 ? a % b : none;
-    case Op::OpSDiv: return divides ? static_cast<uint64_t>(signed_a / signed_b) : none;
-    case Op::OpSRem: case Op::OpSMod: return signed_a >= 0 && signed_b > 0 ? a % b : none;
-    case Op::OpShiftLeftLogical: return b < 64 ? a << b : none;
-    case Op::OpShiftRightLogical: return b < 64 ? a >> b : none;
-    case Op::OpShiftRightArithmetic: return b < 64 ? static_cast<uint64_t>(signed_a >> b) : none;
-    case Op::OpBitwiseAnd: case Op::OpLogicalAnd: return a & b;
-    case Op::OpBitwiseOr: case Op::OpLogicalOr: return a | b;
-    case Op::OpBitwiseXor: return a ^ b;
-    case Op::OpIEqual: case Op::OpLogicalEqual: return a == b;
-    case Op::OpINotEqual: case Op::OpLogicalNotEqual: return a != b;
-    case Op::OpULessThan: return a < b;
-    case Op::OpULessThanEqual: return a <= b;
-    case Op::OpUGreaterThan: return a > b;
-    case Op::OpUGreaterThanEqual: return a >= b;
-    case Op::OpSLessThan: return signed_a < signed_b;
-    case Op::OpSLessThanEqual: return signed_a <= signed_b;
-    case Op::OpSGreaterThan: return signed_a > signed_b;
-    case Op::OpSGreaterThanEqual: return signed_a >= signed_b;
-    default: return none;
-  }
-  // clang-format on
+std::optional<uint32_t> spec_id(const ir::Context& context, const ir::Instruction& constant) {
+  if (!constant.is(Op::OpSpecConstant) && !constant.is(Op::OpSpecConstantTrue) && !constant.is(Op::OpSpecConstantFalse))
+    return std::nullopt;
+  const auto* id = ir::find_decoration(context, constant.result, spv::Decoration::SpecId);
+  return id != nullptr ? std::optional(ir::Decoration(*id).value()) : std::nullopt;
 }
 
-bool is_scalar_spec_constant(Op opcode) {
-  return opcode == Op::OpSpecConstant || opcode == Op::OpSpecConstantTrue || opcode == Op::OpSpecConstantFalse;
+// What an OpSpecConstantOp holds, as an instruction of its own.
+ir::Instruction operation_in(ir::Instruction constant) {
+  constant.opcode = ir::SpecConstantOp(constant).operation();
+  constant.erase_operands(0, 1);
+  return constant;
 }
 
 }  // namespace
 
 std::map<uint32_t, ir::Id> spec_constants(const ir::Context& context) {
   std::map<uint32_t, ir::Id> found;
-  for (const ir::Index index : context.section(ir::Section::Declarations)) {
-    if (!is_scalar_spec_constant(context[index].opcode)) continue;
-    if (const auto* id = ir::find_decoration(context, context[index].result, spv::Decoration::SpecId))
-      found.emplace(id->word(2), context[index].result);
-  }
+  for (const ir::Index index : context.section(ir::Section::Declarations))
+    if (const auto id = spec_id(context, context[index])) found.emplace(*id, context[index].result);
   return found;
 }
 
@@ -106,7 +72,7 @@ Result<SpecValues> parse_spec_values(const ir::Context& context, const std::map<
     const auto bits = parse_scalar(type, text->second);
     if (!bits) {
       const std::string wanted = type.is(Op::OpTypeBool) ? "boolean"
-                                                         : fmt::format("{}-bit {}", type.word(0),
+                                                         : fmt::format("{}-bit {}", ir::NumberType(type).width(),
                                                                        type.is(Op::OpTypeInt) ? "integer" : "float");
       return Error{fmt::format("specialization constant {} is a {}, which '{}' is not", id, wanted, text->second)};
     }
@@ -118,49 +84,97 @@ Result<SpecValues> parse_spec_values(const ir::Context& context, const std::map<
 Specialization::Specialization(const ir::Context& context, const SpecValues& values) : context_(context) {
   for (const ir::Index index : context.section(ir::Section::Declarations)) {
     const ir::Instruction& constant = context[index];
-    if (!ir::is_spec_constant(constant.opcode)) continue;
-    const ir::Instruction& type = context.definition(constant.type);
-    if (!type.is(Op::OpTypeInt) && !type.is(Op::OpTypeBool)) continue;
-    std::optional<uint64_t> bits = uint64_t{constant.word(1)} << 32 | constant.word(0);
-    if (constant.is(Op::OpSpecConstantTrue)) bits = 1;
-    if (constant.is(Op::OpSpecConstantOp)) bits = evaluate(constant);
-    const auto* id = ir::find_decoration(context, constant.result, spv::Decoration::SpecId);
-    if (id != nullptr && values.contains(id->word(2))) bits = values.at(id->word(2));
-    if (bits) values_[constant.result] = low_bits(*bits, scalar_width(type));
+    const ir::Id scalar = ir::component_type(context, constant.type);
+    if (!ir::is_spec_constant(constant.opcode) || !ir::is_integer_or_boolean(context, scalar)) continue;
+    const uint64_t count = std::max<uint64_t>(ir::element_count(context, constant.type).value_or(1), 1);
+    const uint32_t width = ir::scalar_width(context, scalar);
+    if (count > kLongestVector || width > 64) continue;
+    std::vector<spirv::Evaluation> parts(count);
+    if (constant.is(Op::OpSpecConstantOp) || scalar != constant.type) {
+      for (uint32_t number = 0; number < count; ++number) parts[number] = evaluate(constant.result, number);
+    } else {
+      const auto id = spec_id(context, constant);
+      parts[0].bits = id && values.contains(*id) ? spirv::low_bits(values.at(*id), width) : ir::scalar_bits(context, constant);
+    }
+    values_[constant.result] = std::move(parts);
   }
 }
 
-std::optional<uint64_t> Specialization::evaluate(const ir::Instruction& operation) const {
-  const auto opcode = operation.as<Op>(0);
-  if (opcode == Op::OpCompositeExtract) {
-    const ir::Instruction& composite = context_.definition(operation.id(1));
-    if (operation.size() != 3 || !(composite.is(Op::OpSpecConstantComposite) || composite.is(Op::OpConstantComposite)))
-      return std::nullopt;
-    return value(composite.id(operation.word(2)));
+// Follows the scalar back through what only moves it, so no array or struct is ever built.
+spirv::Evaluation Specialization::evaluate(ir::Id constant, uint32_t number) const {
+  ir::Id id = constant;
+  std::deque<uint32_t> path = {number};  // From `id` down to the scalar. What follows that is ignored.
+  for (ir::Index last = context_.index_of(id).next(); context_.index_of(id) < last && !values_.contains(id);) {
+    last = context_.index_of(id);
+    path.push_back(0);
+    if (context_[last].is(Op::OpConstantComposite) || context_[last].is(Op::OpSpecConstantComposite)) {
+      id = context_[last].id(path.front());
+      path.pop_front();
+      continue;
+    }
+    if (!context_[last].is(Op::OpSpecConstantOp)) break;
+    const ir::Instruction operation = operation_in(context_[last]);
+    if (operation.is(Op::OpCompositeExtract)) {
+      for (size_t operand = operation.size(); operand-- > 1;) path.push_front(operation.word(operand));
+      id = ir::CompositeExtract(operation).composite();
+    } else if (operation.is(Op::OpCompositeInsert)) {
+      size_t shared = 0;
+      while (shared + 2 < operation.size() && shared + 1 < path.size() && path[shared] == operation.word(shared + 2)) ++shared;
+      const bool is_inserted = shared + 2 == operation.size();
+      if (is_inserted) path.erase(path.begin(), path.begin() + static_cast<std::ptrdiff_t>(shared));
+      id = is_inserted ? ir::CompositeInsert(operation).object() : ir::CompositeInsert(operation).composite();
+    } else if (operation.is(Op::OpVectorShuffle)) {
+      const ir::VectorShuffle shuffle(operation);
+      const uint32_t source = shuffle.source(path.front());
+      const uint32_t in_left = ir::VectorType(context_.definition(context_.type_of(shuffle.left()))).count();
+      if (source == UINT32_MAX) return {0, spirv::Fault::UndefinedOperand};
+      return source < in_left ? component(shuffle.left(), source) : component(shuffle.right(), source - in_left);
+    } else if (operation.is(Op::OpSelect)) {
+      const spirv::Evaluation condition = component(ir::Select(operation).condition(), path.front());
+      if (!condition.value()) return condition;
+      id = condition.bits != 0 ? ir::Select(operation).if_true() : ir::Select(operation).if_false();
+    } else {
+      return compute(operation, path.front());
+    }
   }
-  const auto a = value(operation.id(1));
-  if (a && opcode == Op::OpSelect) return value(operation.id(*a != 0 ? 2 : 3));
-  const auto b = operation.size() > 2 ? value(operation.id(2)) : 0;
-  if (!a || !b) return std::nullopt;
-  return fold_specialized(opcode, *a, *b, scalar_width(context_.definition(context_.type_of(operation.id(1)))));
+  return component(id, path.front());
+}
+
+spirv::Evaluation Specialization::compute(const ir::Instruction& operation, uint32_t number) const {
+  const auto width_of = [&](ir::Id type) { return std::min(ir::scalar_width(context_, ir::component_type(context_, type)), 64U); };
+  spirv::ScalarOperands operands;
+  for (size_t operand = 0; operand < std::min(operation.size(), operands.size()); ++operand) {
+    const spirv::Evaluation part = component(operation.id(operand), number);
+    if (!part.value()) return part;
+    operands[operand] = {part.bits, width_of(context_.type_of(operation.id(operand)))};
+  }
+  return spirv::evaluate(operation.opcode, operands, width_of(operation.type));
+}
+
+spirv::Evaluation Specialization::component(ir::Id id, size_t number) const {
+  if (const auto found = values_.find(id); found != values_.end())
+    return found->second[std::min(number, found->second.size() - 1)];
+  const ir::Instruction& constant = context_.definition(id);
+  if (constant.is(Op::OpConstantNull)) return {0};
+  if (constant.is(Op::OpUndef)) return {0, spirv::Fault::UndefinedOperand};
+  const auto bits = ir::constant_value(context_, constant.is(Op::OpConstantComposite) ? constant.id(number) : id);
+  return {bits.value_or(0), bits ? spirv::Fault::None : spirv::Fault::NotUnderstood};
 }
 
 std::optional<uint64_t> Specialization::value(ir::Id id) const {
-  const auto found = values_.find(id);
-  return found != values_.end() ? found->second : ir::constant_value(context_, id);
+  return ir::is_integer_or_boolean(context_, context_.type_of(id)) ? component(id, 0).value() : std::nullopt;
 }
 
 std::optional<uint64_t> Specialization::element_count(ir::Id composite_type) const {
   const ir::Instruction& type = context_.definition(composite_type);
-  return type.is(Op::OpTypeArray) ? value(type.id(1)) : ir::element_count(context_, composite_type);
+  return type.is(Op::OpTypeArray) ? value(ir::ArrayType(type).length()) : ir::element_count(context_, composite_type);
 }
 
 std::optional<std::array<uint32_t, 3>> Specialization::workgroup_size(ir::Id entry_function) const {
-  const auto read = [&](const ir::Instruction& source, size_t first) -> std::optional<std::array<uint32_t, 3>> {
+  const auto read = [](auto extent_along) -> std::optional<std::array<uint32_t, 3>> {
     std::array<uint32_t, 3> size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
-      const ir::Id id = source.id(first + axis);
-      const auto extent = id != ir::Id::None ? value(id) : source.word(first + axis);
+      const std::optional<uint64_t> extent = extent_along(axis);
       if (!extent) return std::nullopt;
       size[axis] = static_cast<uint32_t>(*extent);
     }
@@ -168,17 +182,19 @@ std::optional<std::array<uint32_t, 3>> Specialization::workgroup_size(ir::Id ent
   };
   // The constant overrides the execution mode.
   for (const ir::Index index : context_.section(ir::Section::Annotations)) {
-    const ir::Instruction& note = context_[index];
-    if (note.is(Op::OpDecorate) && note.as<spv::Decoration>(1) == spv::Decoration::BuiltIn &&
-        note.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize &&
-        ir::is_constant(context_.definition(note.id(0)).opcode))
-      return read(context_.definition(note.id(0)), 0);
+    const ir::Decoration note(context_[index]);
+    if (context_[index].is(Op::OpDecorate) && note.kind() == spv::Decoration::BuiltIn &&
+        note.value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize && ir::is_constant(context_.definition(note.target()).opcode))
+      return read([&](size_t axis) { return component(note.target(), axis).value(); });
   }
   for (const ir::Index index : context_.section(ir::Section::Settings)) {
-    const ir::Instruction& mode = context_[index];
-    if (!(mode.is(Op::OpExecutionMode) || mode.is(Op::OpExecutionModeId)) || mode.id(0) != entry_function) continue;
-    const auto kind = mode.as<spv::ExecutionMode>(1);
-    if (kind == spv::ExecutionMode::LocalSize || kind == spv::ExecutionMode::LocalSizeId) return read(mode, 2);
+    const ir::Instruction& setting = context_[index];
+    const ir::ExecutionMode mode(setting);
+    if (mode.function() != entry_function) continue;
+    if (setting.is(Op::OpExecutionMode) && mode.mode() == spv::ExecutionMode::LocalSize)
+      return read([&](size_t axis) { return setting.word(2 + axis); });
+    if (setting.is(Op::OpExecutionModeId) && mode.mode() == spv::ExecutionMode::LocalSizeId)
+      return read([&](size_t axis) { return value(setting.id(2 + axis)); });
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "ir/context.h"
+#include "spirv/scalar.h"
 
 namespace spvshrink::analysis {
 
@@ -25,17 +26,20 @@ class Specialization {
  public:
   explicit Specialization(const ir::Context& context, const SpecValues& values = {});
 
-  // Without sign extension. Nothing for what is not constant, or is computed in a way that is not followed.
+  // Of a scalar, without sign extension. Nothing for what is not constant, is undefined, or comes from a float.
   std::optional<uint64_t> value(ir::Id id) const;
+  // Of a vector. A scalar stands for each component.
+  spirv::Evaluation component(ir::Id id, size_t number) const;
   // The number of members or elements, if it is fixed.
   std::optional<uint64_t> element_count(ir::Id composite_type) const;
   std::optional<std::array<uint32_t, 3>> workgroup_size(ir::Id entry_function) const;
 
  private:
-  std::optional<uint64_t> evaluate(const ir::Instruction& operation) const;
+  spirv::Evaluation evaluate(ir::Id constant, uint32_t number) const;
+  spirv::Evaluation compute(const ir::Instruction& operation, uint32_t number) const;
 
   const ir::Context& context_;
-  std::unordered_map<ir::Id, uint64_t> values_;
+  std::unordered_map<ir::Id, std::vector<spirv::Evaluation>> values_;  // The scalars and vectors that are specialized.
 };
 
 }  // namespace spvshrink::analysis

@@ -42,6 +42,7 @@ class Linear {
   uint32_t width() const { return width_; }
   // This and the factors are signed.
   int64_t constant() const { return constant_; }
+  spirv::Scalar scalar() const { return {spirv::low_bits(static_cast<uint64_t>(constant_), width_), width_}; }
   // Sorted by symbol; no factor is zero.
   const std::vector<Term>& terms() const { return terms_; }
   bool is_constant() const { return terms_.empty(); }

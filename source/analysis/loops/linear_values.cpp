@@ -13,8 +13,8 @@ constexpr size_t kMostLinearTerms = 8;
 }  // namespace
 
 uint32_t integer_width(const ir::Context& context, ir::Id type) {
-  const ir::Instruction& definition = context.definition(type);
-  return definition.is(Op::OpTypeInt) && definition.word(0) <= 64 ? definition.word(0) : 0;
+  const uint32_t width = ir::scalar_width(context, type);
+  return context.definition(type).is(Op::OpTypeInt) && width <= 64 ? width : 0;
 }
 
 LinearValues::LinearValues(const ir::Context& context) : context_(context), variables_(context.get<LocalVariables>()) {
@@ -49,34 +49,37 @@ std::optional<Linear> LinearValues::of_variable(ir::Id variable, ir::Index place
 std::optional<Linear> LinearValues::evaluate(ir::Index index) const {
   const ir::Instruction& instruction = context_[index];
   const uint32_t width = integer_width(context_, instruction.type);
-  const auto operand = [&](size_t number) { return of(instruction.id(number)); };
-  switch (instruction.opcode) {
-    case Op::OpLoad:
-      return variables_.is_tracked(instruction.id(0)) ? of_variable(instruction.id(0), index) : std::nullopt;
-    case Op::OpPhi:
-      if (!context_.get<Constructs>().is_loop(context_.block_of(index))) return std::nullopt;
-      return Linear(width,
-                    Symbol{Symbol::Kind::AtHeader, instruction.result, context_.block(context_.block_of(index)).label});
-    case Op::OpCopyObject:
-    case Op::OpBitcast:
-      return operand(0).width() == width ? std::optional(operand(0)) : std::nullopt;
-    case Op::OpSNegate:
-      return operand(0).times(-1);
-    case Op::OpIAdd:
-      return operand(0).plus(operand(1));
-    case Op::OpISub:
-      return operand(0).plus(operand(1), -1);
-    case Op::OpIMul:
-      if (operand(0).is_constant()) return operand(1).times(operand(0).constant());
-      return operand(1).is_constant() ? std::optional(operand(0).times(operand(1).constant())) : std::nullopt;
-    case Op::OpShiftLeftLogical: {
-      const Linear shift = operand(1);
-      if (!shift.is_constant() || shift.constant() < 0 || shift.constant() >= width) return std::nullopt;
-      return operand(0).times(static_cast<int64_t>(uint64_t{1} << shift.constant()));
-    }
-    default:
-      return std::nullopt;
+  if (instruction.is(Op::OpLoad)) {
+    const ir::Id variable = ir::Load(instruction).pointer();
+    return variables_.is_tracked(variable) ? of_variable(variable, index) : std::nullopt;
   }
+  if (instruction.is(Op::OpPhi)) {
+    const ir::BlockId block = context_.block_of(index);
+    if (!context_.get<Constructs>().is_loop(block)) return std::nullopt;
+    return Linear(width, Symbol{Symbol::Kind::AtHeader, instruction.result, context_.block(block).label});
+  }
+  const Linear a = of(ir::Binary(instruction).left());
+  const Linear b = of(ir::Binary(instruction).right());
+  if (a.is_constant() && b.is_constant() && instruction.size() == 2) {
+    const auto bits = spirv::evaluate(instruction.opcode, {a.scalar(), b.scalar()}, width).value();
+    return bits ? std::optional(Linear(width, static_cast<int64_t>(*bits))) : std::nullopt;
+  }
+  // clang-format off
+  switch (instruction.opcode) {
+    case Op::OpCopyObject: case Op::OpBitcast: return a.width() == width ? std::optional(a) : std::nullopt;
+    case Op::OpSNegate: return a.times(-1);
+    case Op::OpIAdd: return a.plus(b);
+    case Op::OpISub: return a.plus(b, -1);
+    case Op::OpIMul:
+      if (a.is_constant()) return b.times(a.constant());
+      return b.is_constant() ? std::optional(a.times(b.constant())) : std::nullopt;
+    case Op::OpShiftLeftLogical: {
+      const auto factor = spirv::evaluate(instruction.opcode, {{{1, width}, b.scalar()}}, width).value();
+      return b.is_constant() && factor ? std::optional(a.times(static_cast<int64_t>(*factor))) : std::nullopt;
+    }
+    default: return std::nullopt;
+  }
+  // clang-format on
 }
 
 }  // namespace spvshrink::analysis

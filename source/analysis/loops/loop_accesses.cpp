@@ -55,7 +55,7 @@ class LoopInvariants {
   }
 
   bool reads_steady_memory(ir::Index index) const {
-    const Id pointer = context_[index].id(0);
+    const Id pointer = ir::Load(context_[index]).pointer();
     return context_[index].is(Op::OpLoad) && !memory_.effects(index).any() && !may_be_written(pointer) &&
            !(synchronizes_ && is_shared_storage(ir::storage_class_of(context_, pointer)));
   }
@@ -92,7 +92,7 @@ class SubscriptReader {
       const ir::Instruction& link = context_.definition(pointer);
       if (!ir::is_access_chain(link.opcode) && !link.is(Op::OpCopyObject)) break;
       for (size_t operand = link.size(); operand-- > 1;) reversed.push_back(link.id(operand));
-      pointer = link.id(0);
+      pointer = ir::AccessChain(link).base();
     }
     if (reversed.size() > kMostSubscripts || !stays_within_its_pointee(context_[access.instruction])) return;
     access.base = invariants_.name(pointer);

@@ -8,54 +8,21 @@ namespace {
 
 using ir::BlockId;
 using ir::Op;
-
-// An integer comparison, as the outcomes that make it true.
-struct Comparison {
-  bool less;
-  bool equal;
-  bool greater;
-  bool is_signed;
-};
-
-std::optional<Comparison> comparison_of(Op opcode) {
-  switch (opcode) {
-    case Op::OpIEqual:
-      return Comparison{false, true, false, true};
-    case Op::OpINotEqual:
-      return Comparison{true, false, true, true};
-    case Op::OpULessThan:
-    case Op::OpSLessThan:
-      return Comparison{true, false, false, opcode == Op::OpSLessThan};
-    case Op::OpULessThanEqual:
-    case Op::OpSLessThanEqual:
-      return Comparison{true, true, false, opcode == Op::OpSLessThanEqual};
-    case Op::OpUGreaterThan:
-    case Op::OpSGreaterThan:
-      return Comparison{false, false, true, opcode == Op::OpSGreaterThan};
-    case Op::OpUGreaterThanEqual:
-    case Op::OpSGreaterThanEqual:
-      return Comparison{false, true, true, opcode == Op::OpSGreaterThanEqual};
-    default:
-      return std::nullopt;
-  }
-}
+using spirv::Comparison;
 
 // For how many values of first, first + step, ... the comparison with `bound` holds. Nothing if they wrap around first.
-std::optional<uint64_t> count_while(Comparison holds, int64_t first, int64_t step, int64_t bound, uint32_t width) {
+std::optional<uint64_t> count_while(Comparison stays, int64_t first, int64_t step, int64_t bound, uint32_t width) {
   const int64_t range = int64_t{1} << std::min(width, 32U);
-  const int64_t lowest = holds.is_signed ? -range / 2 : 0;
+  const int64_t lowest = stays.is_signed ? -range / 2 : 0;
   const auto fits = [&](int64_t value) { return lowest <= value && value < lowest + range; };
   if (width <= 32 && first < lowest) first += range;
   if (width <= 32 && bound < lowest) bound += range;
   if (!fits(first) || !fits(bound) || step == 0 || step < -range || step > range) return std::nullopt;
 
-  const auto passes = [&](int64_t value) {
-    return value < bound ? holds.less : value > bound ? holds.greater : holds.equal;
-  };
-  if (!passes(first)) return 0;
+  if (!stays.holds(first, bound)) return 0;
   const int64_t steps_to_bound = std::max<int64_t>((bound - first) / step, 0);
   for (const int64_t count : {steps_to_bound, steps_to_bound + 1})
-    if (fits(first + count * step) && !passes(first + count * step)) return count;
+    if (fits(first + count * step) && !stays.holds(first + count * step, bound)) return count;
   return std::nullopt;
 }
 
@@ -84,7 +51,7 @@ Loops::Loops(const ir::Context& context)
     if (!context[index].is(Op::OpLoad) || integer_width(context, context[index].type) == 0) continue;
     const Linear loaded = values_.of(context[index].result);
     for (const Linear::Term& term : loaded.terms())
-      if (term.symbol.kind == Symbol::Kind::AtHeader && term.symbol.id == context[index].id(0) &&
+      if (term.symbol.kind == Symbol::Kind::AtHeader && term.symbol.id == ir::Load(context[index]).pointer() &&
           tried.insert(term.symbol).second)
         find_variable_inductions(term.symbol);
   }
@@ -122,10 +89,10 @@ void Loops::add_induction(Loop& loop, ir::Id id, const Linear& start, const Line
 void Loops::find_phi_inductions(Loop& loop) {
   if (!loop.preheader.valid()) return;
   for (const ir::Index index : context_.phis(loop.header)) {
-    const ir::Instruction& phi = context_[index];
-    if (integer_width(context_, phi.type) == 0 || phi.size() != 4) continue;
-    const size_t entering = phi.id(1) == context_.block(loop.preheader).label ? 0 : 2;
-    add_induction(loop, phi.result, values_.of(phi.id(entering)), values_.of(phi.id(2 - entering)));
+    const ir::Phi phi(context_[index]);
+    if (integer_width(context_, context_[index].type) == 0 || phi.count() != 2) continue;
+    const size_t entering = phi.parent(0) == context_.block(loop.preheader).label ? 0 : 1;
+    add_induction(loop, context_[index].result, values_.of(phi.value(entering)), values_.of(phi.value(1 - entering)));
   }
 }
 
@@ -147,17 +114,17 @@ const Induction* Loops::induction(ir::Id id, ir::Id loop) const {
 }
 
 std::optional<uint64_t> Loops::count_trips(const Loop& loop, BlockId test, BlockId way_out) const {
-  const ir::Instruction& branch = context_.terminator(test);
-  const ir::Instruction& condition = context_.definition(branch.id(0));
-  std::optional<Comparison> stays = comparison_of(condition.opcode);
-  if (!stays || !branch.is(Op::OpBranchConditional) || innermost_loop(constructs_, test) != loop.header ||
+  const ir::BranchConditional branch(context_.terminator(test));
+  const ir::Instruction& condition = context_.definition(branch.condition());
+  std::optional<Comparison> stays = spirv::comparison_of(condition.opcode);
+  if (!stays || !context_.terminator(test).is(Op::OpBranchConditional) || innermost_loop(constructs_, test) != loop.header ||
       !context_.get<Dominators>().dominates(test, constructs_.latch(loop.header)))
     return std::nullopt;
-  if (context_.block_labelled(branch.id(1)) == way_out)
-    stays = Comparison{!stays->less, !stays->equal, !stays->greater, stays->is_signed};
+  if (context_.block_labelled(branch.if_true()) == way_out) stays = stays->negated();
 
-  Linear counter = values_.of(condition.id(0));
-  Linear bound = values_.of(condition.id(1));
+  Linear counter = values_.of(ir::Binary(condition).left());
+  Linear bound = values_.of(ir::Binary(condition).right());
+  if (counter.width() == 0) return std::nullopt;  // Booleans.
   if (counter.is_constant()) {
     std::swap(counter, bound);
     std::swap(stays->less, stays->greater);

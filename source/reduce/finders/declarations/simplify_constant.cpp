@@ -25,10 +25,10 @@ Opportunities find_constants_to_simplify(const ir::Context& context) {
       offer(0, ir::Op::OpConstantNull, 0);
       offer(1, ir::Op::OpUndef, 0);
     }
-    if (!constant.is(ir::Op::OpConstant) || transform::scalar_bits(constant) == 0) continue;
+    if (!constant.is(ir::Op::OpConstant) || ir::scalar_bits(context, constant) == 0) continue;
     offer(0, ir::Op::OpConstant, 0);
     const uint64_t one = transform::bits_of_one(context, constant.type);
-    if (transform::scalar_bits(constant) != one) offer(1, ir::Op::OpConstant, one);
+    if (ir::scalar_bits(context, constant) != one) offer(1, ir::Op::OpConstant, one);
   }
   return found;
 }
