@@ -27,8 +27,8 @@ inline ir::Index chosen_entry_point(const ir::Context& module, const std::string
   return value_or_fail(reflect::select_entry_point(module, name));
 }
 
-inline analysis::SpecValues spec_values(const ir::Context& module, const Inputs& inputs) {
-  return value_or_fail(analysis::parse_spec_values(module, inputs.spec));
+inline reflect::SpecValues spec_values(const ir::Context& module, const Inputs& inputs) {
+  return value_or_fail(reflect::parse_spec_values(module, inputs.spec));
 }
 
 }  // namespace spvshrink::exec

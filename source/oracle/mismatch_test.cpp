@@ -88,11 +88,11 @@ reduce::Test MismatchTest::as_test() {
   };
 }
 
-Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs) {
-  using analysis::definedness::Binding;
-  Result<analysis::SpecValues> spec = analysis::parse_spec_values(module, inputs.spec);
+Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs) {
+  using definedness::Binding;
+  Result<reflect::SpecValues> spec = reflect::parse_spec_values(module, inputs.spec);
   if (!spec) return spec.error();
-  analysis::definedness::Launch launch{
+  definedness::Launch launch{
       .groups = inputs.groups, .spec = *std::move(spec), .runtime_array_bytes = reflect::kRuntimeArrayBytes};
   for (const auto& [slot, contents] : inputs.buffers) launch.buffer_sizes[{slot.set, slot.binding}] = contents.size();
   launch.image_size = [given = launch.buffer_sizes](Binding binding, const ir::Instruction& image) {

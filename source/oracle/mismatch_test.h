@@ -65,6 +65,6 @@ class MismatchTest {
 };
 
 // How a run with these inputs launches the module, for the definedness analysis.
-Result<analysis::definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs);
+Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs);
 
 }  // namespace spvshrink::oracle

@@ -32,7 +32,7 @@ Placed place_member(const ir::Context& module, ir::Id structure, uint32_t member
 // Lists the scalars of a buffer in the order of its type, up to its end.
 class ScalarLister {
  public:
-  ScalarLister(const ir::Context& module, const analysis::Specialization& constants, uint64_t size)
+  ScalarLister(const ir::Context& module, const Specialization& constants, uint64_t size)
       : module_(module), constants_(constants), taken_(size) {}
 
   void add(ir::Id block) {
@@ -108,7 +108,7 @@ class ScalarLister {
   }
 
   const ir::Context& module_;
-  const analysis::Specialization& constants_;
+  const Specialization& constants_;
   std::vector<uint8_t> taken_;
   std::vector<Run> pending_;
   std::unordered_map<ir::Id, std::vector<Placed>> members_;
@@ -133,7 +133,7 @@ std::optional<RuntimeArray> runtime_array_of(const ir::Context& module, ir::Id b
   return offset && stride > 0 ? std::optional(RuntimeArray{*offset, stride}) : std::nullopt;
 }
 
-BlockLayout::BlockLayout(const ir::Context& module, const analysis::Specialization& constants)
+BlockLayout::BlockLayout(const ir::Context& module, const Specialization& constants)
     : module_(module), constants_(constants) {
   for (const ir::Index index : module.section(ir::Section::Declarations))
     if (ir::is_type(module[index])) sizes_[module[index].result] = std::min(measure(module[index]), kAbsurdSize);

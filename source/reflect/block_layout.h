@@ -37,7 +37,7 @@ std::optional<RuntimeArray> runtime_array_of(const ir::Context& module, ir::Id b
 // Where a specialized module's types lie in memory: by their offsets and strides, or packed where they have none.
 class BlockLayout {
  public:
-  BlockLayout(const ir::Context& module, const analysis::Specialization& constants);
+  BlockLayout(const ir::Context& module, const Specialization& constants);
 
   // In bytes. A runtime array counts as empty, and absurd sizes saturate.
   uint64_t size_of(ir::Id type) const;
@@ -52,7 +52,7 @@ class BlockLayout {
   uint64_t measure_member(const ir::Instruction& structure, uint32_t member) const;
 
   const ir::Context& module_;
-  const analysis::Specialization& constants_;
+  const Specialization& constants_;
   std::unordered_map<ir::Id, uint64_t> sizes_;
 };
 

@@ -119,7 +119,7 @@ void add_resource(std::vector<Resource>& resources, const Resource& resource) {
   place->types.insert(place->types.end(), resource.types.begin(), resource.types.end());
 }
 
-Shader::Shader(const ir::Context& context, ir::Index entry_point, analysis::SpecValues values)
+Shader::Shader(const ir::Context& context, ir::Index entry_point, SpecValues values)
     : module(context),
       entry(entry_point),
       function(ir::EntryPoint(context[entry]).function()),

@@ -56,7 +56,7 @@ void add_resource(std::vector<Resource>& resources, const Resource& resource);
 
 // An entry point and what a pipeline must know about it.
 struct Shader {
-  Shader(const ir::Context& context, ir::Index entry_point, analysis::SpecValues values = {});
+  Shader(const ir::Context& context, ir::Index entry_point, SpecValues values = {});
   Shader(const Shader&) = delete;
 
   ir::Id pointee(ir::Id variable) const;
@@ -69,8 +69,8 @@ struct Shader {
   std::string name;
   Model stage;
   std::vector<ir::ExecutionMode> modes;
-  analysis::SpecValues spec;
-  analysis::Specialization constants;
+  SpecValues spec;
+  Specialization constants;
   BlockLayout layout;
   StaticUse use;
   std::vector<Resource> resources;

@@ -9,7 +9,7 @@
 #include "ir/queries.h"
 #include "support/float_bits.h"
 
-namespace spvshrink::analysis {
+namespace spvshrink::reflect {
 namespace {
 
 using ir::Op;
@@ -94,7 +94,8 @@ Specialization::Specialization(const ir::Context& context, const SpecValues& val
       for (uint32_t number = 0; number < count; ++number) parts[number] = evaluate(constant.result, number);
     } else {
       const auto id = spec_id(context, constant);
-      parts[0].bits = id && values.contains(*id) ? spirv::low_bits(values.at(*id), width) : ir::scalar_bits(context, constant);
+      parts[0].bits =
+          id && values.contains(*id) ? spirv::low_bits(values.at(*id), width) : ir::scalar_bits(context, constant);
     }
     values_[constant.result] = std::move(parts);
   }
@@ -119,7 +120,8 @@ spirv::Evaluation Specialization::evaluate(ir::Id constant, uint32_t number) con
       id = ir::CompositeExtract(operation).composite();
     } else if (operation.is(Op::OpCompositeInsert)) {
       size_t shared = 0;
-      while (shared + 2 < operation.size() && shared + 1 < path.size() && path[shared] == operation.word(shared + 2)) ++shared;
+      while (shared + 2 < operation.size() && shared + 1 < path.size() && path[shared] == operation.word(shared + 2))
+        ++shared;
       const bool is_inserted = shared + 2 == operation.size();
       if (is_inserted) path.erase(path.begin(), path.begin() + static_cast<std::ptrdiff_t>(shared));
       id = is_inserted ? ir::CompositeInsert(operation).object() : ir::CompositeInsert(operation).composite();
@@ -141,7 +143,9 @@ spirv::Evaluation Specialization::evaluate(ir::Id constant, uint32_t number) con
 }
 
 spirv::Evaluation Specialization::compute(const ir::Instruction& operation, uint32_t number) const {
-  const auto width_of = [&](ir::Id type) { return std::min(ir::scalar_width(context_, ir::component_type(context_, type)), 64U); };
+  const auto width_of = [&](ir::Id type) {
+    return std::min(ir::scalar_width(context_, ir::component_type(context_, type)), 64U);
+  };
   spirv::ScalarOperands operands;
   for (size_t operand = 0; operand < std::min(operation.size(), operands.size()); ++operand) {
     const spirv::Evaluation part = component(operation.id(operand), number);
@@ -184,7 +188,8 @@ std::optional<std::array<uint32_t, 3>> Specialization::workgroup_size(ir::Id ent
   for (const ir::Index index : context_.section(ir::Section::Annotations)) {
     const ir::Decoration note(context_[index]);
     if (context_[index].is(Op::OpDecorate) && note.kind() == spv::Decoration::BuiltIn &&
-        note.value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize && ir::is_constant(context_.definition(note.target()).opcode))
+        note.value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize &&
+        ir::is_constant(context_.definition(note.target()).opcode))
       return read([&](size_t axis) { return component(note.target(), axis).value(); });
   }
   for (const ir::Index index : context_.section(ir::Section::Settings)) {
@@ -199,4 +204,4 @@ std::optional<std::array<uint32_t, 3>> Specialization::workgroup_size(ir::Id ent
   return std::nullopt;
 }
 
-}  // namespace spvshrink::analysis
+}  // namespace spvshrink::reflect

@@ -9,7 +9,7 @@
 #include "ir/context.h"
 #include "spirv/scalar.h"
 
-namespace spvshrink::analysis {
+namespace spvshrink::reflect {
 
 // The bits of the specialization constants that do not keep their defaults, by SpecId.
 using SpecValues = std::map<uint32_t, uint64_t>;
@@ -42,4 +42,4 @@ class Specialization {
   std::unordered_map<ir::Id, std::vector<spirv::Evaluation>> values_;  // The scalars and vectors that are specialized.
 };
 
-}  // namespace spvshrink::analysis
+}  // namespace spvshrink::reflect

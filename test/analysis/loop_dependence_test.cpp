@@ -40,12 +40,14 @@ TEST(LoopsTest, CountsTrips) {
   EXPECT_EQ(trip_count_of("for (int i = 9; i >= 0; i -= 4) A[i] = 0;"), 3);
   EXPECT_EQ(trip_count_of("for (uint i = 0; 9 != i; i += 3) A[i] = 0;"), 3);
   EXPECT_EQ(trip_count_of("for (int i = 5; i < 5; ++i) A[i] = 0;"), 0);
+  EXPECT_EQ(trip_count_of("int n = 20; for (int i = 0; i < n / 3; ++i) A[i] = 0;"), 6);
   EXPECT_EQ(trip_count_of("int i = 0; do A[i] = 0; while (++i < 4);"), 3);
   EXPECT_EQ(trip_count_of("for (int i = 0;; ++i) { if (2 * i > 7) break; A[i] = 0; }"), 4);
 }
 
 TEST(LoopsTest, ClaimsNoCountThatItCannotKnow) {
   EXPECT_EQ(trip_count_of("for (int i = 0; i < x; ++i) A[i] = 0;"), std::nullopt);
+  EXPECT_EQ(trip_count_of("int n = 0; for (int i = 0; i < 20 / n; ++i) A[i] = 0;"), std::nullopt);
   EXPECT_EQ(trip_count_of("for (uint i = 0; i != 10; i += 3) A[0] = i;"), std::nullopt);
   EXPECT_EQ(trip_count_of("for (uint i = 9; i >= 0; --i) A[0] = i;"), std::nullopt);
   EXPECT_EQ(trip_count_of("for (int i = 0; i < 9; ++i) if (A[i] == 0) --i;"), std::nullopt);

@@ -45,7 +45,7 @@ TEST_F(Execute, GivesRuntimeArraysSixteenKibibytes) {
 }
 
 TEST_F(Execute, TheGuardKnowsTheLengthsThatARunGives) {
-  namespace guard = analysis::definedness;
+  namespace guard = definedness;
   for (const std::string blocks : {"buffer A { uint head[3]; uint a[]; };",
                                    "buffer A { uint a[]; }; layout(binding = 1) buffer B { uint head[99]; uint b[]; };",
                                    "buffer A { uint head[1]; uint a[][5000]; };"}) {

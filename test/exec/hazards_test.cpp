@@ -6,7 +6,7 @@
 #include "testing/named_module.h"
 #include "testing/shaders.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using Hazards = std::set<Hazard>;
@@ -204,4 +204,4 @@ TEST(Guard, AFragmentShaderMustGoOnWritingItsOutput) {
 }
 
 }  // namespace
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

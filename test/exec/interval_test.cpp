@@ -4,7 +4,7 @@
 
 #include "exec/definedness/operations.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -110,4 +110,4 @@ TEST(Interval, JoiningCoversBothAndWideningSoonEnds) {
 }
 
 }  // namespace
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -62,7 +62,8 @@ testing::NamedModule with_constants(const std::string& lines, const std::string&
 }
 
 // Of a valid module in which %x is this operation.
-spirv::Evaluation specialized(const std::string& operation, const SpecValues& values = {}, const std::string& before = "") {
+spirv::Evaluation specialized(const std::string& operation, const SpecValues& values = {},
+                              const std::string& before = "") {
   const testing::NamedModule named = with_constants(before + "\n%x = OpSpecConstantOp " + operation);
   EXPECT_EQ(testing::validation_error(named.module), "") << operation;
   const ir::Context context(named.module);
@@ -157,7 +158,8 @@ TEST(Specialization, SizesArraysAndWorkgroups) {
   )";
   using Size = std::array<uint32_t, 3>;
   for (const bool overridden : {false, true}) {
-    const testing::NamedModule named = with_constants(lines, overridden ? "OpDecorate %size BuiltIn WorkgroupSize" : "");
+    const testing::NamedModule named =
+        with_constants(lines, overridden ? "OpDecorate %size BuiltIn WorkgroupSize" : "");
     const ir::Context context(named.module);
     const Specialization constants(context, {{0, 4}});
     EXPECT_EQ(constants.element_count(named.id("long")), 8U);

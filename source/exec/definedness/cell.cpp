@@ -1,6 +1,6 @@
 #include "exec/definedness/cell.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 // A constant's identity is its value times the first; the second undoes that.
@@ -22,4 +22,4 @@ std::optional<int64_t> step_between(uint64_t before, uint64_t after) {
   return step != 0 && -kLargestStep <= step && step <= kLargestStep ? std::optional(step) : std::nullopt;
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

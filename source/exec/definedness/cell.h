@@ -6,7 +6,7 @@
 #include "exec/definedness/interval.h"
 #include "support/hash.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 template <typename... Parts>
 uint64_t mix(uint64_t first, Parts... rest) {
@@ -74,4 +74,4 @@ struct Value {
   Place place;
 };
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

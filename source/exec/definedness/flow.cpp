@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 constexpr size_t kMostFacts = 48;
@@ -88,4 +88,4 @@ Place either_place(const Place& a, const Place& b) {
           std::gcd(std::gcd(a.stride, b.stride), apart)};
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -4,7 +4,7 @@
 
 #include "exec/definedness/cell.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // Memory that is followed scalar by scalar, or else a single cell that stands for all that was written to it.
 struct Variable {
@@ -53,4 +53,4 @@ class Joiner {
 
 Place either_place(const Place& a, const Place& b);
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -4,7 +4,7 @@
 
 #include "ir/queries.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 std::set<Binding> bindings_of(const ir::Context& module) {
@@ -91,4 +91,4 @@ Report Guard::inspect(const ir::Context& module) const {
   return all;
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

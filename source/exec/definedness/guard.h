@@ -5,7 +5,7 @@
 
 #include "exec/definedness/hazards.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // Keeps a reduction from adding undefined behaviour. A candidate may keep a hazard that the input has, but only with
 // the same fingerprint: it then goes wrong on exactly the data on which the input did.
@@ -38,4 +38,4 @@ class Guard {
   bool too_many_invocations_ = false;
 };
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

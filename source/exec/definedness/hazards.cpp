@@ -6,7 +6,7 @@
 
 #include "exec/definedness/interpreter.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 // For all invocations together; about a second. A step is roughly an instruction.
@@ -154,4 +154,4 @@ Report find_hazards(const ir::Context& context, ir::Index entry_point, const Lau
   return HazardSearch(program, is_enough).run(detail);
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

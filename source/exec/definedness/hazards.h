@@ -15,7 +15,7 @@
 // It executes each invocation on ranges of values instead of values. Calls are followed, both sides of an undecided
 // branch are taken and joined, and a loop is unrolled until it must have ended, or else summarized by a fixed point.
 // Races and barriers are then judged by comparing the invocations' traces.
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 enum class Hazard : uint8_t {
   Undef,
@@ -47,7 +47,7 @@ using reflect::Binding;
 // How the shader is run.
 struct Launch {
   std::array<uint32_t, 3> groups = {1, 1, 1};
-  SpecValues spec;
+  reflect::SpecValues spec;
   // In bytes. A runtime array in any other buffer has `runtime_array_bytes`.
   std::map<Binding, uint64_t> buffer_sizes;
   uint64_t runtime_array_bytes = 0;
@@ -71,4 +71,4 @@ struct Report {
 Report find_hazards(const ir::Context& context, ir::Index entry_point, const Launch& launch,
                     Detail detail = Detail::EachInvocation, const std::function<bool(const Finding&)>& is_enough = {});
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -5,7 +5,7 @@
 
 #include "exec/definedness/operations.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -211,4 +211,4 @@ std::optional<std::pair<Interval, Interval>> assuming(Comparison comparison, Int
   return std::pair(*left, *right);
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -2,7 +2,7 @@
 
 #include "exec/definedness/interpreter.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 using ir::Op;
 
@@ -219,4 +219,4 @@ bool Interpreter::assume(Flow& flow, const Cell& condition, bool truth, int dept
   return narrowed.has_value();
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -2,7 +2,7 @@
 
 #include "exec/definedness/interpreter.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 // How far a loop is unrolled: in all, in rounds that might have been its last, and in steps.
@@ -62,7 +62,7 @@ class Interpreter::LoopRunner {
 
   // The flow that goes round again, if any.
   std::optional<Flow> run_round(Flow flow) {
-    const Constructs& constructs = owner_.program_.constructs;
+    const analysis::Constructs& constructs = owner_.program_.constructs;
     const uint32_t first = constructs.position(header_);
     owner_.run_block(exits_, header_, std::move(flow));
     owner_.run_blocks(exits_, first + 1, first + static_cast<uint32_t>(constructs.blocks(header_).size()));
@@ -232,4 +232,4 @@ void Interpreter::run_loop(Region& region, ir::BlockId header, Flow entry) {
   --depth_;
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

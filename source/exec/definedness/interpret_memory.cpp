@@ -4,7 +4,7 @@
 #include "exec/definedness/interpreter.h"
 #include "ir/queries.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -196,4 +196,4 @@ void Interpreter::store(ir::Index at, const Value& to, std::span<const Cell> cel
   }
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

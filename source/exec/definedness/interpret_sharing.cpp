@@ -1,7 +1,7 @@
 #include "exec/definedness/interpreter.h"
 #include "ir/queries.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -118,4 +118,4 @@ bool Interpreter::run_image(ir::Index index, Flow& flow) {
   return true;
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -5,7 +5,7 @@
 #include "exec/definedness/interpreter.h"
 #include "ir/queries.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -265,4 +265,4 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
   }
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

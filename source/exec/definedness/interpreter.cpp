@@ -3,7 +3,7 @@
 #include "ir/queries.h"
 #include "support/float_bits.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 using ir::Op;
 
@@ -158,4 +158,4 @@ void Interpreter::require_defined(ir::Index at, const Cell& cell, const Flow& fl
   if (cell.undefined) suspect(Hazard::Undef, at, cell, flow);
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

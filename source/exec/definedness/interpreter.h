@@ -6,7 +6,7 @@
 #include "exec/definedness/operations.h"
 #include "exec/definedness/trace.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // Which invocation runs. Without ids it stands for any of them.
 struct Invocation {
@@ -150,4 +150,4 @@ class Interpreter {
 // The path of what always runs.
 constexpr uint64_t kAlways = 0xA1A1A1A1;
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 Interval Interval::of(Bounds bounds, uint32_t width) {
   if (bounds.high - bounds.low >= mask(width)) return any(width);
@@ -58,4 +58,4 @@ std::optional<Interval> Interval::meet(Bounds allowed, bool is_signed) const {
   return narrowed.span_ < span_ ? narrowed : *this;
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

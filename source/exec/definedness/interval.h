@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 __extension__ using Wide = __int128;
 
@@ -51,4 +51,4 @@ class Interval {
   uint32_t width_ = 0;
 };
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -6,7 +6,7 @@
 #include "exec/definedness/hazards.h"
 
 // What arithmetic does to ranges, one scalar at a time.
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // An opcode, or a GLSL.std.450 instruction's number plus this.
 constexpr uint32_t kGlsl = 1U << 16;
@@ -44,4 +44,4 @@ std::optional<Comparison> comparison_of(uint32_t operation);
 // What remains of the two ranges if the comparison gives `truth`; nothing if it cannot.
 std::optional<std::pair<Interval, Interval>> assuming(Comparison comparison, Interval a, Interval b, bool truth);
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -6,7 +6,7 @@
 #include "reflect/block_layout.h"
 #include "reflect/entry_points.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -34,7 +34,7 @@ bool is_coherent(const ir::Context& context, ir::Id variable) {
 
 Program::Program(const ir::Context& module, ir::Index entry_point, const Launch& how)
     : context(module),
-      constructs(module.get<Constructs>()),
+      constructs(module.get<analysis::Constructs>()),
       launch(how),
       constants(module, how.spec),
       entry(module.function_named(module[entry_point].id(1))) {
@@ -182,4 +182,4 @@ void Program::find_escaping_values() {
   escaping_ = Grouped<ir::Index>(context.blocks().size(), pairs);
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

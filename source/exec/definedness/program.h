@@ -7,7 +7,7 @@
 #include "exec/definedness/flow.h"
 #include "exec/definedness/hazards.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // Larger variables are not followed scalar by scalar, and larger values not at all.
 constexpr uint64_t kMostCells = 8192;
@@ -55,9 +55,9 @@ class Program {
   uint64_t local_invocations() const { return uint64_t{local_size[0]} * local_size[1] * local_size[2]; }
 
   const ir::Context& context;
-  const Constructs& constructs;
+  const analysis::Constructs& constructs;
   const Launch& launch;
-  const Specialization constants;
+  const reflect::Specialization constants;
   ir::FunctionId entry;
   bool is_compute = false;
   std::array<uint32_t, 3> local_size = {1, 1, 1};
@@ -80,4 +80,4 @@ class Program {
 // Loops and calls within each other.
 constexpr size_t kDeepestNesting = 64;
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

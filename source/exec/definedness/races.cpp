@@ -5,7 +5,7 @@
 
 #include "exec/definedness/trace.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 // An access by one of several parties that nothing orders.
@@ -143,4 +143,4 @@ void check_workgroup(std::span<const Trace> traces, std::vector<Suspicion>& foun
   }
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

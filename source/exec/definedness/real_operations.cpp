@@ -4,7 +4,7 @@
 
 #include "exec/definedness/operations.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
@@ -114,4 +114,4 @@ bool is_componentwise(uint32_t operation) {
          within(kGlsl + GLSLstd450NMin, kGlsl + GLSLstd450NClamp);
 }
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -2,7 +2,7 @@
 
 #include "exec/definedness/program.h"
 
-namespace spvshrink::analysis::definedness {
+namespace spvshrink::definedness {
 
 // Marks what comes from subgroup operations in `Cell::foreign`; the other bits are for memory.
 constexpr uint32_t kSubgroupBit = 1U << 31;
@@ -47,4 +47,4 @@ void find_races(std::span<const Trace> traces, std::vector<Suspicion>& found);
 // The traces are those of all invocations of one workgroup.
 void check_workgroup(std::span<const Trace> traces, std::vector<Suspicion>& found);
 
-}  // namespace spvshrink::analysis::definedness
+}  // namespace spvshrink::definedness

@@ -100,7 +100,7 @@ Layout create_layout(Scope& scope, std::span<const Shader* const> shaders) {
 }
 
 StageModule::StageModule(Scope& scope, const Shader& shader) {
-  const auto constants = analysis::spec_constants(shader.module);
+  const auto constants = reflect::spec_constants(shader.module);
   for (const auto& [id, bits] : shader.spec) {
     const ir::Instruction& type = shader.module.definition(shader.module.type_of(constants.at(id)));
     const size_t size = type.is(ir::Op::OpTypeBool) ? sizeof(VkBool32) : ir::NumberType(type).width() / 8;

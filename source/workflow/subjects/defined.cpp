@@ -10,8 +10,6 @@
 namespace spvshrink::workflow {
 namespace {
 
-namespace definedness = analysis::definedness;
-
 constexpr size_t kMostHazardsShown = 8;
 
 using HazardSites = std::set<std::pair<uint32_t, definedness::Hazard>>;

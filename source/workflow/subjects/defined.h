@@ -5,7 +5,7 @@
 
 namespace spvshrink::workflow {
 
-using analysis::definedness::Guard;
+using definedness::Guard;
 
 // Makes a search add no undefined behaviour, and says what the input may have already. The guard must outlive it.
 void keep_defined(Task& task, const Guard& guard, const ir::Context& input);

@@ -43,7 +43,7 @@ class MismatchSubject : public CommandSubject {
     if (!status) return status;
 
     const ir::Context input(task_.input.module);
-    Result<analysis::definedness::Launch> launch = oracle::launch_for(input, test_.settings().inputs);
+    Result<definedness::Launch> launch = oracle::launch_for(input, test_.settings().inputs);
     if (!launch) return launch.error();
     guard_.emplace(input, test_.settings().entry, *std::move(launch));
     // With one invocation nothing can race, so addresses need not stay distinct.

@@ -98,7 +98,7 @@ Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module) {
   for (const auto& [slot, contents] : inputs.buffers)
     if (!slots.contains(slot)) return Error{fmt::format("--buffer: nothing is bound at {}:{}", slot.set, slot.binding)};
   if (inputs.push && !has_push) return Error{"--push: the module has no push constants"};
-  const auto constants = analysis::spec_constants(module);
+  const auto constants = reflect::spec_constants(module);
   for (const auto& [id, text] : inputs.spec)
     if (!constants.contains(id)) return Error{fmt::format("--spec: no specialization constant has the id {}", id)};
   return {};
