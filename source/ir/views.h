@@ -43,7 +43,6 @@ SPVSHRINK_VIEW(ImageType, ID(texel, 0) AS(spv::Dim, dim, 1) AS(uint32_t, depth, 
                AS(bool, multisampled, 4) AS(uint32_t, sampled, 5) AS(spv::ImageFormat, format, 6));
 SPVSHRINK_VIEW(SampledImageType, ID(image, 0));
 
-SPVSHRINK_VIEW(ScalarConstant, AS(uint32_t, low_word, 0));
 SPVSHRINK_VIEW(Variable, AS(spv::StorageClass, storage, 0) ID(initializer, 1));
 SPVSHRINK_VIEW(Load, ID(pointer, 0) AS(uint32_t, access_mask, 1));
 SPVSHRINK_VIEW(Store, ID(pointer, 0) ID(value, 1) AS(uint32_t, access_mask, 2));

@@ -70,6 +70,8 @@ const Pair kPairs[] = {
     {"data[0] = floatBitsToUint(1.0 / (x * x + 1.0));", "data[0] = floatBitsToUint(1.0 / (x + 1.0));", Hazard::DivisionByZero},
     {"data[0] = m << (n & 31u);", "data[0] = m << (n & 63u);", Hazard::OversizedShift},
     {"data[0] = uint(clamp(x, 0.0, 1.0) * 255.0);", "data[0] = uint(clamp(x, -1.0, 1.0) * 255.0);", Hazard::OutsideDomain},
+    {"data[0] = m / uint(findMSB(n & 0u | 2u));", "data[0] = m / uint(findMSB(n & 0u | 1u));", Hazard::DivisionByZero},
+    {"data[0] = v.x;", "data[0] = v.y;", Hazard::Undef, 1, "layout(constant_id = 1) const uint d = 0u; const uvec2 v = 6u / (uvec2(1u, 0u) + uvec2(d, d));"},
 
     {"for (uint i = 0u; i < (n & 3u) + 1u; ++i) data[0]++;", "for (uint i = 0u; i < (n & 3u) + 1u; i += m & 1u) data[0]++;", Hazard::EndlessLoop},
     {"for (uint s = n; s > 0u; s >>= 1) data[0]++;", "for (uint s = n; s > 0u; s <<= m & 1u) data[0]++;", Hazard::EndlessLoop},
@@ -98,6 +100,111 @@ TEST(Hazards, TellsSoundShadersFromFaultyOnes) {
     EXPECT_TRUE(hazards_in(faulty).contains(pair.hazard)) << pair.faulty;
     EXPECT_TRUE(hazards_in(faulty, kOneGroup, Detail::AllAtOnce).contains(pair.hazard)) << pair.faulty;
   }
+}
+
+// clang-format off
+// An expression that is defined for every x, one that is not, and why. `unit` lies between 0 and 1.
+const Pair kRealPairs[] = {
+    {"sqrt(abs(x))", "sqrt(x)", Hazard::OutsideDomain},
+    {"sqrt(x * x)", "sqrt(x * unit)", Hazard::OutsideDomain},
+    {"sqrt(length(vec2(x, 1.0)))", "sqrt(dot(vec2(x), vec2(unit)))", Hazard::OutsideDomain},
+    {"sqrt(sin(unit) + 1.1)", "sqrt(sin(unit) + 1.0)", Hazard::OutsideDomain},
+    {"sqrt(floor(unit))", "sqrt(floor(unit - 0.5))", Hazard::OutsideDomain},
+    {"inversesqrt(exp(x) + 1.0)", "inversesqrt(exp(x))", Hazard::OutsideDomain},
+    {"log(max(x, 1e-30))", "log(max(x, 1e-40))", Hazard::OutsideDomain},
+    {"log2((unit + 1e-10) * 1e-10)", "log2((unit + 1e-20) * 1e-20)", Hazard::OutsideDomain},
+    {"log(1e30 / (unit + 1e30))", "log(1e38 / (unit + 1e38))", Hazard::OutsideDomain},
+    {"pow(unit, 2.0)", "pow(unit, unit)", Hazard::OutsideDomain},
+    {"pow(unit + 1.0, x)", "pow(unit - 1.0, 2.0)", Hazard::OutsideDomain},
+    {"asin(-unit)", "acos(unit * 1.1)", Hazard::OutsideDomain},
+    {"atanh(unit * 0.5)", "atanh(unit)", Hazard::OutsideDomain},
+    {"acosh(max(x, 1.0))", "acosh(unit)", Hazard::OutsideDomain},
+    {"atan(x, unit + 1.0)", "atan(x, unit)", Hazard::OutsideDomain},
+    {"smoothstep(unit, 2.0, x)", "smoothstep(unit, 1.0, x)", Hazard::OutsideDomain},
+    {"clamp(x, unit, 1.0)", "clamp(x, unit, 0.5)", Hazard::OutsideDomain},
+    {"float(int(unit * 2e9))", "float(int(unit * 3e9))", Hazard::OutsideDomain},
+    {"float(uint(unit - 0.5))", "float(uint(unit - 1.0))", Hazard::OutsideDomain},
+    {"float(uint(float(n >> 1)))", "float(uint(float(n)))", Hazard::OutsideDomain},
+    {"ldexp(unit, k & 63)", "ldexp(unit, k & 255)", Hazard::OutsideDomain},
+    {"ldexp(x, -(k & 7))", "ldexp(x, k & 7)", Hazard::OutsideDomain},
+    {"transpose(mat2(x))[0][0]", "inverse(mat2(x))[0][0]", Hazard::OutsideDomain},
+    {"mod(x, fract(x) + 1.0)", "mod(x, fract(x))", Hazard::DivisionByZero},
+    {"x / float(n | 1u)", "x / float(k | 1)", Hazard::DivisionByZero},
+    {"normalize(vec2(x, 1e-10)).x", "normalize(vec2(x, 1e-30)).x", Hazard::DivisionByZero},
+    {"float(data[int(unit * 4095.0)])", "float(data[int(unit * 4096.0)])", Hazard::OutOfBounds},
+};
+
+const Pair kImagePairs[] = {
+    {"imageStore(pixels, ivec2(n & 7u, m & 3u), vec4(x));", "imageStore(pixels, ivec2(m & 3u, n & 7u), vec4(x));", Hazard::OutOfBounds},
+    {"data[0] = imageLoad(counts, ivec2(k & 7, 0)).x;", "data[0] = imageLoad(counts, ivec2(k % 8, 0)).x;", Hazard::OutOfBounds},
+    {"data[0] = texelFetch(map, ivec2(7, 3), 0).x;", "data[0] = texelFetch(map, ivec2(7, 3), 1).x;", Hazard::OutOfBounds},
+    {"data[0] = textureLod(map, vec2(x), x).x;", "data[0] = texelFetchOffset(map, ivec2(7, 3), 0, ivec2(1)).x;", Hazard::OutOfBounds},
+    {"data[0] = textureSize(map, 0).x;", "data[0] = textureSize(map, k).x;", Hazard::OutOfBounds},
+    {"uvec4 v; sparseImageLoadARB(counts, ivec2(7, 3), v);", "uvec4 v; sparseImageLoadARB(counts, ivec2(8, 3), v);", Hazard::OutOfBounds},
+    {"uvec4 v; sparseTexelFetchARB(map, ivec2(7, 3), 0, v);", "uvec4 v; sparseTexelFetchARB(map, ivec2(7, 4), 0, v);", Hazard::OutOfBounds},
+    {"imageAtomicAdd(counts, ivec2(7, 3), 1u);", "imageAtomicAdd(counts, ivec2(7, 4), 1u);", Hazard::OutOfBounds},
+    {"float v = x; imageStore(pixels, ivec2(0), vec4(v));", "float v; imageStore(pixels, ivec2(0), vec4(v));", Hazard::Undef},
+    {"imageStore(pixels, ivec2(id, 0), vec4(x));", "imageStore(pixels, ivec2(id / 2u, 0), vec4(x));", Hazard::Race, 8},
+    {"imageStore(counts, ivec2(id, 0), imageLoad(counts, ivec2(id, 1)));", "imageStore(counts, ivec2(id, 0), imageLoad(counts, ivec2(7u - id, 0)));", Hazard::Race, 8},
+    {"imageAtomicMax(counts, ivec2(0), id);", "imageAtomicExchange(counts, ivec2(0), id);", Hazard::Race, 8},
+    {"imageStore(counts, ivec2(id, 0), uvec4(m)); memoryBarrierImage(); barrier(); data[id] = imageLoad(counts, ivec2(0)).x;",
+     "imageStore(counts, ivec2(id, 0), uvec4(m)); memoryBarrierBuffer(); barrier(); data[id] = imageLoad(counts, ivec2(0)).x;", Hazard::Race, 8},
+};
+// clang-format on
+
+TEST(Hazards, KnowsTheDomainsOfRealFunctions) {
+  const auto hazards_of = [](const std::string& expression) {
+    return hazards_in(shader_with("float unit = clamp(x, 0.0, 1.0); data[0] = floatBitsToUint(" + expression + ");"));
+  };
+  for (const Pair& pair : kRealPairs) {
+    EXPECT_EQ(hazards_of(pair.sound), Hazards()) << pair.sound;
+    EXPECT_EQ(hazards_of(pair.faulty), Hazards{pair.hazard}) << pair.faulty;
+  }
+}
+
+TEST(Hazards, HalvesOverflowAndUnderflowSooner) {
+  const auto hazards_of = [](const std::string& expression) {
+    return hazards_in(shader_with("float unit = clamp(x, 0.0, 1.0); data[0] = uint(" + expression + ");", 1,
+                                  "#extension GL_EXT_shader_explicit_arithmetic_types : require"));
+  };
+  EXPECT_EQ(hazards_of("float16_t(unit * 6e4)"), Hazards());
+  EXPECT_EQ(hazards_of("float16_t(unit * 7e4)"), Hazards{Hazard::OutsideDomain});
+  EXPECT_EQ(hazards_of("1.0hf / float16_t(unit + 1e-4)"), Hazards());
+  EXPECT_TRUE(hazards_of("1.0hf / float16_t(unit + 1e-5)").contains(Hazard::DivisionByZero));
+}
+
+const Launch kWithImages{.runtime_array_bytes = 16384, .image_size = [](Binding, const ir::Instruction&) {
+                           return std::array{8U, 4U, 1U};
+                         }};
+
+ir::Module image_shader(const std::string& body, unsigned invocations = 1) {
+  return shader_with(body, invocations,
+                     "#extension GL_ARB_sparse_texture2 : require\n"
+                     "layout(binding = 2, rgba8) uniform image2D pixels;\n"
+                     "layout(binding = 3, r32ui) coherent uniform uimage2D counts;\n"
+                     "layout(binding = 4) uniform usampler2D map;\n");
+}
+
+TEST(Hazards, FollowsTexels) {
+  for (const Pair& pair : kImagePairs) {
+    EXPECT_EQ(hazards_in(image_shader(pair.sound, pair.invocations), kWithImages), Hazards()) << pair.sound;
+    EXPECT_TRUE(hazards_in(image_shader(pair.faulty, pair.invocations), kWithImages).contains(pair.hazard))
+        << pair.faulty;
+  }
+  EXPECT_EQ(hazards_in(image_shader(kImagePairs[0].sound)), Hazards{Hazard::OutOfBounds}) << "of an unknown size";
+}
+
+TEST(Hazards, AWriteMustFillItsTexel) {
+  const auto with_scalar_texel = [](const std::string& body) {
+    ir::Module module = image_shader(body);
+    const ir::Context context(module);
+    for (ir::Instruction& write : module.instructions)
+      if (write.is(ir::Op::OpImageWrite)) write.operands[2] = context.definition(write.id(2)).id(0);
+    EXPECT_EQ(testing::validation_error(module), "");
+    return hazards_in(module, kWithImages);
+  };
+  EXPECT_EQ(with_scalar_texel("imageStore(counts, ivec2(0), uvec4(m));"), Hazards());
+  EXPECT_EQ(with_scalar_texel("imageStore(pixels, ivec2(0), vec4(x));"), Hazards{Hazard::NotUnderstood});
 }
 
 TEST(Hazards, GeneratedShadersHaveNone) {

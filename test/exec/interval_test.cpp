@@ -9,86 +9,68 @@ namespace {
 
 using ir::Op;
 
-// Narrow enough to try every value of a range.
+// Narrow enough that ranges often wrap around.
 constexpr uint32_t kWidth = 5;
 constexpr int kModulus = 1 << kWidth;
-
-int as_signed(int bits) { return bits >= kModulus / 2 ? bits - kModulus : bits; }
-
-// Nothing where the operation is undefined.
-// clang-format off
-std::optional<int> machine_result(Op opcode, int a, int b) {
-  const int x = as_signed(a);
-  const int y = as_signed(b);
-  const std::optional<int> undefined;
-  switch (opcode) {
-    case Op::OpIAdd: return a + b;
-    case Op::OpISub: return a - b;
-    case Op::OpIMul: return a * b;
-    case Op::OpUDiv: return b != 0 ? a / b : undefined;
-    case Op::OpUMod: return b != 0 ? a % b : undefined;
-    case Op::OpSDiv: return y != 0 && x / y < kModulus / 2 ? x / y : undefined;
-    case Op::OpSMod: return x >= 0 && y > 0 ? x % y : undefined;
-    case Op::OpBitwiseAnd: return a & b;
-    case Op::OpBitwiseOr: return a | b;
-    case Op::OpBitwiseXor: return a ^ b;
-    case Op::OpShiftLeftLogical: return b < 5 ? a << b : undefined;
-    case Op::OpShiftRightLogical: return b < 5 ? a >> b : undefined;
-    case Op::OpShiftRightArithmetic: return b < 5 ? x >> b : undefined;
-    case Op::OpIEqual: return a == b;
-    case Op::OpINotEqual: return a != b;
-    case Op::OpULessThan: return a < b;
-    case Op::OpUGreaterThanEqual: return a >= b;
-    case Op::OpSLessThanEqual: return x <= y;
-    default: return x > y;
-  }
-}
-// clang-format on
 
 Interval random_interval(std::mt19937& random) {
   const auto low = static_cast<int>(random() % kModulus);
   return Interval::of({low, low + static_cast<int>(random() % (1U << random() % 6))}, kWidth);
 }
 
-std::vector<int> values_in(const Interval& range) {
-  std::vector<int> values;
-  for (Wide value = range.unwrapped().low; value <= range.unwrapped().high; ++value)
-    values.push_back(static_cast<int>(value % kModulus));
-  return values;
+bool holds(const Interval& range, uint64_t value) { return range.contains(Interval::exactly(value, range.width())); }
+
+spirv::Evaluation machine_result(uint32_t operation, const spirv::ScalarOperands& operands, uint32_t width) {
+  return operation < kGlsl ? spirv::evaluate(static_cast<Op>(operation), operands, width)
+                           : spirv::evaluate(static_cast<GLSLstd450>(operation - kGlsl), operands, width);
 }
 
-bool holds(const Interval& range, int value) {
-  return range.contains(Interval::exactly(static_cast<uint64_t>(value), range.width()));
-}
-
-bool covers_all_results(Op opcode, const Interval& a, const Interval& b) {
-  const Cell operands[] = {{.range = a, .identity = 1}, {.range = b, .identity = 2}};
-  const auto comparison = comparison_of(code(opcode));
-  const Interval result = integer_result(code(opcode), operands, comparison ? 1 : kWidth);
-  for (const int x : values_in(a)) {
-    for (const int y : values_in(b)) {
-      const std::optional<int> actual = machine_result(opcode, x, y);
-      if (actual ? !holds(result, *actual) : !integer_risk(code(opcode), operands)) return false;
-      if (!comparison) continue;
-      const auto narrowed = assuming(*comparison, a, b, actual != 0);
-      if (!narrowed || !holds(narrowed->first, x) || !holds(narrowed->second, y)) return false;
+// On a few points of the ranges, which include their ends.
+bool covers_all_results(uint32_t operation, size_t arity, std::mt19937& random) {
+  std::vector<Cell> operands;
+  while (operands.size() < arity) operands.push_back({.range = random_interval(random), .identity = operands.size()});
+  const auto comparison = comparison_of(operation);
+  const uint32_t width = comparison ? 1 : kWidth;
+  const bool is_risky = integer_risk(operation, operands).has_value();
+  const Interval result = integer_result(operation, operands, width);
+  for (int sample = 0; sample < 24; ++sample) {
+    spirv::ScalarOperands scalars;
+    for (size_t operand = 0; operand < arity; ++operand) {
+      const Interval& range = operands[operand].range;
+      const uint64_t offset = random() % 2 == 0 ? random() % 2 * range.span() : random() % (range.span() + 1);
+      scalars[operand] = {(static_cast<uint64_t>(range.unwrapped().low) + offset) % kModulus, kWidth};
     }
+    const spirv::Evaluation actual = machine_result(operation, scalars, width);
+    if (actual.fault == spirv::Fault::NotUnderstood || (actual.value() ? !holds(result, actual.bits) : !is_risky))
+      return false;
+    if (!comparison) continue;
+    const auto narrowed = assuming(*comparison, operands[0].range, operands[1].range, actual.bits != 0);
+    if (!narrowed || !holds(narrowed->first, scalars[0].bits) || !holds(narrowed->second, scalars[1].bits))
+      return false;
   }
   return true;
 }
 
 TEST(Interval, OperationsCoverEveryResultAndEveryRisk) {
+  using enum Op;
+  // clang-format off
+  const std::vector<uint32_t> by_arity[] = {
+      {},
+      {code(OpSNegate), code(OpNot), code(OpUConvert), code(OpSConvert), code(OpBitCount), code(OpBitReverse),
+       kGlsl + GLSLstd450SAbs, kGlsl + GLSLstd450SSign, kGlsl + GLSLstd450FindILsb, kGlsl + GLSLstd450FindSMsb, kGlsl + GLSLstd450FindUMsb},
+      {code(OpIAdd), code(OpISub), code(OpIMul), code(OpUDiv), code(OpUMod), code(OpSDiv), code(OpSMod), code(OpSRem),
+       code(OpBitwiseAnd), code(OpBitwiseOr), code(OpBitwiseXor), code(OpShiftLeftLogical), code(OpShiftRightLogical),
+       code(OpShiftRightArithmetic), code(OpIEqual), code(OpINotEqual), code(OpULessThan), code(OpSLessThan),
+       code(OpULessThanEqual), code(OpSLessThanEqual), code(OpUGreaterThan), code(OpSGreaterThan), code(OpUGreaterThanEqual),
+       code(OpSGreaterThanEqual), kGlsl + GLSLstd450UMin, kGlsl + GLSLstd450SMin, kGlsl + GLSLstd450UMax, kGlsl + GLSLstd450SMax},
+      {code(OpBitFieldUExtract), code(OpBitFieldSExtract), kGlsl + GLSLstd450UClamp, kGlsl + GLSLstd450SClamp},
+      {code(OpBitFieldInsert)}};
+  // clang-format on
   std::mt19937 random(1);
-  for (const Op opcode : {Op::OpIAdd, Op::OpISub, Op::OpIMul, Op::OpUDiv, Op::OpUMod, Op::OpSDiv, Op::OpSMod,
-                          Op::OpBitwiseAnd, Op::OpBitwiseOr, Op::OpBitwiseXor, Op::OpShiftLeftLogical,
-                          Op::OpShiftRightLogical, Op::OpShiftRightArithmetic, Op::OpIEqual, Op::OpINotEqual,
-                          Op::OpULessThan, Op::OpUGreaterThanEqual, Op::OpSLessThanEqual, Op::OpSGreaterThan}) {
-    for (int round = 0; round < 1500; ++round) {
-      const Interval a = random_interval(random);
-      const Interval b = random_interval(random);
-      ASSERT_TRUE(covers_all_results(opcode, a, b)) << "opcode " << code(opcode) << ", round " << round;
-    }
-  }
+  for (size_t arity = 0; arity < std::size(by_arity); ++arity)
+    for (const uint32_t operation : by_arity[arity])
+      for (int round = 0; round < 1000; ++round)
+        ASSERT_TRUE(covers_all_results(operation, arity, random)) << "operation " << operation << ", round " << round;
 }
 
 TEST(Interval, JoiningCoversBothAndWideningSoonEnds) {

@@ -17,6 +17,10 @@ std::set<Binding> bindings_of(const ir::Context& module) {
   return bindings;
 }
 
+std::pair<spv::ExecutionModel, std::string> stage_and_name(const ir::Instruction& entry_point) {
+  return {ir::EntryPoint(entry_point).model(), ir::EntryPoint(entry_point).name()};
+}
+
 bool has_race(const Report& report) {
   return std::any_of(report.findings.begin(), report.findings.end(),
                      [](const Finding& finding) { return finding.hazard == Hazard::Race; });
@@ -27,7 +31,7 @@ bool has_race(const Report& report) {
 Guard::Guard(const ir::Context& input, std::string entry, Launch launch)
     : entry_(std::move(entry)), launch_(std::move(launch)), bindings_(bindings_of(input)) {
   for (const ir::Index entry_point : entry_points(input)) {
-    entry_points_.emplace(input[entry_point].word(0), input[entry_point].string(2));
+    entry_points_.insert(stage_and_name(input[entry_point]));
     for (const Detail detail : {Detail::EachInvocation, Detail::AllAtOnce}) {
       const Report report = find_hazards(input, entry_point, launch_, detail);
       for (const Finding& finding : report.findings) tolerated_.insert(finding.fingerprint);
@@ -53,28 +57,22 @@ Guard Guard::for_unknown_launch(const ir::Context& input, const std::string& ent
 
 std::vector<ir::Index> Guard::entry_points(const ir::Context& module) const {
   std::vector<ir::Index> chosen = module.entry_points();
-  std::erase_if(chosen, [&](ir::Index index) { return !entry_.empty() && module[index].string(2) != entry_; });
+  std::erase_if(chosen,
+                [&](ir::Index index) { return !entry_.empty() && ir::EntryPoint(module[index]).name() != entry_; });
   return chosen;
-}
-
-bool Guard::keeps_bindings(const ir::Context& candidate) const {
-  const std::set<Binding> kept = bindings_of(candidate);
-  return std::includes(bindings_.begin(), bindings_.end(), kept.begin(), kept.end());
-}
-
-bool Guard::adds_no_hazard(const ir::Context& candidate, ir::Index entry_point, Detail detail) const {
-  return find_hazards(candidate, entry_point, launch_, detail,
-                      [&](const Finding& finding) { return !tolerated_.contains(finding.fingerprint); })
-      .complete;
 }
 
 bool Guard::admits(const ir::Context& candidate) const {
   const std::vector<ir::Index> chosen = entry_points(candidate);
-  if ((chosen.empty() && !entry_points_.empty()) || !keeps_bindings(candidate)) return false;
+  const std::set<Binding> kept = bindings_of(candidate);
+  if (chosen.empty() && !entry_points_.empty()) return false;
+  if (!std::includes(bindings_.begin(), bindings_.end(), kept.begin(), kept.end())) return false;
+  const auto is_new = [&](const Finding& finding) { return !tolerated_.contains(finding.fingerprint); };
   return std::all_of(chosen.begin(), chosen.end(), [&](ir::Index entry_point) {
-    if (!entry_points_.contains({candidate[entry_point].word(0), candidate[entry_point].string(2)})) return false;
-    return (too_many_invocations_ && adds_no_hazard(candidate, entry_point, Detail::AllAtOnce)) ||
-           adds_no_hazard(candidate, entry_point, Detail::EachInvocation);
+    if (!entry_points_.contains(stage_and_name(candidate[entry_point]))) return false;
+    return (too_many_invocations_ &&
+            find_hazards(candidate, entry_point, launch_, Detail::AllAtOnce, is_new).complete) ||
+           find_hazards(candidate, entry_point, launch_, Detail::EachInvocation, is_new).complete;
   });
 }
 

@@ -27,12 +27,10 @@ class Guard {
 
  private:
   std::vector<ir::Index> entry_points(const ir::Context& module) const;
-  bool keeps_bindings(const ir::Context& candidate) const;
-  bool adds_no_hazard(const ir::Context& candidate, ir::Index entry_point, Detail detail) const;
 
   std::string entry_;
   Launch launch_;
-  std::set<std::pair<uint32_t, std::string>> entry_points_;  // Each stage and name.
+  std::set<std::pair<spv::ExecutionModel, std::string>> entry_points_;
   std::set<Binding> bindings_;
   std::unordered_set<uint64_t> tolerated_;
   bool too_many_invocations_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <unordered_set>
 
 #include "exec/definedness/interpreter.h"
@@ -82,6 +83,7 @@ class HazardSearch {
   }
 
   void compare_traces() {
+    assert(std::all_of(traces_.begin(), traces_.end(), [](const Trace& trace) { return trace.complete; }));
     if (traces_.size() > 1) find_races(traces_, postponed_);
     for (auto first = traces_.begin(); first != traces_.end();) {
       const auto end =
@@ -91,19 +93,17 @@ class HazardSearch {
     }
 
     std::array<uint64_t, 32> written{};  // By bit of `foreign`.
+    std::array<uint32_t, 32> sources{};  // What was written may itself have come from others.
+    sources.back() = ~uint32_t{0};
     for (const Trace& trace : traces_) {
       written.back() += trace.subgroup_operands;
-      for (const Access& access : trace.accesses)
-        if (access.kind != Access::Kind::Read)
-          written[std::countr_zero(foreign_bit(access.global->slot))] += access.race.finding.fingerprint;
+      for (const Access& access : trace.accesses) {
+        if (access.kind == Access::Kind::Read) continue;
+        const int bit = std::countr_zero(foreign_bit(access.global->slot));
+        written[bit] += access.race.finding.fingerprint;
+        sources[bit] |= access.race.foreign;
+      }
     }
-    // What was written may itself have come from others.
-    std::array<uint32_t, 32> sources{};
-    sources.back() = ~uint32_t{0};
-    for (const Trace& trace : traces_)
-      for (const Access& access : trace.accesses)
-        if (access.kind != Access::Kind::Read)
-          sources[std::countr_zero(foreign_bit(access.global->slot))] |= access.race.foreign;
     for (size_t via = 0; via < sources.size(); ++via)
       for (uint32_t& reach : sources)
         if ((reach >> via & 1) != 0) reach |= sources[via];

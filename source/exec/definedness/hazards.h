@@ -9,12 +9,19 @@
 #include "reflect/bindings.h"
 #include "reflect/specialization.h"
 
-// Finds where a shader may have undefined behaviour, for any contents of its buffers. What it cannot prove harmless is
-// a hazard.
+// Finds where a shader may have undefined behaviour, for any contents of its buffers, by running each invocation on
+// ranges of values.
 //
-// It executes each invocation on ranges of values instead of values. Calls are followed, both sides of an undecided
-// branch are taken and joined, and a loop is unrolled until it must have ended, or else summarized by a fixed point.
-// Races and barriers are then judged by comparing the invocations' traces.
+// Why a complete report misses nothing. At every instruction, each scalar of a real run lies in its cell's range, two
+// cells of one identity are equal, and a cell is marked undefined if the scalar may be. Inputs start as anything; each
+// operation covers all its results or reports a hazard; a branch drops only a side that its ranges rule out; and a join
+// covers both sides. A loop is unrolled until no flow goes round again, or else widened until its head covers what
+// comes back, which by induction covers every round; it is then endless unless a counter runs out of values. An
+// invocation may ignore what others write between two barriers, because that would be a race, and comparing the traces
+// reports the first race of any run. After a barrier, shared memory holds anything. An instruction that is not
+// understood is itself a hazard, and a shader that cannot be followed gives an incomplete report. The argument assumes
+// that 64-bit hashes do not collide. It does not cover NaNs, RelaxedPrecision, sines of angles beyond pi, NonUniform,
+// or derivatives in divergent control flow.
 namespace spvshrink::definedness {
 
 enum class Hazard : uint8_t {

@@ -1,7 +1,6 @@
-#include <spirv/unified1/GLSL.std.450.h>
-
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 #include "exec/definedness/operations.h"
 
@@ -9,7 +8,7 @@ namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
-using Relation = Comparison::Relation;
+using spirv::Comparison;
 
 Interval product(const Interval& a, const Interval& b, uint32_t width) {
   const Bounds x = a.bounds(true);
@@ -80,8 +79,7 @@ Interval truncated(const Reals& reals, uint32_t width) {
 }
 
 Interval decided(Comparison comparison, const Cell& a, const Cell& b) {
-  if (a.identity == b.identity)
-    return Interval::exactly((comparison.relation != Relation::Less) != comparison.negated, 1);
+  if (a.identity == b.identity) return Interval::exactly(comparison.equal, 1);
   const bool can_fail = assuming(comparison, a.range, b.range, false).has_value();
   const bool can_hold = assuming(comparison, a.range, b.range, true).has_value();
   return can_fail == can_hold ? Interval::any(1) : Interval::exactly(can_hold, 1);
@@ -97,14 +95,23 @@ std::optional<Interval> without(const Interval& range, const Interval& other) {
   return shorter.contains(other) ? range : shorter;
 }
 
-std::optional<Risk> risk_if(bool possible, Hazard hazard, uint32_t operands) {
-  return possible ? std::optional(Risk{hazard, operands}) : std::nullopt;
+std::optional<uint64_t> exact_result(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
+  spirv::ScalarOperands scalars;
+  for (size_t operand = 0; operand < operands.size(); ++operand) {
+    const Interval& range = operands[operand].range;
+    assert(range.width() != 0);
+    if (!range.constant()) return std::nullopt;
+    scalars[operand] = {*range.constant(), range.width()};
+  }
+  if (operation < kGlsl) return spirv::evaluate(static_cast<Op>(operation), scalars, width).value();
+  return spirv::evaluate(static_cast<GLSLstd450>(operation - kGlsl), scalars, width).value();
 }
 
 }  // namespace
 
 // clang-format off
 Interval integer_result(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
+  if (const auto bits = exact_result(operation, operands, width)) return Interval::exactly(*bits, width);
   const Interval& a = operands.front().range;
   const Interval& b = operands[operands.size() > 1 ? 1 : 0].range;
   const Interval& c = operands.back().range;
@@ -154,58 +161,40 @@ std::optional<Risk> integer_risk(uint32_t operation, std::span<const Cell> opera
   const uint32_t last_two = 3U << (operands.size() - 2);
   switch (operation) {
     case code(Op::OpUDiv): case code(Op::OpUMod):
-      return risk_if(last.contains(Interval::zero()), Hazard::DivisionByZero, 0b10);
+      return unless(!last.contains(Interval::zero()), 0b10, Hazard::DivisionByZero);
     case code(Op::OpSDiv): {
       const bool overflows = last.bounds(true).contains(-1) && a.bounds(true).low == Interval::any(a.width()).bounds(true).low;
-      return risk_if(overflows || last.contains(Interval::zero()), Hazard::DivisionByZero, overflows ? 0b11 : 0b10);
+      return unless(!overflows && !last.contains(Interval::zero()), overflows ? 0b11 : 0b10, Hazard::DivisionByZero);
     }
     case code(Op::OpSRem): case code(Op::OpSMod):  // Vulkan leaves negative operands undefined.
       if (a.bounds(true).low < 0) return Risk{Hazard::OutsideDomain, 0b11};
-      return risk_if(last.bounds(true).low <= 0, Hazard::DivisionByZero, 0b10);
+      return unless(last.bounds(true).low > 0, 0b10, Hazard::DivisionByZero);
     case code(Op::OpShiftLeftLogical): case code(Op::OpShiftRightLogical): case code(Op::OpShiftRightArithmetic):
-      return risk_if(last.bounds(false).high >= a.width(), Hazard::OversizedShift, 0b10);
+      return unless(last.bounds(false).high < a.width(), 0b10, Hazard::OversizedShift);
     case code(Op::OpBitFieldInsert): case code(Op::OpBitFieldSExtract): case code(Op::OpBitFieldUExtract):
-      return risk_if(b.bounds(false).high + last.bounds(false).high > a.width(), Hazard::OversizedShift, last_two);
-    case kGlsl + GLSLstd450UClamp: return risk_if(b.bounds(false).high > last.bounds(false).low, Hazard::OutsideDomain, last_two);
-    case kGlsl + GLSLstd450SClamp: return risk_if(b.bounds(true).high > last.bounds(true).low, Hazard::OutsideDomain, last_two);
-    default: return std::nullopt;
-  }
-}
-
-std::optional<Comparison> comparison_of(uint32_t operation) {
-  switch (operation) {
-    case code(Op::OpIEqual): case code(Op::OpLogicalEqual): return Comparison{Relation::Equal};
-    case code(Op::OpINotEqual): case code(Op::OpLogicalNotEqual): return Comparison{Relation::Equal, false, false, true};
-    case code(Op::OpULessThan): return Comparison{Relation::Less, false};
-    case code(Op::OpSLessThan): return Comparison{Relation::Less, true};
-    case code(Op::OpULessThanEqual): return Comparison{Relation::AtMost, false};
-    case code(Op::OpSLessThanEqual): return Comparison{Relation::AtMost, true};
-    case code(Op::OpUGreaterThan): return Comparison{Relation::Less, false, true};
-    case code(Op::OpSGreaterThan): return Comparison{Relation::Less, true, true};
-    case code(Op::OpUGreaterThanEqual): return Comparison{Relation::AtMost, false, true};
-    case code(Op::OpSGreaterThanEqual): return Comparison{Relation::AtMost, true, true};
+      return unless(b.bounds(false).high + last.bounds(false).high <= a.width(), last_two, Hazard::OversizedShift);
+    case kGlsl + GLSLstd450UClamp: return unless(b.bounds(false).high <= last.bounds(false).low, last_two);
+    case kGlsl + GLSLstd450SClamp: return unless(b.bounds(true).high <= last.bounds(true).low, last_two);
     default: return std::nullopt;
   }
 }
 // clang-format on
 
 std::optional<std::pair<Interval, Interval>> assuming(Comparison comparison, Interval a, Interval b, bool truth) {
-  const bool holds = truth != comparison.negated;
+  if (!truth) comparison = comparison.negated();
   std::optional<Interval> left;
   std::optional<Interval> right;
-  if (comparison.relation == Relation::Equal) {
-    left = holds ? a.meet(b.bounds(false), false) : without(a, b);
-    right = holds ? b.meet(a.bounds(false), false) : without(b, a);
+  if (comparison.less == comparison.greater) {
+    left = comparison.equal ? a.meet(b.bounds(false), false) : without(a, b);
+    right = comparison.equal ? b.meet(a.bounds(false), false) : without(b, a);
   } else {
-    // Not a < b is b <= a, and not a <= b is b < a.
-    const bool swapped = comparison.swapped == holds;
-    const int gap = (comparison.relation == Relation::Less) == holds ? 1 : 0;
-    if (swapped) std::swap(a, b);
+    const int gap = comparison.equal ? 0 : 1;
+    if (comparison.greater) std::swap(a, b);
     const Bounds x = a.bounds(comparison.is_signed);
     const Bounds y = b.bounds(comparison.is_signed);
     left = a.meet({x.low, y.high - gap}, comparison.is_signed);
     right = b.meet({x.low + gap, y.high}, comparison.is_signed);
-    if (swapped) std::swap(left, right);
+    if (comparison.greater) std::swap(left, right);
   }
   if (!left || !right) return std::nullopt;
   return std::pair(*left, *right);

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cassert>
 
 #include "exec/definedness/interpreter.h"
+#include "ir/constants.h"
 
 namespace spvshrink::definedness {
 
@@ -21,6 +23,7 @@ std::optional<Flow> Interpreter::run_function(ir::FunctionId function, Flow flow
   run_blocks(region, first, first + static_cast<uint32_t>(order.size()));
   // Only control flow that breaks the structure leaves something behind.
   if (!region.waiting.empty()) throw GiveUp();
+  assert(!region.returned || region.returned->variables.size() == region.callers_variables);
   call_stack_.pop_back();
   --depth_;
   return std::move(region.returned);
@@ -67,7 +70,7 @@ void Interpreter::run_block(Region& region, ir::BlockId block, Flow flow) {
 // False if the callee never returns.
 bool Interpreter::run_call(ir::Index index, Flow& flow) {
   const ir::Instruction& call = context_[index];
-  const ir::FunctionId callee = context_.function_named(call.id(0));
+  const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
   if (!callee.valid()) throw GiveUp();
   size_t operand = 1;
   for (const ir::Index parameter : context_.function(callee).parameters) values_[parameter] = value(call.id(operand++));
@@ -82,13 +85,13 @@ bool Interpreter::run_call(ir::Index index, Flow& flow) {
 void Interpreter::run_terminator(Region& region, ir::BlockId block, Flow flow) {
   const ir::Instruction& terminator = context_.terminator(block);
   if (terminator.is(Op::OpBranch)) {
-    follow(region, block, terminator.id(0), std::move(flow));
+    follow(region, block, ir::Branch(terminator).target(), std::move(flow));
   } else if (terminator.is(Op::OpBranchConditional)) {
     run_conditional(region, block, std::move(flow));
   } else if (terminator.is(Op::OpSwitch)) {
     run_switch(region, block, std::move(flow));
   } else if (terminator.is(Op::OpReturn) || terminator.is(Op::OpReturnValue)) {
-    if (terminator.is(Op::OpReturnValue)) flow.carried = {refined_value(terminator.id(0), flow)};
+    if (terminator.is(Op::OpReturnValue)) flow.carried = {refined_value(ir::Return(terminator).value(), flow)};
     flow.variables.resize(region.callers_variables);
     join_into(region.returned, std::move(flow));
   } else if (terminator.is(Op::OpUnreachable)) {
@@ -97,11 +100,11 @@ void Interpreter::run_terminator(Region& region, ir::BlockId block, Flow flow) {
 }
 
 void Interpreter::run_conditional(Region& region, ir::BlockId block, Flow flow) {
-  const ir::Instruction& branch = context_.terminator(block);
-  const Cell condition = cell(branch.id(0), 0, flow);
+  const ir::BranchConditional branch(context_.terminator(block));
+  const Cell condition = cell(branch.condition(), 0, flow);
   require_defined(context_.block(block).terminator, condition, flow);
   if (const auto known = condition.range.constant())
-    return follow(region, block, branch.id(*known != 0 ? 1 : 2), std::move(flow));
+    return follow(region, block, *known != 0 ? branch.if_true() : branch.if_false(), std::move(flow));
 
   spend(flow.variables.size() / 8);
   flow.foreign |= condition.foreign;
@@ -112,20 +115,20 @@ void Interpreter::run_conditional(Region& region, ir::BlockId block, Flow flow) 
     taken.path = mix(flow.path, condition.history);
     flow.path -= taken.path;
   }
-  if (can_hold) follow(region, block, branch.id(1), std::move(taken));
-  if (can_fail) follow(region, block, branch.id(2), std::move(flow));
+  if (can_hold) follow(region, block, branch.if_true(), std::move(taken));
+  if (can_fail) follow(region, block, branch.if_false(), std::move(flow));
 }
 
 void Interpreter::run_switch(Region& region, ir::BlockId block, Flow flow) {
   const ir::Instruction& branch = context_.terminator(block);
-  const Cell selector = cell(branch.id(0), 0, flow);
+  const Cell selector = cell(ir::Switch(branch).selector(), 0, flow);
   require_defined(context_.block(block).terminator, selector, flow);
   flow.foreign |= selector.foreign;
   const uint64_t whole_path = flow.path;
   const size_t words = selector.range.width() > 32 ? 2 : 1;
   uint64_t cases = 0;
   for (size_t operand = 2; operand + words < branch.size(); operand += words + 1) {
-    const uint64_t bits = (words == 2 ? uint64_t{branch.word(operand + 1)} << 32 : 0) | branch.word(operand);
+    const uint64_t bits = ir::literal_bits(branch, operand, selector.range.width());
     const Interval matched = Interval::exactly(bits, selector.range.width());
     if (!selector.range.contains(matched)) continue;
     spend(1 + flow.variables.size() / 8);
@@ -137,18 +140,14 @@ void Interpreter::run_switch(Region& region, ir::BlockId block, Flow flow) {
     follow(region, block, branch.id(operand + words), std::move(taken));
     if (is_last_value) return;
   }
-  follow(region, block, branch.id(1), std::move(flow));
+  follow(region, block, ir::Switch(branch).default_target(), std::move(flow));
 }
 
 void Interpreter::follow(Region& region, ir::BlockId from, ir::Id label, Flow flow) {
   const ir::BlockId target = context_.block_labelled(label);
   if (!target.valid() || !program_.constructs.in_structure(target)) throw GiveUp();
-  for (const ir::Index index : context_.phis(target)) {
-    const ir::Instruction& phi = context_[index];
-    size_t operand = 0;
-    while (operand < phi.size() && phi.id(operand + 1) != context_.block(from).label) operand += 2;
-    flow.carried.push_back(refined_value(phi.id(operand), flow));
-  }
+  for (const ir::Index phi : context_.phis(target))
+    flow.carried.push_back(refined_value(ir::Phi(context_[phi]).value_from(context_.block(from).label), flow));
   // Each round of a loop overwrites its values, so those of the round that leaves must travel along.
   for (const ir::Index escaping : program_.escaping(program_.constructs.merged_header(target)))
     flow.carried.push_back(refined_value(context_[escaping].result, flow));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 
 #include "exec/definedness/interpreter.h"
 
@@ -53,6 +54,8 @@ class Interpreter::LoopRunner {
   void forget_rounds() {
     exits_ = {outer_.function, outer_.callers_variables};
     Trace& trace = owner_.trace_;
+    // An inner loop forgets only its own rounds.
+    assert(trace.suspicions.size() >= suspicions_ && trace.accesses.size() >= accesses_);
     trace.suspicions.resize(suspicions_);
     trace.accesses.resize(accesses_);
     trace.barriers.resize(barriers_);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 #include "exec/definedness/interpreter.h"
@@ -20,24 +21,26 @@ bool is_handle_type(const ir::Instruction& type) {
 bool Interpreter::run_memory(ir::Index index, Flow& flow) {
   const ir::Instruction& instruction = context_[index];
   if (instruction.is(Op::OpLoad)) {
-    const Value& from = pointer(index, instruction.id(0), flow);
+    const Value& from = pointer(index, ir::Load(instruction).pointer(), flow);
     if (is_handle_type(context_.definition(instruction.type)) && from.place.global != nullptr) {
       values_[index] = from;
     } else {
       values_[index] = {load(index, from, program_.cell_count(instruction.type), flow)};
     }
   } else if (instruction.is(Op::OpStore)) {
-    store(index, pointer(index, instruction.id(0), flow), value(instruction.id(1)).cells, flow);
+    store(index, pointer(index, ir::Store(instruction).pointer(), flow), value(ir::Store(instruction).value()).cells,
+          flow);
   } else if (ir::is_access_chain(instruction.opcode)) {
     run_access_chain(index, flow);
   } else if (instruction.is(Op::OpVariable)) {
     values_[index] = {{tagged(ir::raw(instruction.result))}, {static_cast<uint32_t>(flow.variables.size())}};
     flow.variables.push_back(new_variable(instruction));
   } else if (instruction.is(Op::OpCopyMemory)) {
-    const uint64_t count = program_.cell_count(ir::pointee_type(context_, context_.type_of(instruction.id(1))));
+    const ir::CopyMemory copy(instruction);
+    const uint64_t count = program_.cell_count(ir::pointee_type(context_, context_.type_of(copy.source())));
     if (count > kMostCells) throw GiveUp();
-    const std::vector<Cell> cells = load(index, pointer(index, instruction.id(1), flow), count, flow);
-    store(index, pointer(index, instruction.id(0), flow), cells, flow);
+    const std::vector<Cell> cells = load(index, pointer(index, copy.source(), flow), count, flow);
+    store(index, pointer(index, copy.target(), flow), cells, flow);
   } else if (instruction.is(Op::OpArrayLength)) {
     run_array_length(index);
   } else if (ir::is_atomic(instruction.opcode)) {
@@ -65,10 +68,10 @@ const Value& Interpreter::pointer(ir::Index at, ir::Id id, const Flow& flow) {
 
 void Interpreter::run_access_chain(ir::Index index, const Flow& flow) {
   const ir::Instruction& chain = context_[index];
-  Value& result = values_[index] = value(chain.id(0));
+  Value& result = values_[index] = value(ir::AccessChain(chain).base());
   if (result.cells.size() != 1) throw GiveUp();
   Place& place = result.place;
-  ir::Id type = ir::pointee_type(context_, context_.type_of(chain.id(0)));
+  ir::Id type = ir::pointee_type(context_, context_.type_of(ir::AccessChain(chain).base()));
   for (size_t operand = 1; operand < chain.size(); ++operand) {
     const Cell position = cell(chain.id(operand), 0, flow);
     // Not for a runtime array of descriptors, whose length is unknown.
@@ -92,7 +95,7 @@ void Interpreter::run_access_chain(ir::Index index, const Flow& flow) {
 }
 
 void Interpreter::run_array_length(ir::Index index) {
-  const Global* buffer = value(context_[index].id(0)).place.global;
+  const Global* buffer = value(ir::MemoryAccess(context_[index]).pointer()).place.global;
   set_unknown(index, summary(context_[index]));
   if (buffer == nullptr || !buffer->binding || values_[index].cells.empty()) return;
   Cell& length = values_[index].cells.front();
@@ -119,9 +122,8 @@ Access* Interpreter::record(ir::Index at, const Value& target, uint64_t count, A
   cause.absorb(flow.variables[kBarrierSlot]->cells.front());
   cause.absorb(tagged(mix(count, kind, global.coherent)));
   if (kind != Access::Kind::Read) epochs_.fenced = 0;
-  const uint32_t epoch = global.kind == Global::Kind::Workgroup ? epochs_.workgroup
-                         : global.coherent && !global.overlaid  ? epochs_.resources
-                                                                : 0;
+  const bool is_fenced = global.kind == Global::Kind::Workgroup || (global.coherent && !global.overlaid);
+  const uint32_t epoch = is_fenced ? epochs_.passed[static_cast<size_t>(global.memory)] : 0;
   return &trace_.accesses.emplace_back(Access{
       suspicion(Hazard::Race, at, cause, flow), &global, kind, context_[at].opcode, global.overlaid ? 0 : place.low,
       global.overlaid ? kEverything : place.high + count - 1, epoch, flow.path == kAlways && place.low == place.high});
@@ -133,6 +135,7 @@ std::vector<Cell> Interpreter::load(ir::Index at, const Value& from, uint64_t co
   const Place& place = from.place;
   const Cell& address = from.cells.front();
   const Variable& variable = *flow.variables[place.slot];
+  assert(variable.by_scalar || variable.cells.size() == 1);
   std::vector<Cell> cells(count);
   if (variable.by_scalar && place.high + count > variable.cells.size()) throw GiveUp();
   Cell undefined = address;
@@ -174,7 +177,7 @@ void Interpreter::store(ir::Index at, const Value& to, std::span<const Cell> cel
   if (cells.empty()) throw GiveUp();
   const Place& place = to.place;
   const Cell& address = to.cells.front();
-  Cell all = Cell();
+  Cell all;
   for (const Cell& scalar : cells) all.absorb(scalar);
   if (record(at, to, cells.size(), kind, all, flow) != nullptr) require_defined(at, all, flow);
 

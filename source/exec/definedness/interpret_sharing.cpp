@@ -12,14 +12,34 @@ constexpr uint64_t kImageSide = 1 << 16;
 
 constexpr uint32_t bits_of(Semantics semantics) { return static_cast<uint32_t>(semantics); }
 
+bool spans_workgroups(spv::Scope scope) {
+  return scope == spv::Scope::CrossDevice || scope == spv::Scope::Device || scope == spv::Scope::QueueFamily;
+}
+
+// A write must give every channel of the image. Other formats are taken to have four.
+bool has_one_channel(spv::ImageFormat format) {
+  using enum spv::ImageFormat;
+  return format == R32f || format == R32i || format == R32ui || format == R64i || format == R64ui;
+}
+
+const ir::Instruction& image_type_of(const ir::Context& context, const ir::Instruction& access) {
+  const ir::Id type = context.type_of(ir::ImageAccess(access).image());
+  return context.definition(ir::is_pointer_type(context, type) ? ir::pointee_type(context, type) : type);
+}
+
 bool order_is_irrelevant(Op opcode) { return opcode >= Op::OpAtomicIIncrement && opcode <= Op::OpAtomicXor; }
 
 }  // namespace
 
+spv::Scope Interpreter::scope_of(ir::Id constant) const {
+  return static_cast<spv::Scope>(
+      program_.constants.value(constant).value_or(static_cast<uint32_t>(spv::Scope::Invocation)));
+}
+
 void Interpreter::run_atomic(ir::Index index, Flow& flow) {
   const ir::Instruction& atomic = context_[index];
-  const Value target = pointer(index, atomic.id(0), flow);
-  if (atomic.is(Op::OpAtomicStore)) return store(index, target, value(atomic.id(3)).cells, flow);
+  const Value target = pointer(index, ir::Atomic(atomic).pointer(), flow);
+  if (atomic.is(Op::OpAtomicStore)) return store(index, target, value(ir::AtomicStore(atomic).value()).cells, flow);
   if (atomic.is(Op::OpAtomicLoad)) {
     values_[index] = {load(index, target, 1, flow)};
     return;
@@ -27,12 +47,10 @@ void Interpreter::run_atomic(ir::Index index, Flow& flow) {
   // A result that depends on the order of invocations is no undefined behaviour, but no basis for a comparison either.
   bool is_used = false;
   for (const ir::Use& use : context_.uses(atomic.result)) is_used = is_used || !ir::is_descriptive(context_, use);
-  const bool for_all = cell(atomic.id(1), 0, flow).range.bounds(false).high <=
-                       static_cast<uint32_t>(program_.launch.groups == std::array<uint32_t, 3>{1, 1, 1} ||
-                                                     (target.place.global != nullptr &&
-                                                      target.place.global->kind == Global::Kind::Workgroup)
-                                                 ? spv::Scope::Workgroup
-                                                 : spv::Scope::Device);
+  const spv::Scope scope = scope_of(ir::Atomic(atomic).scope());
+  const bool in_one_group = program_.launch.groups == std::array<uint32_t, 3>{1, 1, 1} ||
+                            (target.place.global != nullptr && target.place.global->kind == Global::Kind::Workgroup);
+  const bool for_all = spans_workgroups(scope) || (scope == spv::Scope::Workgroup && in_one_group);
   const auto kind =
       !is_used && for_all && order_is_irrelevant(atomic.opcode) ? Access::Kind::Update : Access::Kind::Write;
   const Cell before = load(index, target, 1, flow, kind).front();
@@ -48,15 +66,12 @@ void Interpreter::run_barrier(ir::Index index, Flow& flow) {
   const ir::Instruction& barrier = context_[index];
   const Cell operands = summary(barrier);
   writable(flow, kBarrierSlot).cells.front().absorb(operands);
-  const auto operand = [&](size_t from_end) {
-    return cell(barrier.id(barrier.size() - from_end), 0, flow).range.constant().value_or(0);
-  };
-  constexpr auto kWorkgroup = static_cast<uint32_t>(spv::Scope::Workgroup);
-  const bool covers_workgroup =
-      operand(2) <= kWorkgroup || operand(2) == static_cast<uint32_t>(spv::Scope::QueueFamily);
+  const spv::Scope scope = scope_of(ir::Barrier(barrier).memory_scope());
+  const auto semantics = static_cast<uint32_t>(program_.constants.value(ir::Barrier(barrier).semantics()).value_or(0));
   const bool orders =
-      (operand(1) & (bits_of(Semantics::AcquireRelease) | bits_of(Semantics::SequentiallyConsistent))) != 0;
-  if (covers_workgroup && orders && flow.path == kAlways) epochs_.fenced |= static_cast<uint32_t>(operand(1));
+      (semantics & (bits_of(Semantics::AcquireRelease) | bits_of(Semantics::SequentiallyConsistent))) != 0;
+  if ((spans_workgroups(scope) || scope == spv::Scope::Workgroup) && orders && flow.path == kAlways)
+    epochs_.fenced |= semantics;
   if (!barrier.is(Op::OpControlBarrier)) return;
 
   const Suspicion divergence = suspicion(Hazard::DivergentBarrier, index, operands, flow);
@@ -64,25 +79,23 @@ void Interpreter::run_barrier(ir::Index index, Flow& flow) {
   // Nothing is learnt by comparing an invocation that stands for all with itself.
   if (flow.path != kAlways && !invocation_.ids && (!program_.is_compute || program_.local_invocations() > 1))
     trace_.suspicions.push_back(divergence);
-  if (flow.path != kAlways || operand(3) != kWorkgroup) return;
-  if ((epochs_.fenced & bits_of(Semantics::WorkgroupMemory)) != 0) ++epochs_.workgroup;
-  if ((epochs_.fenced & bits_of(Semantics::UniformMemory)) != 0) ++epochs_.resources;
+  if (flow.path != kAlways || scope_of(ir::Barrier(barrier).execution_scope()) != spv::Scope::Workgroup) return;
+  constexpr std::array kByMemory = {Semantics::UniformMemory, Semantics::ImageMemory, Semantics::WorkgroupMemory};
+  for (size_t memory = 0; memory < kByMemory.size(); ++memory)
+    if ((epochs_.fenced & bits_of(kByMemory[memory])) != 0) ++epochs_.passed[memory];
 }
 
-// Operand 0 is the image, or a pointer to it, and operand 1 the coordinates.
 Value Interpreter::texel_pointer(ir::Index index, const Flow& flow) {
   const ir::Instruction& instruction = context_[index];
-  Value texel = value(instruction.id(0));
+  const ir::ImageAccess access(instruction);
+  Value texel = value(access.image());
   if (texel.cells.size() != 1 || texel.place.global == nullptr) throw GiveUp();
-  const ir::Id type = context_.type_of(instruction.id(0));
-  const ir::Instruction& image =
-      context_.definition(ir::is_pointer_type(context_, type) ? ir::pointee_type(context_, type) : type);
   std::array<uint32_t, 3> size{};
   if (program_.launch.image_size && texel.place.global->binding)
-    size = program_.launch.image_size(*texel.place.global->binding, image);
-  const size_t axes = std::min<size_t>(value(instruction.id(1)).cells.size(), 3);
+    size = program_.launch.image_size(*texel.place.global->binding, image_type_of(context_, instruction));
+  const size_t axes = std::min<size_t>(value(access.coordinate()).cells.size(), 3);
   for (size_t axis = 0; axis < axes; ++axis) {
-    const Cell coordinate = cell(instruction.id(1), axis, flow);
+    const Cell coordinate = cell(access.coordinate(), axis, flow);
     checked_index(index, coordinate, size[axis], flow);
     const Bounds reach = coordinate.range.bounds(false);
     const Wide last = axes == 1 ? UINT32_MAX : kImageSide - 1;
@@ -103,15 +116,23 @@ Value Interpreter::texel_pointer(ir::Index index, const Flow& flow) {
 bool Interpreter::run_image(ir::Index index, Flow& flow) {
   const ir::Instruction& instruction = context_[index];
   if (instruction.is(Op::OpSampledImage) || instruction.is(Op::OpImage)) {
-    values_[index] = {{summary(instruction)}, value(instruction.id(0)).place};
+    values_[index] = {{summary(instruction)}, value(ir::ImageAccess(instruction).image()).place};
   } else if (instruction.is(Op::OpImageTexelPointer)) {
     values_[index] = texel_pointer(index, flow);
-  } else if (instruction.is(Op::OpImageRead) || instruction.is(Op::OpImageFetch)) {
+  } else if (instruction.is(Op::OpImageRead) || instruction.is(Op::OpImageFetch) ||
+             instruction.is(Op::OpImageSparseRead) || instruction.is(Op::OpImageSparseFetch)) {
     set_unknown(index, load(index, texel_pointer(index, flow), 1, flow).front());
   } else if (instruction.is(Op::OpImageWrite)) {
-    Cell colour = Cell();
-    for (const Cell& channel : value(instruction.id(2)).cells) colour.absorb(channel);
+    const std::vector<Cell>& channels = value(ir::ImageWrite(instruction).texel()).cells;
+    const spv::ImageFormat format = ir::ImageType(image_type_of(context_, instruction)).format();
+    if (channels.size() < 4 && !has_one_channel(format))
+      suspect(Hazard::NotUnderstood, index, tagged(mix(channels.size(), format)), Flow());
+    Cell colour;
+    for (const Cell& channel : channels) colour.absorb(channel);
     store(index, texel_pointer(index, flow), std::span(&colour, 1), flow);
+  } else if (instruction.is(Op::OpImageQuerySizeLod)) {
+    checked_index(index, cell(ir::ImageSizeQuery(instruction).level(), 0, flow), 1, flow);
+    set_unknown(index, summary(instruction));
   } else {
     return false;
   }

@@ -1,5 +1,3 @@
-#include <spirv/unified1/GLSL.std.450.h>
-
 #include <algorithm>
 
 #include "exec/definedness/interpreter.h"
@@ -85,7 +83,8 @@ void Interpreter::run_instruction(ir::Index index, Flow& flow) {
   if (ir::is_line(instruction.opcode) || instruction.is(Op::OpNop) || set == ir::ExtendedSet::DebugInfo ||
       set == ir::ExtendedSet::NonSemantic)
     return;
-  const uint32_t operation = set == ir::ExtendedSet::Glsl ? kGlsl + instruction.word(1) : code(instruction.opcode);
+  const uint32_t operation =
+      set == ir::ExtendedSet::Glsl ? kGlsl + ir::ExtInst(instruction).number() : code(instruction.opcode);
   if (instruction.is(Op::OpSelect)) {
     run_select(index, flow);
   } else if (is_componentwise(operation)) {
@@ -102,21 +101,21 @@ void Interpreter::run_componentwise(ir::Index index, uint32_t operation, const F
   if (instruction.size() <= first || instruction.size() - first > storage.size()) throw GiveUp();
   const std::span<Cell> operands(storage.data(), instruction.size() - first);
   const uint32_t width = program_.width(instruction.type);
-  const bool is_real = program_.scalar_type(instruction.type).is(Op::OpTypeFloat);
+  const bool is_real = ir::is_ieee_float(context_, ir::component_type(context_, instruction.type));
   if (!is_real && must_not_wrap(context_, instruction))
     suspect(Hazard::OutsideDomain, index, summary(instruction), flow);
 
   std::vector<Cell>& results = values_[index].cells;
   results.resize(program_.cell_count(instruction.type));
   for (size_t component = 0; component < results.size(); ++component) {
-    Cell result = tagged(operation + (uint64_t{width} << 32));
+    Cell result = tagged(mix(operation, width));
     for (size_t operand = 0; operand < operands.size(); ++operand)
       result.absorb(operands[operand] = cell(instruction.id(first + operand), component, flow));
 
     auto risk = integer_risk(operation, operands);
     if (!risk) risk = real_risk(operation, operands, width);
     if (risk) {
-      Cell cause = tagged(operation + (uint64_t{width} << 32));
+      Cell cause = tagged(mix(operation, width));
       for (size_t operand = 0; operand < operands.size(); ++operand)
         if ((risk->operands >> operand & 1) != 0) cause.absorb(operands[operand]);
       suspect(risk->hazard, index, cause, flow);
@@ -138,13 +137,13 @@ void Interpreter::run_componentwise(ir::Index index, uint32_t operation, const F
 }
 
 void Interpreter::run_select(ir::Index index, const Flow& flow) {
-  const ir::Instruction& select = context_[index];
-  const Value a = refined_value(select.id(1), flow);
-  const Value b = refined_value(select.id(2), flow);
+  const ir::Select select(context_[index]);
+  const Value a = refined_value(select.if_true(), flow);
+  const Value b = refined_value(select.if_false(), flow);
   if (a.cells.size() != b.cells.size()) throw GiveUp();
   Value result{a.cells, either_place(a.place, b.place)};
   for (size_t component = 0; component < result.cells.size(); ++component) {
-    const Cell condition = cell(select.id(0), component, flow);
+    const Cell condition = cell(select.condition(), component, flow);
     const auto known = condition.range.constant();
     result.cells[component] = known ? (*known != 0 ? a : b).cells[component]
                                     : joiner_.either(a.cells[component], b.cells[component], condition);
@@ -155,45 +154,51 @@ void Interpreter::run_select(ir::Index index, const Flow& flow) {
 bool Interpreter::run_composite(ir::Index index, const Flow& flow) {
   const ir::Instruction& instruction = context_[index];
   const uint64_t count = program_.cell_count(instruction.type);
-  const auto part = [&](size_t operand) -> const std::vector<Cell>& { return value(instruction.id(operand)).cells; };
-  // Where `length` scalars start in a composite operand, going by the literals that follow it.
-  const auto start_in = [&](size_t composite, uint64_t length) {
+  const auto part = [&](ir::Id id) -> const std::vector<Cell>& { return value(id).cells; };
+  // Where `length` scalars start in the composite, going by the instruction's literals.
+  const auto start_in = [&](ir::Id composite, uint64_t length) {
     uint64_t start = 0;
-    ir::Id type = context_.type_of(instruction.id(composite));
-    for (size_t operand = composite + 1; operand < instruction.size(); ++operand) {
-      start += program_.cell_offset(type, instruction.word(operand));
-      type = ir::element_type(context_, type, instruction.word(operand));
+    ir::Id type = context_.type_of(composite);
+    for (const ir::Operand& element : instruction.operands) {
+      if (element.is_id()) continue;
+      start += program_.cell_offset(type, element.word);
+      type = ir::element_type(context_, type, element.word);
     }
     if (start + length > part(composite).size()) throw GiveUp();
     return static_cast<std::ptrdiff_t>(start);
   };
+  const auto holds_integers = [&](ir::Id type) {
+    return context_.definition(ir::component_type(context_, type)).is(Op::OpTypeInt);
+  };
 
   Value result;
+  const ir::Id copied = ir::Unary(instruction).operand();
   if (instruction.is(Op::OpCopyObject) || instruction.is(Op::OpCopyLogical) ||
-      (instruction.is(Op::OpBitcast) && program_.scalar_type(instruction.type).is(Op::OpTypeInt) &&
-       program_.scalar_type(context_.type_of(instruction.id(0))).is(Op::OpTypeInt) && part(0).size() == count)) {
-    values_[index] = value(instruction.id(0));
-    return true;
+      (instruction.is(Op::OpBitcast) && holds_integers(instruction.type) && holds_integers(context_.type_of(copied)) &&
+       part(copied).size() == count)) {
+    result = value(copied);
   } else if (instruction.is(Op::OpUndef)) {
     set_undefined(result.cells, count);
   } else if (instruction.is(Op::OpCompositeConstruct)) {
-    for (size_t operand = 0; operand < instruction.size(); ++operand)
-      result.cells.insert(result.cells.end(), part(operand).begin(), part(operand).end());
+    for (const ir::Operand& operand : instruction.operands)
+      result.cells.insert(result.cells.end(), part(operand.id()).begin(), part(operand.id()).end());
   } else if (instruction.is(Op::OpCompositeExtract)) {
-    std::copy_n(part(0).begin() + start_in(0, count), count, std::back_inserter(result.cells));
+    const ir::Id whole = ir::CompositeExtract(instruction).composite();
+    std::copy_n(part(whole).begin() + start_in(whole, count), count, std::back_inserter(result.cells));
   } else if (instruction.is(Op::OpCompositeInsert)) {
-    result.cells = part(1);
-    std::copy(part(0).begin(), part(0).end(), result.cells.begin() + start_in(1, part(0).size()));
+    const ir::Id whole = ir::CompositeInsert(instruction).composite();
+    const std::vector<Cell>& object = part(ir::CompositeInsert(instruction).object());
+    result.cells = part(whole);
+    std::copy(object.begin(), object.end(), result.cells.begin() + start_in(whole, object.size()));
   } else if (instruction.is(Op::OpVectorShuffle)) {
+    const ir::VectorShuffle shuffle(instruction);
+    std::vector<Cell> both = part(shuffle.left());
+    both.insert(both.end(), part(shuffle.right()).begin(), part(shuffle.right()).end());
     set_undefined(result.cells, count);
-    for (size_t component = 0; component < count; ++component) {
-      const size_t source = instruction.word(2 + component);
-      if (source < part(0).size() + part(1).size())
-        result.cells[component] = source < part(0).size() ? part(0)[source] : part(1)[source - part(0).size()];
-    }
+    for (size_t component = 0; component < count; ++component)
+      if (shuffle.source(component) < both.size()) result.cells[component] = both[shuffle.source(component)];
   } else if (instruction.is(Op::OpVectorExtractDynamic) || instruction.is(Op::OpVectorInsertDynamic)) {
-    run_dynamic_element(index, flow);
-    return true;
+    result.cells = dynamic_element(index, flow);
   } else {
     return false;
   }
@@ -201,19 +206,19 @@ bool Interpreter::run_composite(ir::Index index, const Flow& flow) {
   return true;
 }
 
-void Interpreter::run_dynamic_element(ir::Index index, const Flow& flow) {
-  const ir::Instruction& instruction = context_[index];
-  std::vector<Cell> cells = refined_value(instruction.id(0), flow).cells;
+std::vector<Cell> Interpreter::dynamic_element(ir::Index index, const Flow& flow) {
+  const ir::DynamicElement access(context_[index]);
+  std::vector<Cell> cells = refined_value(access.vector(), flow).cells;
   if (cells.empty()) throw GiveUp();
-  const Cell position = cell(instruction.id(instruction.size() - 1), 0, flow);
+  const Cell position = cell(access.index(), 0, flow);
   const Bounds reach = checked_index(index, position, cells.size(), flow);
-  const bool inserts = instruction.is(Op::OpVectorInsertDynamic);
-  Cell element = inserts ? cell(instruction.id(1), 0, flow) : cells[static_cast<size_t>(reach.low)];
+  const bool inserts = context_[index].is(Op::OpVectorInsertDynamic);
+  Cell element = inserts ? cell(access.inserted(), 0, flow) : cells[static_cast<size_t>(reach.low)];
   for (auto at = static_cast<size_t>(reach.low); at <= reach.high; ++at) {
     const Cell either = joiner_.either(element, cells[at], position);
     (inserts ? cells[at] : element) = reach.low == reach.high ? element : either;
   }
-  values_[index].cells = inserts ? cells : std::vector{element};
+  return inserts ? cells : std::vector{element};
 }
 
 Bounds Interpreter::checked_index(ir::Index at, const Cell& position, uint64_t count, const Flow& flow) {
@@ -244,14 +249,13 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
     source.history = mix(source.history, flow.path, invocation_.number);
     if (in_subgroup) source.foreign |= kSubgroupBit;
   }
-  if (operation == kGlsl + GLSLstd450Normalize) {
-    const std::vector<Cell>& cells = value(instruction.id(2)).cells;
-    if (std::none_of(cells.begin(), cells.end(), [](const Cell& x) { return x.reals.low > 0 || x.reals.high < 0; }))
-      suspect(Hazard::DivisionByZero, index, source, flow);
-  }
+  const std::vector<Cell>& argument = value(ir::ExtInst(instruction).first_argument()).cells;
+  if (operation >= kGlsl && !argument.empty())
+    if (const auto risk = real_risk(operation, argument, program_.width(instruction.type)))
+      suspect(risk->hazard, index, source, flow);
   set_unknown(index, source);
   if (operation == kGlsl + GLSLstd450Length || operation == kGlsl + GLSLstd450Distance ||
-      (opcode == Op::OpDot && instruction.id(0) == instruction.id(1)))
+      (opcode == Op::OpDot && ir::Binary(instruction).left() == ir::Binary(instruction).right()))
     for (Cell& result : values_[index].cells) result.reals.low = 0;
 
   if (is_pure && operation != kGlsl + GLSLstd450Modf && operation != kGlsl + GLSLstd450Frexp) return;

@@ -1,7 +1,6 @@
 #include "exec/definedness/interpreter.h"
 
 #include "ir/queries.h"
-#include "support/float_bits.h"
 
 namespace spvshrink::definedness {
 
@@ -28,13 +27,10 @@ void Interpreter::evaluate_declaration(ir::Index index) {
     set_undefined(cells, count);
   } else if (declaration.is(Op::OpConstantNull)) {
     cells.assign(count, Cell::zero());
-  } else if (const auto bits = program_.constants.value(declaration.result)) {
-    cells = {Cell::constant(*bits, width)};
-  } else if (declaration.is(Op::OpConstant)) {
-    const double real = float_from_bits(uint64_t{declaration.word(1)} << 32 | declaration.word(0), width);
-    cells = {real == 0 && !std::signbit(real) ? Cell::zero()
-                                              : tagged(mix(width, declaration.word(0), declaration.word(1)))};
-    if (width >= 16 && !std::isnan(real)) cells[0].reals = {real, real};
+  } else if (const auto real = ir::constant_real(context_, declaration.result)) {
+    const uint64_t bits = ir::scalar_bits(context_, declaration);
+    cells = {bits == 0 ? Cell::zero() : tagged(mix(width, bits))};
+    cells[0].reals = real_constant(*real, width);
   } else if (declaration.is(Op::OpConstantComposite) || declaration.is(Op::OpSpecConstantComposite)) {
     for (const ir::Operand& part : declaration.operands)
       if (cells.size() < count) cells.insert(cells.end(), value(part.id()).cells.begin(), value(part.id()).cells.end());
@@ -42,6 +38,12 @@ void Interpreter::evaluate_declaration(ir::Index index) {
     Cell source = summary(declaration);
     source.absorb(tagged(ir::raw(declaration.result)));
     set_unknown(index, source);
+    if (!ir::is_integer_or_boolean(context_, ir::component_type(context_, declaration.type))) return;
+    for (size_t component = 0; component < count; ++component) {
+      const spirv::Evaluation known = program_.constants.component(declaration.result, component);
+      if (known.fault != spirv::Fault::NotUnderstood) cells[component].undefined = true;
+      if (known.value()) cells[component] = Cell::constant(known.bits, width);
+    }
   }
 }
 
@@ -115,11 +117,12 @@ std::vector<Cell> Interpreter::invocation_id(spv::BuiltIn built_in) const {
 std::shared_ptr<Variable> Interpreter::new_variable(const ir::Instruction& declaration) {
   const uint64_t count = program_.cell_count(ir::pointee_type(context_, declaration.type));
   auto variable = std::make_shared<Variable>(Variable{ir::raw(declaration.result), count <= kMostCells});
-  const std::vector<Cell>& initial = value(declaration.id(1)).cells;
+  const ir::Id initializer = ir::Variable(declaration).initializer();
+  const std::vector<Cell>& initial = value(initializer).cells;
   if (variable->by_scalar && initial.size() == count) {
     variable->cells = initial;
-  } else if (!variable->by_scalar && declaration.size() > 1) {
-    variable->cells = {tagged(ir::raw(declaration.id(1)))};
+  } else if (!variable->by_scalar && initializer != ir::Id::None) {
+    variable->cells = {tagged(ir::raw(initializer))};
   } else {
     set_undefined(variable->cells, variable->by_scalar ? count : 1);
   }

@@ -54,9 +54,8 @@ class Interpreter {
 
   // The barriers so far that every invocation passes, and that order a kind of memory.
   struct Epochs {
-    uint32_t workgroup = 0;
-    uint32_t resources = 0;
-    uint32_t fenced = 0;  // The memory semantics of the fences since the last access.
+    std::array<uint32_t, 3> passed = {};  // By Global::Memory.
+    uint32_t fenced = 0;                  // The memory semantics of the fences since the last access.
   };
 
   class LoopRunner;
@@ -105,7 +104,7 @@ class Interpreter {
   void run_instruction(ir::Index index, Flow& flow);
   void run_componentwise(ir::Index index, uint32_t operation, const Flow& flow);
   bool run_composite(ir::Index index, const Flow& flow);
-  void run_dynamic_element(ir::Index index, const Flow& flow);
+  std::vector<Cell> dynamic_element(ir::Index index, const Flow& flow);
   void run_select(ir::Index index, const Flow& flow);
   void run_opaque(ir::Index index, uint32_t operation, Flow& flow);
   // The part of the index's range that is below `count`.
@@ -124,6 +123,7 @@ class Interpreter {
   Access* record(ir::Index at, const Value& target, uint64_t count, Access::Kind kind, Cell cause, const Flow& flow);
 
   // interpret_sharing.cpp
+  spv::Scope scope_of(ir::Id constant) const;
   Value texel_pointer(ir::Index index, const Flow& flow);
   bool run_image(ir::Index index, Flow& flow);
   void run_atomic(ir::Index index, Flow& flow);

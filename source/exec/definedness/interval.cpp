@@ -1,10 +1,12 @@
 #include "exec/definedness/interval.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace spvshrink::definedness {
 
 Interval Interval::of(Bounds bounds, uint32_t width) {
+  assert(bounds.low <= bounds.high);
   if (bounds.high - bounds.low >= mask(width)) return any(width);
   return {static_cast<uint64_t>(bounds.low) & mask(width), static_cast<uint64_t>(bounds.high - bounds.low), width};
 }
@@ -47,6 +49,7 @@ Interval Interval::widen(const Interval& other) const {
   // The landmarks are where the signed and the unsigned numbers wrap.
   if (((both.first_ + both.span_) & mask(width)) != ((old.first_ + old.span_) & mask(width))) arc.high |= within_half;
   if (both.first_ != old.first_) arc.low &= ~Wide{within_half};
+  assert(of(arc, width).contains(old) && of(arc, width).contains(other.at_width(width)));
   return of(arc, width);
 }
 

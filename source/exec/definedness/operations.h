@@ -4,6 +4,7 @@
 
 #include "exec/definedness/cell.h"
 #include "exec/definedness/hazards.h"
+#include "spirv/scalar.h"
 
 // What arithmetic does to ranges, one scalar at a time.
 namespace spvshrink::definedness {
@@ -19,29 +20,27 @@ struct Risk {
   uint32_t operands;
 };
 
+inline std::optional<Risk> unless(bool is_safe, uint32_t operands, Hazard hazard = Hazard::OutsideDomain) {
+  return is_safe ? std::nullopt : std::optional(Risk{hazard, operands});
+}
+
 // The operands' ranges have their widths. `width` is the result's.
 Interval integer_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
 std::optional<Risk> integer_risk(uint32_t operation, std::span<const Cell> operands);
 
+Reals real_constant(double value, uint32_t width);
 Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
+// For an operation that is not componentwise, `operands` are the scalars of its first.
 std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands, uint32_t width);
 
 // Whether each scalar of the result comes from the operands' scalars at its position alone.
 bool is_componentwise(uint32_t operation);
 
-// An integer comparison as "a < b", "a <= b" or "a == b", perhaps swapped or negated.
-struct Comparison {
-  enum class Relation : uint8_t { Less, AtMost, Equal };
-
-  Relation relation;
-  bool is_signed = false;
-  bool swapped = false;
-  bool negated = false;
-};
-
-std::optional<Comparison> comparison_of(uint32_t operation);
+inline std::optional<spirv::Comparison> comparison_of(uint32_t operation) {
+  return spirv::comparison_of(static_cast<ir::Op>(operation));
+}
 
 // What remains of the two ranges if the comparison gives `truth`; nothing if it cannot.
-std::optional<std::pair<Interval, Interval>> assuming(Comparison comparison, Interval a, Interval b, bool truth);
+std::optional<std::pair<Interval, Interval>> assuming(spirv::Comparison comparison, Interval a, Interval b, bool truth);
 
 }  // namespace spvshrink::definedness

@@ -19,7 +19,9 @@ uint64_t saturated_product(uint64_t a, uint64_t b) {
 }
 
 bool is_invocation_id(spv::BuiltIn built_in) {
-  return built_in >= spv::BuiltIn::NumWorkgroups && built_in <= spv::BuiltIn::LocalInvocationIndex;
+  using enum spv::BuiltIn;
+  return built_in == NumWorkgroups || built_in == WorkgroupSize || built_in == WorkgroupId ||
+         built_in == LocalInvocationId || built_in == GlobalInvocationId || built_in == LocalInvocationIndex;
 }
 
 bool is_coherent(const ir::Context& context, ir::Id variable) {
@@ -37,9 +39,9 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
       constructs(module.get<analysis::Constructs>()),
       launch(how),
       constants(module, how.spec),
-      entry(module.function_named(module[entry_point].id(1))) {
-  const auto size = constants.workgroup_size(context[entry_point].id(1));
-  is_compute = size && context[entry_point].as<spv::ExecutionModel>(0) == spv::ExecutionModel::GLCompute;
+      entry(module.function_named(ir::EntryPoint(module[entry_point]).function())) {
+  const auto size = constants.workgroup_size(ir::EntryPoint(context[entry_point]).function());
+  is_compute = size && ir::EntryPoint(context[entry_point]).model() == spv::ExecutionModel::GLCompute;
   for (size_t axis = 0; is_compute && axis < local_size.size(); ++axis)
     local_size[axis] = std::clamp((*size)[axis], 1U, 1U << 16);
   count_cells();
@@ -78,8 +80,8 @@ void Program::count_cells() {
       member_offsets_[type.result] = std::move(offsets);
     } else if (type.opcode == Op::OpTypeVector || type.opcode == Op::OpTypeMatrix || type.opcode == Op::OpTypeArray ||
                type.opcode == Op::OpTypeRuntimeArray) {
-      cell_counts_[index] =
-          saturated_product(constants.element_count(type.result).value_or(kAbsurdCells), cell_count(type.id(0)));
+      cell_counts_[index] = saturated_product(constants.element_count(type.result).value_or(kAbsurdCells),
+                                              cell_count(ir::ArrayType(type).element()));
     }
   }
 }
@@ -91,32 +93,27 @@ uint64_t Program::cell_count(ir::Id type) const {
 
 uint64_t Program::cell_offset(ir::Id composite_type, uint64_t index) const {
   const ir::Instruction& type = context.definition(composite_type);
-  if (!type.is(Op::OpTypeStruct)) return saturated_product(index, cell_count(type.id(0)));
+  if (!type.is(Op::OpTypeStruct)) return saturated_product(index, cell_count(ir::ArrayType(type).element()));
   const auto offsets = member_offsets_.find(composite_type);
   return offsets != member_offsets_.end() && index < type.size() ? offsets->second[index] : kAbsurdCells;
 }
 
-const ir::Instruction& Program::scalar_type(ir::Id type) const {
-  const ir::Instruction* part = &context.definition(type);
-  if (part->is(Op::OpTypeMatrix)) part = &context.definition(part->id(0));
-  return part->is(Op::OpTypeVector) ? context.definition(part->id(0)) : *part;
-}
-
 uint32_t Program::width(ir::Id type) const {
-  const ir::Instruction& scalar = scalar_type(type);
-  if (scalar.is(Op::OpTypeBool)) return 1;
-  return scalar.is(Op::OpTypeInt) || scalar.is(Op::OpTypeFloat) ? std::clamp(scalar.word(0), 1U, 64U) : 64;
+  const uint32_t bits = ir::scalar_width(context, ir::component_type(context, type));
+  return bits == 0 ? 64 : std::min(bits, 64U);
 }
 
 void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings) {
   Global& global = globals.emplace_back(Global{.id = variable, .coherent = is_coherent(context, variable)});
   const spv::StorageClass storage = ir::storage_class_of(context, variable);
   const auto* built_in = ir::find_decoration(context, variable, Decoration::BuiltIn);
-  if (built_in != nullptr && is_compute && is_invocation_id(built_in->as<spv::BuiltIn>(2)))
-    global.built_in = built_in->as<spv::BuiltIn>(2);
+  if (built_in != nullptr && is_compute && is_invocation_id(ir::Decoration(*built_in).value<spv::BuiltIn>()))
+    global.built_in = ir::Decoration(*built_in).value<spv::BuiltIn>();
   global.is_output = storage == spv::StorageClass::Output;
   if (global.built_in || global.is_output || storage == spv::StorageClass::Private) global.kind = Global::Kind::Own;
   if (storage == spv::StorageClass::Workgroup) global.kind = Global::Kind::Workgroup;
+  if (storage == spv::StorageClass::Workgroup) global.memory = Global::Memory::Workgroup;
+  if (storage == spv::StorageClass::UniformConstant) global.memory = Global::Memory::Image;
 
   if (global.kind == Global::Kind::Resource) global.binding = reflect::binding_of(context, variable);
   if (!global.binding) {

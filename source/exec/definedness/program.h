@@ -24,8 +24,12 @@ struct Global {
     Resource,   // Filled from outside, and shared by all.
   };
 
+  // Each has its own bit in memory semantics.
+  enum class Memory : uint8_t { Buffer, Image, Workgroup };
+
   ir::Id id = ir::Id::None;
   Kind kind = Kind::Resource;
+  Memory memory = Memory::Buffer;
   uint32_t slot = 0;  // Variables on one binding share it.
   bool is_output = false;
   bool coherent = false;
@@ -47,8 +51,7 @@ class Program {
   uint64_t cell_count(ir::Id type) const;
   // The number of scalars before a member or element.
   uint64_t cell_offset(ir::Id composite_type, uint64_t index) const;
-  // The type itself, or a vector's or matrix's component.
-  const ir::Instruction& scalar_type(ir::Id type) const;
+  // Of a scalar or of a vector's components; 64 for anything else.
   uint32_t width(ir::Id type) const;
   // The values that are defined in the loop and used after it.
   std::span<const ir::Index> escaping(ir::BlockId loop) const { return escaping_[loop]; }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 #include <map>
 #include <set>
 #include <tuple>
@@ -95,6 +96,7 @@ void find_races(std::span<const Trace> traces, std::vector<Suspicion>& found) {
   // By slot, workgroup and epoch within a workgroup, and by slot between them.
   std::map<std::tuple<uint32_t, uint64_t, uint32_t>, std::vector<Claim>> within;
   std::map<uint32_t, std::vector<Claim>> between;
+  assert(std::is_sorted(traces.begin(), traces.end(), [](auto& a, auto& b) { return a.workgroup < b.workgroup; }));
   const bool several_groups = !traces.empty() && traces.front().workgroup != traces.back().workgroup;
   for (size_t invocation = 0; invocation < traces.size(); ++invocation) {
     const Trace& trace = traces[invocation];

@@ -1,5 +1,3 @@
-#include <spirv/unified1/GLSL.std.450.h>
-
 #include <algorithm>
 
 #include "exec/definedness/operations.h"
@@ -11,16 +9,17 @@ using ir::Op;
 
 // Below this a device may flush to zero.
 double smallest_normal(uint32_t width) { return width == 16 ? 6.2e-5 : 1.2e-38; }
+double largest_finite(uint32_t width) { return width == 16 ? 65504 : 3.4e38; }
 
 // Makes room for a device's rounding, overflow and underflow.
 Reals rounded_outward(Reals exact, uint32_t width) {
   if (std::isnan(exact.low) || std::isnan(exact.high)) return {};
-  const double slack = width == 16 ? 0x1p-8 : 0x1p-21;
-  const double largest = width == 16 ? 65504 : 3.4e38;
+  const double slack = width == 16 ? 0x1p-7 : 0x1p-20;  // A square root may be off by 4.5 ULP.
   const auto lowered = [&](double bound) -> double {
-    if (bound < -largest) return -INFINITY;
-    if (bound > 0 && bound < smallest_normal(width)) return 0;
-    return std::min(bound, largest) * (bound > 0 ? 1 - slack : 1 + slack);
+    if (bound != 0 && std::fabs(bound) < smallest_normal(width)) return bound > 0 ? 0 : -smallest_normal(width);
+    const double rounded = std::min(bound, largest_finite(width)) * (bound > 0 ? 1 - slack : 1 + slack);
+    if (rounded < -largest_finite(width)) return -INFINITY;
+    return rounded > 0 && rounded < smallest_normal(width) ? 0 : rounded;
   };
   return {lowered(exact.low), -lowered(-exact.high)};
 }
@@ -38,7 +37,7 @@ Reals larger(const Reals& a, const Reals& b) { return {std::max(a.low, b.low), s
 Reals from_integers(Bounds bounds) { return {static_cast<double>(bounds.low), static_cast<double>(bounds.high)}; }
 
 // clang-format off
-Reals inexact_result(uint32_t operation, std::span<const Cell> operands) {
+Reals inexact_result(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
   const Reals& a = operands.front().reals;
   const Reals& b = operands.back().reals;
   const bool is_square = operands.front().identity == operands.back().identity;
@@ -47,7 +46,8 @@ Reals inexact_result(uint32_t operation, std::span<const Cell> operands) {
     case code(Op::OpFSub): return {a.low - b.high, a.high - b.low};
     case code(Op::OpFMul): case code(Op::OpVectorTimesScalar):
       return is_square ? corners(magnitude(a), magnitude(a)) : corners(a, b);
-    case code(Op::OpFDiv): return magnitude(b).low > 0 ? corners(a, {1 / b.high, 1 / b.low}) : Reals();
+    case code(Op::OpFDiv):  // A device may multiply by the reciprocal, which may underflow.
+      return magnitude(b).low > 0 ? corners(a, rounded_outward({1 / b.high, 1 / b.low}, width)) : Reals();
     case code(Op::OpFConvert): return a;
     case code(Op::OpConvertUToF): return from_integers(operands.front().range.bounds(false));
     case code(Op::OpConvertSToF): return from_integers(operands.front().range.bounds(true));
@@ -59,6 +59,11 @@ Reals inexact_result(uint32_t operation, std::span<const Cell> operands) {
 }
 
 }  // namespace
+
+Reals real_constant(double value, uint32_t width) {
+  if (std::isnan(value)) return {};
+  return std::fabs(value) < smallest_normal(width) ? Reals{std::min(value, 0.0), std::max(value, 0.0)} : Reals{value, value};
+}
 
 Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
   const Reals& a = operands.front().reals;
@@ -73,16 +78,13 @@ Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t w
     case kGlsl + GLSLstd450Round: case kGlsl + GLSLstd450RoundEven:
       return {std::floor(a.low), std::ceil(a.high)};
     case kGlsl + GLSLstd450Fract: case kGlsl + GLSLstd450Step: case kGlsl + GLSLstd450SmoothStep: return {0, 1};
-    default: return rounded_outward(inexact_result(operation, operands), width);
+    default: return rounded_outward(inexact_result(operation, operands, width), width);
   }
 }
 
 std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands, uint32_t width) {
   const Reals& a = operands.front().reals;
   const Reals& b = operands[operands.size() > 1 ? 1 : 0].reals;
-  const auto unless = [](bool safe, uint32_t deciding, Hazard hazard = Hazard::OutsideDomain) {
-    return safe ? std::nullopt : std::optional(Risk{hazard, deciding});
-  };
   const double limit = std::ldexp(1, static_cast<int>(std::min(width, 64U)));
   switch (operation) {
     case code(Op::OpFDiv): case code(Op::OpFRem): case code(Op::OpFMod):
@@ -98,6 +100,15 @@ std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands
     case kGlsl + GLSLstd450Atan2: return unless(magnitude(a).low > 0 || magnitude(b).low > 0, 0b11);
     case kGlsl + GLSLstd450SmoothStep: return unless(a.high < b.low, 0b11);
     case kGlsl + GLSLstd450FClamp: case kGlsl + GLSLstd450NClamp: return unless(b.high <= operands.back().reals.low, 0b110);
+    case kGlsl + GLSLstd450Ldexp: {
+      const auto most = static_cast<int>(std::clamp<Wide>(operands.back().range.bounds(true).high, 0, 1024));
+      return unless(most == 0 || std::ldexp(std::max(magnitude(a).high, 1.0), most) <= largest_finite(width), 0b11);
+    }
+    case kGlsl + GLSLstd450Normalize: {
+      const auto has_square = [&](const Cell& x) { return magnitude(x.reals).low >= std::sqrt(smallest_normal(width)); };
+      return unless(std::any_of(operands.begin(), operands.end(), has_square), 0b1, Hazard::DivisionByZero);
+    }
+    case kGlsl + GLSLstd450MatrixInverse: return Risk{Hazard::OutsideDomain, 0b1};
     default: return std::nullopt;
   }
 }
@@ -109,7 +120,7 @@ bool is_componentwise(uint32_t operation) {
          within(code(Op::OpSNegate), code(Op::OpVectorTimesScalar)) ||
          within(code(Op::OpIsNan), code(Op::OpBitCount)) ||
          within(kGlsl + GLSLstd450Round, kGlsl + GLSLstd450InverseSqrt) ||
-         within(kGlsl + GLSLstd450FMin, kGlsl + GLSLstd450Fma) ||
+         within(kGlsl + GLSLstd450FMin, kGlsl + GLSLstd450Fma) || operation == kGlsl + GLSLstd450Ldexp ||
          within(kGlsl + GLSLstd450FindILsb, kGlsl + GLSLstd450FindUMsb) ||
          within(kGlsl + GLSLstd450NMin, kGlsl + GLSLstd450NClamp);
 }
