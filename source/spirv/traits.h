@@ -30,6 +30,7 @@ enum class Trait : uint8_t {
   Branch,
 
   Pure,               // Its result follows from its operands alone, and it has no effect.
+  Componentwise,      // Each scalar of its result comes from the scalars at that position of its operands.
   Derives,            // It points into what its first operand points to, or copies that operand.
   DerivesFromSecond,  // It points into what its second operand points to.
   AccessChain,        // Its operands are a base and then one index for each level.

@@ -243,6 +243,25 @@ TEST(Hazards, AValueThatLeavesALoopIsThatOfAnyRound) {
   EXPECT_TRUE(hazards_in(module).contains(Hazard::DivisionByZero));
 }
 
+TEST(Hazards, WhatTheTableDoesNotListIsAHazard) {
+  const auto hazards_after = [](ir::Op opcode, size_t operand, ir::Operand strange) {
+    ir::Module module = shader_with("precise float y = x * x; data[0] = floatBitsToUint(abs(y));");
+    EXPECT_EQ(hazards_in(module), Hazards());
+    for (ir::Instruction& instruction : module.instructions) {
+      if (!instruction.is(opcode) ||
+          (opcode == ir::Op::OpDecorate && ir::Decoration(instruction).kind() != spv::Decoration::NoContraction))
+        continue;
+      instruction.erase_operands(operand, 1);
+      instruction.operands.insert(instruction.operands.begin() + static_cast<std::ptrdiff_t>(operand), strange);
+    }
+    return hazards_in(module);
+  };
+  const Hazards expected{Hazard::NotUnderstood};
+  EXPECT_EQ(hazards_after(ir::Op::OpExtInst, 1, ir::literal(999)), expected);
+  EXPECT_EQ(hazards_after(ir::Op::OpDecorate, 1, ir::literal(60000)), expected);
+  EXPECT_EQ(hazards_after(ir::Op::OpStore, 2, {1U << 30, ir::Operand::Kind::MemoryAccessMask}), expected);
+}
+
 TEST(Hazards, EndsOnEveryCorpusShader) {
   const auto corpus = testing::corpus(2);
   if (corpus.empty()) GTEST_SKIP() << "no corpus";

@@ -52,7 +52,7 @@ bool covers_all_results(uint32_t operation, size_t arity, std::mt19937& random) 
 }
 
 TEST(Interval, OperationsCoverEveryResultAndEveryRisk) {
-  using enum Op;
+  using enum spv::Op;
   // clang-format off
   const std::vector<uint32_t> by_arity[] = {
       {},

@@ -30,6 +30,7 @@ testing::NamedModule with_constants(const std::string& lines, const std::string&
     %fn = OpTypeFunction %void
     %bool = OpTypeBool
     %int = OpTypeInt 32 1
+    %uint = OpTypeInt 32 0
     %byte = OpTypeInt 8 1
     %ulong = OpTypeInt 64 0
     %float = OpTypeFloat 32
@@ -46,6 +47,9 @@ testing::NamedModule with_constants(const std::string& lines, const std::string&
     %twos = OpConstantComposite %ivec2 %two %two
     %a = OpSpecConstant %int 13
     %b = OpSpecConstant %int -3
+    %ua = OpSpecConstant %uint 13
+    %ub = OpSpecConstant %uint 4294967293
+    %none = OpConstantNull %uint
     %yes = OpSpecConstantTrue %bool
     %no = OpSpecConstantFalse %bool
     %real = OpSpecConstant %float 1.5
@@ -75,8 +79,8 @@ TEST(Specialization, ComputesEveryScalarOperation) {
   const std::pair<const char*, uint64_t> rows[] = {
       {"%byte SConvert %b", 0xFD}, {"%ulong SConvert %b", ~uint64_t{2}}, {"%ulong UConvert %b", 0xFFFFFFFD},
       {"%int SNegate %b", 3}, {"%int Not %b", 2}, {"%int IAdd %a %b", 10}, {"%int ISub %a %b", 16},
-      {"%int IMul %b %b", 9}, {"%int UDiv %b %two", 0x7FFFFFFE}, {"%int SDiv %a %b", 0xFFFFFFFC},
-      {"%int UMod %a %b", 13}, {"%int SRem %a %two", 1}, {"%int SMod %a %two", 1},
+      {"%int IMul %b %b", 9}, {"%uint UDiv %ub %ua", 330382099}, {"%int SDiv %a %b", 0xFFFFFFFC},
+      {"%uint UMod %ua %ub", 13}, {"%int SRem %a %two", 1}, {"%int SMod %a %two", 1},
       {"%int ShiftLeftLogical %a %two", 52}, {"%int ShiftRightLogical %b %two", 0x3FFFFFFF},
       {"%int ShiftRightArithmetic %b %two", 0xFFFFFFFF},
       {"%int BitwiseOr %a %two", 15}, {"%int BitwiseXor %a %b", 0xFFFFFFF0}, {"%int BitwiseAnd %a %b", 13},
@@ -98,7 +102,7 @@ TEST(Specialization, TakesTheGivenValues) {
 }
 
 TEST(Specialization, GivesNoValueToWhatIsUndefinedOrAFloat) {
-  EXPECT_EQ(specialized("%int UDiv %a %b", {{1, 0}}).fault, Fault::DivisionByZero);
+  EXPECT_EQ(specialized("%uint UDiv %ua %none").fault, Fault::DivisionByZero);
   EXPECT_EQ(specialized("%int SDiv %least %b", {{1, 0xFFFFFFFF}}).fault, Fault::DivisionOverflow);
   EXPECT_EQ(specialized("%int SMod %a %b").fault, Fault::NegativeRemainder);
   EXPECT_EQ(specialized("%int ShiftLeftLogical %two %a", {{0, 32}}).fault, Fault::OversizedShift);

@@ -27,8 +27,6 @@ const ir::Instruction& image_type_of(const ir::Context& context, const ir::Instr
   return context.definition(ir::is_pointer_type(context, type) ? ir::pointee_type(context, type) : type);
 }
 
-bool order_is_irrelevant(Op opcode) { return opcode >= Op::OpAtomicIIncrement && opcode <= Op::OpAtomicXor; }
-
 }  // namespace
 
 spv::Scope Interpreter::scope_of(ir::Id constant) const {
@@ -52,7 +50,7 @@ void Interpreter::run_atomic(ir::Index index, Flow& flow) {
                             (target.place.global != nullptr && target.place.global->kind == Global::Kind::Workgroup);
   const bool for_all = spans_workgroups(scope) || (scope == spv::Scope::Workgroup && in_one_group);
   const auto kind =
-      !is_used && for_all && order_is_irrelevant(atomic.opcode) ? Access::Kind::Update : Access::Kind::Write;
+      !is_used && for_all && has(atomic.opcode, ir::Trait::Commutes) ? Access::Kind::Update : Access::Kind::Write;
   const Cell before = load(index, target, 1, flow, kind).front();
   Cell after = summary(atomic);
   after.absorb(before);

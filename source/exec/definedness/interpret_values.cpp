@@ -7,17 +7,11 @@ namespace spvshrink::definedness {
 namespace {
 
 using ir::Op;
+using ir::Trait;
 
 bool says_something_when_known(uint32_t operation) {
   return comparison_of(operation) || operation == code(Op::OpLogicalNot) || operation == code(Op::OpLogicalAnd) ||
          operation == code(Op::OpLogicalOr);
-}
-
-// The result is undefined if the invocation that it names is not active.
-bool reads_another_invocation(Op opcode) {
-  return opcode == Op::OpGroupNonUniformBroadcast || opcode == Op::OpSubgroupReadInvocationKHR ||
-         (opcode >= Op::OpGroupNonUniformShuffle && opcode <= Op::OpGroupNonUniformShuffleDown) ||
-         opcode == Op::OpGroupNonUniformQuadBroadcast || opcode == Op::OpGroupNonUniformQuadSwap;
 }
 
 // The decorations NoSignedWrap and NoUnsignedWrap make overflow undefined.
@@ -85,9 +79,10 @@ void Interpreter::run_instruction(ir::Index index, Flow& flow) {
     return;
   const uint32_t operation =
       set == ir::ExtendedSet::Glsl ? kGlsl + ir::ExtInst(instruction).number() : code(instruction.opcode);
+  if (!program_.understood[index]) suspect(Hazard::NotUnderstood, index, summary(instruction), flow);
   if (instruction.is(Op::OpSelect)) {
     run_select(index, flow);
-  } else if (is_componentwise(operation)) {
+  } else if (traits_of(operation).has(Trait::Componentwise)) {
     run_componentwise(index, operation, flow);
   } else if (!run_memory(index, flow) && !run_composite(index, flow) && !run_image(index, flow)) {
     run_opaque(index, operation, flow);
@@ -233,18 +228,18 @@ Bounds Interpreter::checked_index(ir::Index at, const Cell& position, uint64_t c
 
 void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
   const ir::Instruction& instruction = context_[index];
-  const Op opcode = instruction.opcode;
+  const spirv::Traits traits = traits_of(operation);
   Cell source = summary(instruction);
-  const bool is_pure = ir::is_arithmetic(opcode) || ir::is_read(opcode) || operation >= kGlsl;
-  if (!is_pure) {
-    const bool in_subgroup = has(opcode, ir::Trait::Subgroup);
+  const bool is_pure = traits.has_any({Trait::Pure, Trait::Observes});
+  if (!is_pure && !traits.has(Trait::WritesPointers)) {
+    const bool in_subgroup = traits.has(Trait::Subgroup);
     if (in_subgroup) trace_.subgroup_operands += mix(source.history, flow.path, invocation_.number);
-    if (!in_subgroup || reads_another_invocation(opcode)) {
-      // What is passed along does not decide whether a shuffle is defined.
-      Cell cause = in_subgroup ? cell(instruction.id(instruction.size() - 1), 0, flow) : source;
-      cause.absorb(tagged(mix(operation, program_.local_invocations())));
-      suspect(Hazard::NotUnderstood, index, cause, flow);
-    }
+    Cell cause = tagged(mix(operation, program_.local_invocations()));
+    // Only what follows the scope and the value decides whether a shuffle is defined.
+    for (size_t operand = std::min<size_t>(instruction.size() - 1, 2); operand < instruction.size(); ++operand)
+      for (const Cell& scalar : value(instruction.id(operand)).cells) cause.absorb(scalar);
+    if (!in_subgroup) cause.absorb(source);
+    if (!in_subgroup || traits.has(Trait::NamesInvocation)) suspect(Hazard::NotUnderstood, index, cause, flow);
     source.identity = joiner_.fresh_identity();
     source.history = mix(source.history, flow.path, invocation_.number);
     if (in_subgroup) source.foreign |= kSubgroupBit;
@@ -255,10 +250,10 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
       suspect(risk->hazard, index, source, flow);
   set_unknown(index, source);
   if (operation == kGlsl + GLSLstd450Length || operation == kGlsl + GLSLstd450Distance ||
-      (opcode == Op::OpDot && ir::Binary(instruction).left() == ir::Binary(instruction).right()))
+      (instruction.is(Op::OpDot) && ir::Binary(instruction).left() == ir::Binary(instruction).right()))
     for (Cell& result : values_[index].cells) result.reals.low = 0;
 
-  if (is_pure && operation != kGlsl + GLSLstd450Modf && operation != kGlsl + GLSLstd450Frexp) return;
+  if (is_pure) return;
   for (const ir::Operand& operand : instruction.operands) {
     const uint64_t count = program_.cell_count(ir::pointee_type(context_, context_.type_of(operand.id())));
     if (count == 0) continue;

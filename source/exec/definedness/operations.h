@@ -33,8 +33,10 @@ Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t w
 // For an operation that is not componentwise, `operands` are the scalars of its first.
 std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands, uint32_t width);
 
-// Whether each scalar of the result comes from the operands' scalars at its position alone.
-bool is_componentwise(uint32_t operation);
+inline spirv::Traits traits_of(uint32_t operation) {
+  return operation < kGlsl ? spirv::traits_of(static_cast<ir::Op>(operation))
+                           : spirv::traits_of(spirv::ExtendedSet::Glsl, operation - kGlsl);
+}
 
 inline std::optional<spirv::Comparison> comparison_of(uint32_t operation) {
   return spirv::comparison_of(static_cast<ir::Op>(operation));

@@ -61,6 +61,7 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
   }
 
   for (const ir::Index index : context.instructions()) {
+    understood.push_back(ir::is_understood(context, context[index]));
     if (context[index].is(Op::OpUndef) && !context.uses(context[index].result).empty())
       declared_hazards.push_back({Hazard::Undef, index, mix(0xDEF, ir::raw(context[index].result))});
   }
@@ -106,6 +107,8 @@ uint32_t Program::width(ir::Id type) const {
 void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings) {
   Global& global = globals.emplace_back(Global{.id = variable, .coherent = is_coherent(context, variable)});
   const spv::StorageClass storage = ir::storage_class_of(context, variable);
+  if (!ir::is_understood(context, context.definition(variable)))
+    declared_hazards.push_back({Hazard::NotUnderstood, context.index_of(variable), mix(0x0DD, ir::raw(variable))});
   const auto* built_in = ir::find_decoration(context, variable, Decoration::BuiltIn);
   if (built_in != nullptr && is_compute && is_invocation_id(ir::Decoration(*built_in).value<spv::BuiltIn>()))
     global.built_in = ir::Decoration(*built_in).value<spv::BuiltIn>();

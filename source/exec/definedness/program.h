@@ -66,6 +66,7 @@ class Program {
   std::array<uint32_t, 3> local_size = {1, 1, 1};
   std::deque<Global> globals;
   uint32_t slots = kDeviceMemorySlot + 1;
+  std::vector<bool> understood;           // By instruction, with its operands and decorations.
   std::vector<Finding> declared_hazards;  // Those that need no execution.
 
  private:

@@ -114,15 +114,4 @@ std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands
 }
 // clang-format on
 
-bool is_componentwise(uint32_t operation) {
-  const auto within = [&](uint32_t first, uint32_t last) { return first <= operation && operation <= last; };
-  return within(code(Op::OpConvertFToU), code(Op::OpQuantizeToF16)) ||
-         within(code(Op::OpSNegate), code(Op::OpVectorTimesScalar)) ||
-         within(code(Op::OpIsNan), code(Op::OpBitCount)) ||
-         within(kGlsl + GLSLstd450Round, kGlsl + GLSLstd450InverseSqrt) ||
-         within(kGlsl + GLSLstd450FMin, kGlsl + GLSLstd450Fma) || operation == kGlsl + GLSLstd450Ldexp ||
-         within(kGlsl + GLSLstd450FindILsb, kGlsl + GLSLstd450FindUMsb) ||
-         within(kGlsl + GLSLstd450NMin, kGlsl + GLSLstd450NClamp);
-}
-
 }  // namespace spvshrink::definedness
