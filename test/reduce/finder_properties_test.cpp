@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
+#include <map>
 
 #include <cstdlib>
 #include <set>
 
 #include "ir/text.h"
+#include "opt/stock_passes.h"
 #include "reduce/candidates.h"
 #include "reduce/finder_examples.h"
 #include "testing/shaders.h"
@@ -65,6 +67,62 @@ TEST(FinderProperties, RandomSubsetsKeepEveryExampleValid) {
   for (const FinderExample& example : finder_examples())
     if (validation_error(example.module).empty())
       for (int walk = 0; walk < 3; ++walk) walk_through_finders(example.title, example.module, random);
+}
+
+struct Tally {
+  size_t tried = 0;
+  size_t valid = 0;
+};
+
+// Tries a few of the finder's opportunities, each alone. One that changes nothing proves nothing, and is not counted.
+void tally_candidates(const reduce::Finder& finder, const ir::Context& context, const reduce::StockPasses& stock_passes,
+                      std::mt19937& random, Tally& tally) {
+  constexpr size_t kMostTried = 4;
+  reduce::Opportunities found = finder.find(context);
+  std::shuffle(found.begin(), found.end(), random);
+  found.resize(std::min(found.size(), kMostTried));
+  for (const reduce::Opportunity& opportunity : found) {
+    reduce::Draft draft(context, transform::Placeholder::Undef, stock_passes);
+    opportunity.apply(draft);
+    const ir::Module candidate = reduce::build_candidate(draft, reduce::Sweep::Full, [](uint32_t) { return false; });
+    if (ir::serialize(candidate) == ir::serialize(context.module())) continue;
+    ++tally.tried;
+    tally.valid += validation_error(candidate).empty() ? 1 : 0;
+  }
+}
+
+// These finders may offer what is invalid, but must not break. Each floor is a share of valid candidates in percent,
+// with room for other seeds and validators. `--gtest_output=xml` records the counts.
+TEST(FinderProperties, FindersThatAskTheValidatorOftenPleaseIt) {
+  const std::map<std::string, size_t> floors{
+      {"chain-to-load", 50},        {"chain-to-variable", 70}, {"drop-optional-operand", 45}, {"empty-string", 50},
+      {"freeze-spec-constant", 50}, {"localize-variable", 70}, {"redirect-to-global", 50},    {"remove-decoration", 55},
+      {"remove-setting", 30},       {"replace-type", 30},      {"shorten-array", 70},         {"simplify-constant", 75},
+      {"simplify-handle", 70},      {"simplify-setting", 5},   {"simplify-stage", 65},        {"skip-empty-block", 25},
+      {"stock-pass", 70},           {"substitute-global", 75}, {"unwrap-type", 55},
+  };
+  std::vector<reduce::Finder> finders = reduce::builtin_finders();
+  std::erase_if(finders, [](const reduce::Finder& finder) { return !finder.asks_validator; });
+  std::mt19937 random(campaign_seed());
+  std::map<std::string, Tally> tallies;
+  const auto try_all = [&](const ir::Module& module, const reduce::StockPasses& stock_passes) {
+    const ir::Context context(module);
+    for (const reduce::Finder& finder : finders)
+      tally_candidates(finder, context, stock_passes, random, tallies[finder.name]);
+  };
+  for (const FinderExample& example : finder_examples())
+    if (validation_error(example.module).empty()) try_all(example.module, nullptr);
+  // Only compiled shaders meet the stock passes, which would take this process along if an odd shape crashed them.
+  for (unsigned seed = 0; seed < 3; ++seed)
+    try_all(generated(100 * campaign_seed() + seed, 1),
+            [](ir::WordSpan words, const auto& flags, const auto&) { return opt::run_stock_passes(words, flags); });
+
+  EXPECT_EQ(floors.size(), tallies.size());
+  for (const auto& [name, tally] : tallies) {
+    RecordProperty(name, std::to_string(tally.valid) + "/" + std::to_string(tally.tried));
+    EXPECT_GT(tally.valid, 0U) << name;
+    EXPECT_GE(100 * tally.valid, (floors.contains(name) ? floors.at(name) : 101) * tally.tried) << name;
+  }
 }
 
 TEST(FinderProperties, KeysAreUniqueWithinAFinder) {
