@@ -7,6 +7,7 @@
 
 #include "io/versions.h"
 #include "ir/text.h"
+#include "ir/views.h"
 
 namespace spvshrink::io {
 namespace {
@@ -42,9 +43,9 @@ bool predates_version_1_4(const ir::Module& module) {
     } else if (instruction.is(ir::Op::OpEntryPoint)) {
       instruction.for_each_id([&](ir::Id id) { listed.insert(id); });
     } else if (instruction.is(ir::Op::OpDecorate)) {
-      old |= instruction.as<spv::Decoration>(1) == spv::Decoration::BufferBlock;
+      old |= ir::Decoration(instruction).kind() == spv::Decoration::BufferBlock;
     } else if (instruction.is(ir::Op::OpVariable)) {
-      const auto storage = instruction.as<spv::StorageClass>(0);
+      const auto storage = ir::Variable(instruction).storage();
       if (!listed.contains(instruction.result)) {
         unlisted.insert(instruction.result);
       } else if (storage != spv::StorageClass::Input && storage != spv::StorageClass::Output) {

@@ -1,5 +1,7 @@
 #include "io/nesting.h"
 
+#include "ir/views.h"
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -28,23 +30,13 @@ uint32_t deepest_construct(const ir::Module& module) {
   uint32_t depth = 0;
   uint32_t deepest = 0;
   for (const ir::Instruction& instruction : module.instructions) {
-    switch (instruction.opcode) {
-      case ir::Op::OpLabel:
-        depth = depths[instruction.result];
-        break;
-      case ir::Op::OpSelectionMerge:
-      case ir::Op::OpLoopMerge:
-        depths.emplace(instruction.id(0), depth);
-        deepest = std::max(deepest, ++depth);
-        [[fallthrough]];
-      case ir::Op::OpBranch:
-      case ir::Op::OpBranchConditional:
-      case ir::Op::OpSwitch:
-        instruction.for_each_id([&](ir::Id target) { depths.emplace(target, depth); });
-        break;
-      default:
-        break;
+    if (instruction.is(ir::Op::OpLabel)) depth = depths[instruction.result];
+    if (ir::is_merge(instruction.opcode)) {
+      depths.emplace(ir::Merge(instruction).merge_block(), depth);
+      deepest = std::max(deepest, ++depth);
     }
+    if (ir::is_merge(instruction.opcode) || ir::is_branch(instruction.opcode))
+      instruction.for_each_id([&](ir::Id target) { depths.emplace(target, depth); });
   }
   return deepest;
 }

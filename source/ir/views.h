@@ -3,7 +3,8 @@
 #include "ir/opcodes.h"
 
 // The operands of the common instructions, by name: `Store(instruction).value()`. A view neither owns the instruction
-// nor checks its opcode, and an operand that is missing reads as zero.
+// nor checks its opcode, and an operand that is missing reads as zero. For writing, `Store::value_at` is the operand's
+// position.
 namespace spvshrink::ir {
 
 class View {
@@ -16,8 +17,10 @@ class View {
 
 // clang-format off
 #define SPVSHRINK_VIEW(Name, operands) struct Name : View { using View::View; operands }
-#define ID(name, at) Id name() const { return of_.id(at); }
-#define AS(Type, name, at) Type name() const { return of_.as<Type>(at); }
+#define AT(name, at) static constexpr uint32_t name##_at = (at);
+#define ID(name, at) AT(name, at) Id name() const { return of_.id(at); }
+#define ID_FROM_END(name, back) Id name() const { return of_.id(of_.size() - (back)); }
+#define AS(Type, name, at) AT(name, at) Type name() const { return of_.as<Type>(at); }
 #define TEXT(name, at) std::string name() const { return of_.string(at); }
 
 SPVSHRINK_VIEW(Capability, AS(spv::Capability, capability, 0));
@@ -52,7 +55,7 @@ SPVSHRINK_VIEW(CopyMemory, ID(target, 0) ID(source, 1));
 SPVSHRINK_VIEW(Atomic, ID(pointer, 0) ID(scope, 1) ID(semantics, 2));
 SPVSHRINK_VIEW(AtomicStore, ID(value, 3));
 // OpControlBarrier, and OpMemoryBarrier for the last two.
-SPVSHRINK_VIEW(Barrier, ID(execution_scope, 0) ID(memory_scope, of_.size() - 2) ID(semantics, of_.size() - 1));
+SPVSHRINK_VIEW(Barrier, ID(execution_scope, 0) ID_FROM_END(memory_scope, 2) ID_FROM_END(semantics, 1));
 SPVSHRINK_VIEW(AccessChain, ID(base, 0));
 SPVSHRINK_VIEW(SampledImage, ID(image, 0) ID(sampler, 1));
 // A read, write, sample or query of an image.
@@ -66,15 +69,18 @@ SPVSHRINK_VIEW(Select, ID(condition, 0) ID(if_true, 1) ID(if_false, 2));
 SPVSHRINK_VIEW(CompositeExtract, ID(composite, 0));
 SPVSHRINK_VIEW(CompositeInsert, ID(object, 0) ID(composite, 1));
 // OpVectorExtractDynamic and OpVectorInsertDynamic.
-SPVSHRINK_VIEW(DynamicElement, ID(vector, 0) ID(inserted, 1) ID(index, of_.size() - 1));
+SPVSHRINK_VIEW(DynamicElement, ID(vector, 0) ID(inserted, 1) ID_FROM_END(index, 1));
 SPVSHRINK_VIEW(SpecConstantOp, AS(Op, operation, 0));
+// DebugDeclare and DebugValue.
+SPVSHRINK_VIEW(DebugBinding, ID(local_variable, 2) ID(value, 3));
+SPVSHRINK_VIEW(DebugScope, ID(scope, 2) ID(inlined_at, 3));
 SPVSHRINK_VIEW(DebugLine, ID(source, 2) ID(first_line, 3));
 SPVSHRINK_VIEW(DebugSource, ID(file, 2));
 SPVSHRINK_VIEW(ExtInst, ID(set, 0) AS(uint32_t, number, 1) ID(first_argument, 2));
 SPVSHRINK_VIEW(GroupOperation, ID(scope, 0) AS(spv::GroupOperation, operation, 1));
 
 SPVSHRINK_VIEW(FunctionHeader, AS(uint32_t, control, 0) ID(function_type, 1));
-SPVSHRINK_VIEW(Call, ID(callee, 0));
+SPVSHRINK_VIEW(Call, ID(callee, 0) Id argument(size_t number) const { return of_.id(1 + number); });
 SPVSHRINK_VIEW(Return, ID(value, 0));
 // OpSelectionMerge and OpLoopMerge.
 SPVSHRINK_VIEW(Merge, ID(merge_block, 0) ID(continue_target, 1));
@@ -83,7 +89,9 @@ SPVSHRINK_VIEW(BranchConditional, ID(condition, 0) ID(if_true, 1) ID(if_false, 2
 SPVSHRINK_VIEW(Switch, ID(selector, 0) ID(default_target, 1));
 
 #undef SPVSHRINK_VIEW
+#undef AT
 #undef ID
+#undef ID_FROM_END
 #undef AS
 #undef TEXT
 // clang-format on

@@ -7,7 +7,7 @@ namespace spvshrink::opt {
 
 Result<ir::Module> inline_pass(const ir::Context& context, const Explainer& explainer) {
   const auto is_forbidden = [&](ir::Index call) {
-    const uint32_t control = context.definition(context[call].id(0)).word(0);
+    const uint32_t control = ir::FunctionHeader(context.definition(ir::Call(context[call]).callee())).control();
     return (control & static_cast<uint32_t>(spv::FunctionControlMask::DontInline)) != 0;
   };
   std::vector<ir::Index> calls = transform::all_calls(context);

@@ -12,7 +12,7 @@ std::string_view why_phi_stays(const ir::Context& context, ir::Index phi) {
 }
 
 std::string_view lowering_verdict(transform::PhiLowering lowering) {
-  if (lowering == transform::PhiLowering::Folded) return "folded: its defined inputs are all the same";
+  if (lowering == transform::PhiLowering::Folded) return "folded: its inputs all come to one value";
   if (lowering == transform::PhiLowering::Logic) return "lowered to logic on the branch condition";
   return "lowered to a uint: no one branch chooses between inputs that are available at this divergent join";
 }

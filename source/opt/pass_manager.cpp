@@ -3,16 +3,11 @@
 #include <algorithm>
 
 #include "opt/stock_passes.h"
+#include "transform/debug_references.h"
 #include "transform/negative_indices.h"
 
 namespace spvshrink::opt {
 namespace {
-
-std::string joined_flags(const std::vector<std::string>& flags) {
-  std::string text;
-  for (const std::string& flag : flags) text += (text.empty() ? "" : " ") + flag;
-  return text;
-}
 
 Result<ir::Module> run_stock_step(const ir::Module& module, const std::vector<std::string>& flags,
                                   const PassManager::Options& options) {
@@ -64,7 +59,8 @@ Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& co
   Result<ir::Module> result =
       step.run ? step.run(context, explainer) : run_stock_step(context.module(), step.flags, options);
   if (result && step.run)
-    result = transform::without_new_negative_indices(context, *std::move(result), transform::IndexCure::Copy);
+    result = transform::without_new_negative_indices(
+        context, transform::without_stray_declares(context, *std::move(result)), transform::IndexCure::Copy);
   if (!result || !options.validation) return result;
   const ir::Words words = ir::serialize(*result);
   if (const Status valid = options.validate ? options.validate(words) : ir::validate(words, *options.validation);
@@ -79,7 +75,8 @@ Status PassManager::run(ir::Module& module, const Options& options) const {
     Result<ir::Module> result = run_step(step, context, options);
     if (!result) {
       module = std::move(context).release();
-      const std::string flags = joined_flags(step.flags);
+      std::string flags;
+      for (const std::string& flag : step.flags) flags += (flags.empty() ? "" : " ") + flag;
       if (!step.origin.empty()) return Error{step.origin + ": " + flags + ": " + result.error().message};
       return result.error().message.ends_with(flags) ? result.error() : Error{flags + ": " + result.error().message};
     }

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "ir/queries.h"
 #include "opt/passes.h"
@@ -14,7 +13,7 @@ std::vector<ir::Index> invocation_variables(const ir::Context& context) {
   std::vector<ir::Index> variables;
   for (const ir::Index index : context.instructions()) {
     if (!context[index].is(ir::Op::OpVariable)) continue;
-    const auto storage = context[index].as<spv::StorageClass>(0);
+    const auto storage = ir::Variable(context[index]).storage();
     if (storage == spv::StorageClass::Function || storage == spv::StorageClass::Private) variables.push_back(index);
   }
   return variables;
@@ -26,7 +25,7 @@ bool may_free_more(const ir::Editor& editor) {
   for (const ir::Index index : context.code()) {
     const ir::Instruction& instruction = context[index];
     if (instruction.is(ir::Op::OpStore) && editor.removed(index) &&
-        ir::is_pointer_type(context, context.type_of(instruction.id(1))))
+        ir::is_pointer_type(context, context.type_of(ir::Store(instruction).value())))
       return true;
     if (!ir::is_access_chain(instruction.opcode) || editor.removed(index)) continue;
     for (const ir::Operand& operand : instruction.operands) {

@@ -1,15 +1,29 @@
 #include "reduce/draft.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "analysis/control/constructs.h"
 #include "transform/cfg/repair.h"
+#include "transform/debug_references.h"
 #include "transform/duplicates.h"
 #include "transform/negative_indices.h"
 
 namespace spvshrink::reduce {
+namespace {
+
+// The search, the holds and the clean-up all know an instruction by its serial.
+[[maybe_unused]] bool has_distinct_serials(const ir::Module& module) {
+  std::vector<uint8_t> seen(module.next_serial);
+  return std::ranges::all_of(module.instructions, [&](const ir::Instruction& instruction) {
+    return instruction.serial < seen.size() && seen[instruction.serial]++ == 0;
+  });
+}
+
+}  // namespace
 
 void Draft::batch(BatchEdit edit, ir::Index subject) {
+  assert(!is_built_ && "a batch edit cannot start another");
   auto found = std::find_if(batches_.begin(), batches_.end(), [&](const auto& known) { return known.first == edit; });
   if (found == batches_.end()) found = batches_.insert(found, {edit, {}});
   found->second.push_back(subject);
@@ -21,6 +35,8 @@ void Draft::set_hold(ir::Index index, Hold hold) {
 }
 
 ir::Module Draft::build() {
+  assert(!is_built_ && "batch edits run once");
+  is_built_ = true;
   for (const auto& [edit, subjects] : batches_) edit(*this, subjects);
   ir::Module module = finish();
   if (needs_repair_) {
@@ -31,7 +47,9 @@ ir::Module Draft::build() {
     });
   }
   if (merges_duplicates_) module = transform::without_duplicates(ir::Context(std::move(module)));
+  module = transform::without_stray_declares(context(), std::move(module));
   for (const Step& step : steps_) module = step(ir::Context(std::move(module)));
+  assert(has_distinct_serials(module));
   return transform::without_new_negative_indices(context(), std::move(module), transform::IndexCure::Zero);
 }
 

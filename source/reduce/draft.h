@@ -74,6 +74,7 @@ class Draft : public ir::Editor {
   std::vector<Step> steps_;
   bool needs_repair_ = false;
   bool merges_duplicates_ = false;
+  bool is_built_ = false;
 };
 
 }  // namespace spvshrink::reduce

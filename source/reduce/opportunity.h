@@ -30,6 +30,16 @@ inline uint64_t key_of(const ir::Instruction& subject, uint32_t variant = 0) {
 inline uint32_t variant_of(uint64_t key) { return static_cast<uint32_t>(key); }
 inline uint32_t subject_of(uint64_t key) { return static_cast<uint32_t>(key >> 32); }
 
+// Removes one instruction and repairs nothing.
+inline Opportunity removal(const ir::Context& context, ir::Index index, uint8_t tier = 0) {
+  return {key_of(context[index]), 1, [index](Draft& draft) { draft.remove(index); }, tier};
+}
+
+// Makes the instruction a subject of `edit`.
+inline Opportunity batched(const ir::Context& context, ir::Index index, size_t gain, BatchEdit edit, uint8_t tier = 0) {
+  return {key_of(context[index]), gain, [index, edit](Draft& draft) { draft.batch(edit, index); }, tier};
+}
+
 // How the search treats a finder's opportunities.
 enum class Role : uint8_t {
   Shrink,  // Kept if the module gets smaller.

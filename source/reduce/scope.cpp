@@ -2,6 +2,7 @@
 
 #include "ir/queries.h"
 #include "support/hash.h"
+#include "transform/one_invocation.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -17,7 +18,7 @@ uint64_t fingerprint(const ir::Instruction& instruction) {
 }
 
 bool is_interface_variable(const ir::Instruction& instruction) {
-  const auto storage = instruction.as<spv::StorageClass>(0);
+  const auto storage = ir::Variable(instruction).storage();
   return ir::is_variable(instruction.opcode) && storage != spv::StorageClass::Private &&
          storage != spv::StorageClass::Workgroup;
 }
@@ -32,8 +33,8 @@ Scope::Scope(const ir::Context& input, ir::Id target_function, bool keep_interfa
   fix(input[body.first]);
   for (const ir::Index index : input.instructions()) {
     const ir::Instruction& instruction = input[index];
-    const bool describes_body =
-        ir::describes_first_operand(instruction.opcode) && body.contains(input.index_of(instruction.id(0)));
+    const bool describes_body = ir::describes_first_operand(instruction.opcode) &&
+                                body.contains(input.index_of(ir::Description(instruction).target()));
     if (!body.contains(index) && !describes_body) fix(instruction);
   }
 }
@@ -44,16 +45,13 @@ void Scope::fix_interface(const ir::Context& input) {
   std::vector<ir::Index> work;
   for (const ir::Index index : input.entry_points()) {
     fix(input[index]);
-    if (const ir::FunctionId kernel = input.function_named(input[index].id(1)); kernel.valid())
+    if (const ir::FunctionId kernel = input.function_named(ir::EntryPoint(input[index]).function()); kernel.valid())
       work.insert(work.end(), input.function(kernel).parameters.begin(), input.function(kernel).parameters.end());
   }
   for (const ir::Index index : input.globals()) {
     const ir::Instruction& instruction = input[index];
-    const bool is_workgroup_size = instruction.is(ir::Op::OpDecorate) &&
-                                   instruction.as<spv::Decoration>(1) == spv::Decoration::BuiltIn &&
-                                   instruction.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize;
-    if (is_interface_variable(instruction) || is_workgroup_size || instruction.is(ir::Op::OpExecutionMode) ||
-        instruction.is(ir::Op::OpExecutionModeId))
+    if (is_interface_variable(instruction) || transform::marks_workgroup_size(instruction) ||
+        instruction.is(ir::Op::OpExecutionMode) || instruction.is(ir::Op::OpExecutionModeId))
       work.push_back(index);
   }
   while (!work.empty()) {
@@ -64,7 +62,8 @@ void Scope::fix_interface(const ir::Context& input) {
     fix(input[index]);
     input[index].for_each_id([&](ir::Id id) { work.push_back(input.index_of(id)); });
     for (const ir::Use& use : input.uses(input[index].result))
-      if (use.operand == 0 && ir::describes_first_operand(input[use.user].opcode)) work.push_back(use.user);
+      if (use.operand == ir::Description::target_at && ir::describes_first_operand(input[use.user].opcode))
+        work.push_back(use.user);
   }
 }
 

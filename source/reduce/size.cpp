@@ -1,6 +1,7 @@
 #include "reduce/size.h"
 
 #include "transform/constants.h"
+#include "transform/idioms.h"
 #include "transform/one_invocation.h"
 
 namespace spvshrink::reduce {
@@ -19,19 +20,20 @@ uint64_t own_intricacy(const ir::Context& context, const ir::Instruction& instru
     case Op::OpUnreachable:
       return 1;
     case Op::OpCapability:
-      return instruction.as<spv::Capability>(0) != spv::Capability::Shader ? 1 : 0;
+      return ir::Capability(instruction).capability() != spv::Capability::Shader ? 1 : 0;
     case Op::OpMemoryModel:
-      return instruction.word(0) != 0 || instruction.as<spv::MemoryModel>(1) != spv::MemoryModel::GLSL450 ? 1 : 0;
+      return ir::MemoryModel(instruction).addressing() != spv::AddressingModel::Logical ||
+                     ir::MemoryModel(instruction).memory() != spv::MemoryModel::GLSL450
+                 ? 1
+                 : 0;
     case Op::OpExecutionMode:
       return transform::has_several_invocations(instruction) ? 1 : 0;
     case Op::OpFunction:
-      return instruction.word(0) != 0 ? 1 : 0;
     case Op::OpSelectionMerge:
-      return instruction.word(1) != 0 ? 1 : 0;
     case Op::OpLoopMerge:
-      return instruction.word(2) != 0 ? 1 : 0;
+      return instruction.word(transform::hints_operand(instruction)) != 0 ? 1 : 0;
     case Op::OpBranchConditional:
-      return instruction.id(1) != instruction.id(2) ? 1 : 0;
+      return ir::BranchConditional(instruction).if_true() != ir::BranchConditional(instruction).if_false() ? 1 : 0;
     default:
       return ir::is_spec_constant(instruction.opcode) ? 3 : 0;
   }

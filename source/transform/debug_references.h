@@ -22,4 +22,8 @@ bool is_debug_op(const ir::Context& context, const ir::Instruction& instruction,
 // Prepares for the removal of `id`: debug instructions in code that mention it go, and global ones say "unknown".
 void forget_in_debug_info(ir::Editor& editor, ir::Id id);
 
+// A DebugDeclare may name only a variable or a parameter. Where an edit of `before` has put a value in their place, it
+// becomes a DebugValue, and where another pointer, it goes.
+ir::Module without_stray_declares(const ir::Context& before, ir::Module module);
+
 }  // namespace spvshrink::transform

@@ -1,9 +1,8 @@
 #include "transform/duplicates.h"
 
-#include <algorithm>
 #include <map>
 
-#include "ir/queries.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -42,19 +41,12 @@ void for_each_duplicate(const ir::Context& context, Resolve resolve, Visit visit
   }
 }
 
-struct DuplicateTable {
-  explicit DuplicateTable(const ir::Context& context) : original(context.globals().size()) {
-    for_each_duplicate(
-        context, [](ir::Id id) { return id; }, [&](ir::Index index, ir::Index first) { original[index] = first; });
-  }
-
-  std::vector<ir::Index> original;
-};
-
 }  // namespace
 
-ir::Index earlier_duplicate(const ir::Context& context, ir::Index declaration) {
-  return context.get<DuplicateTable>().original[declaration];
+std::vector<ir::Index> repeated_declarations(const ir::Context& context) {
+  std::vector<ir::Index> found;
+  for_each_duplicate(context, std::identity(), [&](ir::Index index, ir::Index) { found.push_back(index); });
+  return found;
 }
 
 void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& wanted) {
@@ -63,8 +55,7 @@ void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& 
       context, [&](ir::Id id) { return editor.resolve(id); },
       [&](ir::Index index, ir::Index first) {
         if (may_be_declared_twice(context[index]) && !wanted(index)) return;
-        editor.replace_uses(context[index].result, context[first].result);
-        editor.remove(index);
+        bypass(editor, index, context[first].result);
       });
 }
 

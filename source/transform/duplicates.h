@@ -6,8 +6,8 @@
 
 namespace spvshrink::transform {
 
-// The earlier declaration that says the same as this undecorated type, constant or undef, if any.
-ir::Index earlier_duplicate(const ir::Context& context, ir::Index declaration);
+// The undecorated types, constants and undefs that say the same as an earlier one.
+std::vector<ir::Index> repeated_declarations(const ir::Context& context);
 
 // Replaces each duplicate that `wanted` accepts by the first of its kind. Types that the specification does not let
 // repeat are always merged, also where they only become duplicates on the way.

@@ -7,6 +7,8 @@ namespace {
 
 using ir::Op;
 
+constexpr size_t kSizeAt = ir::ExecutionMode::value_at;
+
 bool ids_are_ones(const ir::Context& context, const ir::Instruction& instruction, size_t first) {
   for (size_t operand = first; operand < instruction.size(); ++operand)
     if (ir::constant_value(context, instruction.id(operand)) != 1U) return false;
@@ -29,8 +31,13 @@ void set_constant_to_ones(ir::Editor& editor, ir::Index index) {
 
 bool has_several_invocations(const ir::Instruction& instruction) {
   return instruction.is(Op::OpExecutionMode) &&
-         instruction.as<spv::ExecutionMode>(1) == spv::ExecutionMode::LocalSize &&
-         (instruction.word(2) != 1 || instruction.word(3) != 1 || instruction.word(4) != 1);
+         ir::ExecutionMode(instruction).mode() == spv::ExecutionMode::LocalSize &&
+         (instruction.word(kSizeAt) != 1 || instruction.word(kSizeAt + 1) != 1 || instruction.word(kSizeAt + 2) != 1);
+}
+
+bool marks_workgroup_size(const ir::Instruction& instruction) {
+  return instruction.is(Op::OpDecorate) && ir::Decoration(instruction).kind() == spv::Decoration::BuiltIn &&
+         ir::Decoration(instruction).value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize;
 }
 
 void keep_one_invocation(ir::Editor& editor) {
@@ -38,15 +45,14 @@ void keep_one_invocation(ir::Editor& editor) {
   for (const ir::Index index : context.globals()) {
     const ir::Instruction& instruction = context[index];
     const bool by_ids = instruction.is(Op::OpExecutionModeId) &&
-                        instruction.as<spv::ExecutionMode>(1) == spv::ExecutionMode::LocalSizeId;
-    if (has_several_invocations(instruction) || (by_ids && !ids_are_ones(context, instruction, 2))) {
+                        ir::ExecutionMode(instruction).mode() == spv::ExecutionMode::LocalSizeId;
+    if (has_several_invocations(instruction) || (by_ids && !ids_are_ones(context, instruction, kSizeAt))) {
       const ir::Operand one = ir::literal(1);
       editor.modify(index).opcode = Op::OpExecutionMode;
-      editor.modify(index).operands = {instruction.operands[0], ir::literal(spv::ExecutionMode::LocalSize), one, one,
-                                       one};
-    } else if (instruction.is(Op::OpDecorate) && instruction.as<spv::Decoration>(1) == spv::Decoration::BuiltIn &&
-               instruction.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize) {
-      set_constant_to_ones(editor, context.index_of(instruction.id(0)));
+      editor.modify(index).operands = {ir::ExecutionMode(instruction).function(),
+                                       ir::literal(spv::ExecutionMode::LocalSize), one, one, one};
+    } else if (marks_workgroup_size(instruction)) {
+      set_constant_to_ones(editor, context.index_of(ir::Decoration(instruction).target()));
     }
   }
 }

@@ -22,21 +22,20 @@ class PlainTypes {
 
  private:
   bool decide(const ir::Instruction& type) const {
+    const uint32_t width = ir::NumberType(type).width();
     switch (type.opcode) {
       case Op::OpTypeBool:
         return true;
       case Op::OpTypeInt:
-        return type.word(0) >= 32 ||
-               ir::has_capability(context_, type.word(0) == 8 ? spv::Capability::Int8 : spv::Capability::Int16);
+        return width >= 32 || ir::has_capability(context_, width == 8 ? spv::Capability::Int8 : spv::Capability::Int16);
       case Op::OpTypeFloat:
-        return type.word(0) >= 32 || (type.word(0) == 16 && ir::has_capability(context_, spv::Capability::Float16));
+        return width >= 32 || (width == 16 && ir::has_capability(context_, spv::Capability::Float16));
       case Op::OpTypeVector:
       case Op::OpTypeMatrix:
       case Op::OpTypeArray:
-        return contains(type.id(0));
+        return contains(ir::ArrayType(type).element());
       case Op::OpTypeStruct:
-        return std::all_of(type.operands.begin(), type.operands.end(),
-                           [&](const ir::Operand& member) { return contains(member.id()); });
+        return std::ranges::all_of(type.operands, [&](const ir::Operand& member) { return contains(member.id()); });
       default:
         return false;
     }

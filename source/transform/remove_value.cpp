@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/queries.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -20,16 +20,16 @@ class RemovableInstructions {
   bool uses_can_go(ir::Index index) const {
     const ir::Instruction& instruction = context_[index];
     if (instruction.result == ir::Id::None || is_plain_type(context_, instruction.type)) return true;
-    const std::span<const ir::Use> uses = context_.uses(instruction.result);
-    return std::all_of(uses.begin(), uses.end(),
-                       [&](const ir::Use& use) { return removable_[use.user] || ir::is_descriptive(context_, use); });
+    return std::ranges::all_of(context_.uses(instruction.result), [&](const ir::Use& use) {
+      return removable_[use.user] || ir::is_descriptive(context_, use);
+    });
   }
 
  private:
   bool is_optional(ir::Index index) const {
     const ir::Op opcode = context_[index].opcode;
     if (!context_.block_of(index).valid()) return ir::is_variable(opcode) || ir::is_ext_inst(opcode);
-    return opcode != ir::Op::OpLabel && !ir::is_merge(opcode) && !ir::is_terminator(opcode);
+    return !is_skeleton(opcode);
   }
 
   const ir::Context& context_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/control/call_graph.h"
-#include "ir/queries.h"
+#include "transform/idioms.h"
 #include "transform/remove_value.h"
 
 namespace spvshrink::transform {
@@ -16,12 +16,10 @@ using ir::Op;
 Id common_global_argument(const ir::Context& context, ir::FunctionId function, size_t number) {
   const std::span<const Index> calls = context.get<analysis::CallGraph>().calls_to(function);
   if (calls.empty()) return Id::None;
-  const Id argument = context[calls[0]].id(number + 1);
-  // The validator lets a call pass an undefined pointer, but lets nothing load from it.
-  if (context.definition(argument).is(Op::OpUndef) && ir::is_pointer_type(context, context.type_of(argument)))
-    return Id::None;
-  const bool is_common =
-      std::all_of(calls.begin(), calls.end(), [&](Index call) { return context[call].id(number + 1) == argument; });
+  const Id argument = ir::Call(context[calls[0]]).argument(number);
+  if (is_undefined_pointer(context, argument)) return Id::None;
+  const bool is_common = std::all_of(calls.begin(), calls.end(),
+                                     [&](Index call) { return ir::Call(context[call]).argument(number) == argument; });
   const bool fits = context.type_of(argument) == context[context.function(function).parameters[number]].type;
   return is_common && fits && context.globals().contains(context.index_of(argument)) ? argument : Id::None;
 }
@@ -45,8 +43,7 @@ void drop_one_parameter(ir::Editor& editor, ir::FunctionId function, size_t numb
   if (substitute == Id::None) {
     remove_with_users(editor, index, kind);
   } else {
-    editor.replace_uses(parameter.result, substitute);
-    editor.remove(index);
+    bypass(editor, index, substitute);
   }
   for (const Index call : context.get<analysis::CallGraph>().calls_to(function))
     editor.modify(call).erase_operands(number + 1, 1);
@@ -69,10 +66,9 @@ void make_void(ir::Editor& editor, ir::FunctionId function, Placeholder kind) {
 }  // namespace
 
 bool has_free_signature(const ir::Context& context, ir::FunctionId function) {
-  const std::span<const ir::Use> uses = context.uses(context.function(function).id);
-  return std::all_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
+  return std::ranges::all_of(context.uses(context.function(function).id), [&](const ir::Use& use) {
     const ir::Instruction& user = context[use.user];
-    return (user.is(Op::OpFunctionCall) && use.operand == 0) || user.is(Op::OpEntryPoint) ||
+    return (user.is(Op::OpFunctionCall) && use.operand == ir::Call::callee_at) || user.is(Op::OpEntryPoint) ||
            ir::is_descriptive(context, use);
   });
 }
@@ -84,7 +80,7 @@ bool can_drop_parameter(const ir::Context& context, ir::FunctionId function, siz
 }
 
 bool can_drop_result(const ir::Context& context, ir::FunctionId function) {
-  return is_plain_type(context, context[context.function(function).all.first].type);
+  return is_plain_type(context, result_type(context, function));
 }
 
 void change_signature(ir::Editor& editor, ir::FunctionId function, const std::vector<bool>& drop_parameter,
@@ -99,7 +95,7 @@ void change_signature(ir::Editor& editor, ir::FunctionId function, const std::ve
   for (size_t number = 0; number < shape.parameters.size(); ++number)
     if (!drop_parameter[number]) type.emplace_back(context[shape.parameters[number]].type);
   const Id declared = editor.declare(Op::OpTypeFunction, Id::None, std::move(type));
-  editor.modify(shape.all.first).operands[1] = declared;
+  editor.modify(shape.all.first).operands[ir::FunctionHeader::function_type_at] = declared;
 }
 
 }  // namespace spvshrink::transform

@@ -6,12 +6,16 @@ namespace spvshrink::transform {
 
 using ir::Op;
 
-void SourcePosition::pass(const ir::Context& context, const ir::Instruction& instruction) {
+bool SourcePosition::pass(const ir::Context& context, const ir::Instruction& instruction) {
   const auto is = [&](DebugOp which) { return is_debug_op(context, instruction, which); };
+  const auto track = [&](const ir::Instruction*& marker, bool sets, bool clears) {
+    if (sets || clears) marker = sets ? &instruction : nullptr;
+    return sets || clears;
+  };
   if (instruction.is(Op::OpLabel)) *this = {};
-  if (ir::is_line(instruction.opcode)) line_ = instruction.is(Op::OpLine) ? &instruction : nullptr;
-  if (is(DebugOp::Line) || is(DebugOp::NoLine)) debug_line_ = is(DebugOp::Line) ? &instruction : nullptr;
-  if (is(DebugOp::Scope) || is(DebugOp::NoScope)) scope_ = is(DebugOp::Scope) ? &instruction : nullptr;
+  return track(line_, instruction.is(Op::OpLine), instruction.is(Op::OpNoLine)) ||
+         track(debug_line_, is(DebugOp::Line), is(DebugOp::NoLine)) ||
+         track(scope_, is(DebugOp::Scope), is(DebugOp::NoScope));
 }
 
 void SourcePosition::restore(ir::Editor& editor, ir::Index before, const SourcePosition& other) const {
@@ -21,7 +25,7 @@ void SourcePosition::restore(ir::Editor& editor, ir::Index before, const SourceP
     if (own != nullptr) {
       builder.value(own->opcode, own->type, own->operands);
     } else {
-      builder.value(last->opcode, last->type, {last->id(0), ir::literal(none)});
+      builder.value(last->opcode, last->type, {ir::ExtInst(*last).set(), ir::literal(none)});
     }
   };
   restore_debug(scope_, other.scope_, DebugOp::NoScope);
@@ -31,12 +35,15 @@ void SourcePosition::restore(ir::Editor& editor, ir::Index before, const SourceP
 
 ir::Id SourcePosition::declare_inlined_at(ir::Editor& editor) const {
   if (scope_ == nullptr) return ir::Id::None;
+  const ir::Id set = ir::ExtInst(*scope_).set();
+  const ir::DebugScope scope(*scope_);
   // The non-semantic set has constants where the others have literals.
-  ir::Operand line = ir::literal(line_ != nullptr ? line_->word(1) : 0);
-  if (editor.context().definition(scope_->id(0)).string(0).starts_with("NonSemantic."))
-    line = debug_line_ != nullptr ? debug_line_->id(3) : editor.constant(editor.int_type(32, false), line.word);
-  ir::Operands operands{scope_->id(0), ir::literal(DebugOp::InlinedAt), line, scope_->id(2)};
-  if (scope_->id(3) != ir::Id::None) operands.emplace_back(scope_->id(3));
+  ir::Operand line = ir::literal(line_ != nullptr ? ir::Line(*line_).line() : 0);
+  if (ir::String(editor.context().definition(set)).text().starts_with("NonSemantic."))
+    line = debug_line_ != nullptr ? ir::DebugLine(*debug_line_).first_line()
+                                  : editor.constant(editor.int_type(32, false), line.word);
+  ir::Operands operands{set, ir::literal(DebugOp::InlinedAt), line, scope.scope()};
+  if (scope.inlined_at() != ir::Id::None) operands.emplace_back(scope.inlined_at());
   const ir::Id id = editor.fresh_id();
   editor.add_global({Op::OpExtInst, scope_->type, id, std::move(operands)});
   return id;

@@ -7,8 +7,8 @@ namespace spvshrink::transform {
 // The line and debug scope in effect at a point of a block, which inlined code must hand back to its caller.
 class SourcePosition {
  public:
-  // To be called for each instruction in turn. They must outlive this object.
-  void pass(const ir::Context& context, const ir::Instruction& instruction);
+  // To be called for each instruction in turn. They must outlive this object. True for a line or scope marker.
+  bool pass(const ir::Context& context, const ir::Instruction& instruction);
   // Emits what brings this position back after code that ended at `other`.
   void restore(ir::Editor& editor, ir::Index before, const SourcePosition& other) const;
   // Declares a DebugInlinedAt for a call made here. None without a debug scope.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/queries.h"
+#include "transform/one_invocation.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -11,12 +12,13 @@ using ir::Index;
 using ir::Op;
 
 // Debug information names its lines, sizes and flags through strings and constants, which it does keep alive.
-bool serves_debug_info(const ir::Instruction& used) { return ir::is_constant(used.opcode) || ir::is_type(used); }
+bool serves_debug_info(const ir::Instruction& used) {
+  return ir::is_constant(used.opcode) || ir::is_type(used) || used.is(Op::OpString) || used.is(Op::OpExtInstImport);
+}
 
 bool only_describes(const ir::Context& context, const ir::Use& use, const ir::Instruction& used) {
-  if (!ir::is_descriptive(context, use)) return false;
-  return !ir::is_debug_info(context, context[use.user]) ||
-         !(serves_debug_info(used) || used.is(Op::OpString) || used.is(Op::OpExtInstImport));
+  return ir::is_descriptive(context, use) &&
+         !(ir::is_debug_info(context, context[use.user]) && serves_debug_info(used));
 }
 
 class SweepMarker {
@@ -60,9 +62,7 @@ class SweepMarker {
  private:
   bool is_lost(ir::Id id) const {
     const Index index = context_.index_of(id);
-    if (!index.valid()) return true;
-    const ir::Instruction& used = context_[index];
-    return !live_[index] && !serves_debug_info(used) && !used.is(Op::OpString) && !used.is(Op::OpExtInstImport);
+    return !index.valid() || (!live_[index] && !serves_debug_info(context_[index]));
   }
 
   void push(Index index) {
@@ -115,9 +115,9 @@ std::vector<bool> observable_instructions(const ir::Context& context) {
       has_volatile = has_volatile || kind == spv::Decoration::Volatile || !has(kind, ir::Trait::Known);
     if (!annotation.is(Op::OpDecorate)) continue;
     const auto linkage = annotation.as<spv::LinkageType>(annotation.size() - 1);
-    if ((kind == spv::Decoration::BuiltIn && annotation.as<spv::BuiltIn>(2) == spv::BuiltIn::WorkgroupSize) ||
+    if (marks_workgroup_size(annotation) ||
         (kind == spv::Decoration::LinkageAttributes && linkage != spv::LinkageType::Import))
-      note(annotation.id(0));
+      note(ir::Decoration(annotation).target());
   }
   for (const Index index : context.instructions())
     if (!ir::is_understood(context, context[index]) || (has_volatile && has(context[index].opcode, ir::Trait::Reads)))

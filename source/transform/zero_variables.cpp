@@ -10,7 +10,7 @@ void zero_aggregates(ir::Editor& editor) {
   for (const ir::Index index : context.instructions()) {
     const ir::Instruction& variable = context[index];
     if (!variable.is(ir::Op::OpVariable) || variable.size() != 1) continue;
-    const auto storage = variable.as<spv::StorageClass>(0);
+    const auto storage = ir::Variable(variable).storage();
     const ir::Id type = ir::pointee_type(context, variable.type);
     const ir::Op kind = context.definition(type).opcode;
     if ((kind != ir::Op::OpTypeArray && kind != ir::Op::OpTypeStruct) || !is_plain_type(context, type)) continue;

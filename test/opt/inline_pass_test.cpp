@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "ir/text.h"
 #include "opt/execution.h"
 #include "opt/run_passes.h"
@@ -87,6 +89,14 @@ TEST(InlinePass, KernelsNeedNoWrapperAndDontInlineHolds) {
   EXPECT_EQ(testing::count_opcode(result, ir::Op::OpFunction), 2);
   EXPECT_EQ(testing::count_opcode(result, ir::Op::OpPhi), 1);
   EXPECT_EQ(testing::count_opcode(result, ir::Op::OpSelectionMerge), 0);
+}
+
+TEST(InlinePass, NoDebugDeclareNamesAnAccessChain) {
+  std::ifstream file(testing::source_dir() + "/test/opt/inline-debugdeclare.spvasm");
+  const std::string source(std::istreambuf_iterator<char>(file), {});
+  const ir::Module result = testing::optimized(testing::assembled(source), {"--inline"});
+  EXPECT_EQ(testing::count_opcode(result, ir::Op::OpFunction), 1);
+  EXPECT_EQ(ir::disassemble(ir::serialize(result))->find("DebugDeclare"), std::string::npos);
 }
 
 TEST(InlinePass, DebugInformationFollowsTheCode) {

@@ -51,12 +51,13 @@ TEST(LowerDivergentBoolPhis, AvailableInputsBecomeLogic) {
     for (const char* other : {"q", "true", "false"}) {
       const LoweredPhis lowered =
           with_phis_lowered(std::string("if (d % 3u == 0u) r = ") + taken + "; else r = " + other + ";");
-      EXPECT_EQ(count_opcode(lowered.module, Op::OpPhi), 0U) << taken << " " << other;
+      // OpLogicalAnd and OpLogicalOr would let poison through from the side not taken.
+      for (const Op opcode : {Op::OpPhi, Op::OpLogicalAnd, Op::OpLogicalOr})
+        EXPECT_EQ(count_opcode(lowered.module, opcode), 0U) << taken << " " << other;
     }
   }
   const LoweredPhis lowered = with_phis_lowered("r = false; if (d % 3u == 0u) r = p;");
-  EXPECT_EQ(count_opcode(lowered.module, Op::OpLogicalAnd), 1U);
-  EXPECT_EQ(count_opcode(lowered.module, Op::OpLogicalOr), 0U);
+
   EXPECT_NE(lowered.explained.find("logic on the branch condition"), std::string::npos);
 }
 
@@ -76,10 +77,53 @@ TEST(LowerDivergentBoolPhis, CarriesAUintThroughNestedLoops) {
   EXPECT_EQ(count_opcode(lowered.module, Op::OpSelect), 2U);  // For `!r`, and for the final `uint(r)`.
 }
 
-TEST(LowerDivergentBoolPhis, AnUndefinedInputFolds) {
-  const LoweredPhis lowered = with_phis_lowered("bool t; if (p) t = q; r = p && t;");
+TEST(LowerDivergentBoolPhis, AnUndefinedInputFoldsToAConstant) {
+  const LoweredPhis lowered = with_phis_lowered("bool t; if (p) t = true; r = p && t;");
   EXPECT_EQ(count_opcode(lowered.module, Op::OpPhi), 0U);
   EXPECT_NE(lowered.explained.find("folded"), std::string::npos);
+}
+
+// From invocation 32 on the shift gives poison, which the phi never takes.
+TEST(LowerDivergentBoolPhis, PoisonOnTheSideNotTakenDoesNotSpread) {
+  for (const std::string other : {"%no", "%yes", "%undefined"}) {
+    const ir::Context lowered(testing::optimized(testing::assembled(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main" %id
+      OpExecutionMode %main LocalSize 64 1 1
+      OpDecorate %id BuiltIn LocalInvocationIndex
+      %void = OpTypeVoid
+      %fn = OpTypeFunction %void
+      %uint = OpTypeInt 32 0
+      %bool = OpTypeBool
+      %no = OpConstantFalse %bool
+      %yes = OpConstantTrue %bool
+      %undefined = OpUndef %bool
+      %width = OpConstant %uint 32
+      %input = OpTypePointer Input %uint
+      %id = OpVariable %input Input
+      %main = OpFunction %void None %fn
+      %entry = OpLabel
+      %n = OpLoad %uint %id
+      %bit = OpShiftLeftLogical %uint %width %n
+      %risky = OpUGreaterThan %bool %bit %width
+      %safe = OpULessThan %bool %n %width
+      OpSelectionMerge %join None
+      OpBranchConditional %safe %then %join
+      %then = OpLabel
+      OpBranch %join
+      %join = OpLabel
+      %result = OpPhi %bool %risky %then )" + other + R"( %entry
+      OpReturn
+      OpFunctionEnd)"),
+                                                 {"--lower-divergent-bool-phis"}));
+    const std::vector<ir::Index> selects = testing::instructions_with(lowered, Op::OpSelect);
+    ASSERT_EQ(selects.size(), 1U) << other;
+    const ir::Select select(lowered[selects[0]]);
+    EXPECT_EQ(lowered.definition(select.condition()).opcode, Op::OpULessThan);
+    EXPECT_EQ(lowered.definition(select.if_true()).opcode, Op::OpUGreaterThan);
+    EXPECT_EQ(lowered.definition(select.if_false()).opcode, other == "%yes" ? Op::OpConstantTrue : Op::OpConstantFalse);
+  }
 }
 
 TEST(LowerDivergentBoolPhis, UniformPhisStay) {

@@ -2,29 +2,11 @@
 
 #include <algorithm>
 
-#include "ir/queries.h"
+#include "analysis/memory/variable_accesses.h"
 
 namespace spvshrink::analysis {
-namespace {
 
 using ir::Op;
-
-bool is_only_loaded_and_stored(const ir::Context& context, ir::Index variable) {
-  const ir::Id id = context[variable].result;
-  const std::span<const ir::Use> uses = context.uses(id);
-  const auto is_plain_access = [&](const ir::Use& use) {
-    const ir::Instruction& user = context[use.user];
-    const uint32_t mask = user.word(user.is(Op::OpLoad) ? 1 : 2);
-    return (user.is(Op::OpLoad) || user.is(Op::OpStore)) && use.operand == 0 &&
-           (mask & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) == 0 &&
-           context.function_of(use.user) == context.function_of(variable);
-  };
-  return std::all_of(uses.begin(), uses.end(),
-                     [&](const ir::Use& use) { return is_plain_access(use) || ir::is_descriptive(context, use); }) &&
-         ir::find_decoration(context, id, spv::Decoration::Volatile) == nullptr;
-}
-
-}  // namespace
 
 LocalVariables::LocalVariables(const ir::Context& context)
     : context_(context),
@@ -37,10 +19,13 @@ LocalVariables::LocalVariables(const ir::Context& context)
     for (const ir::BlockId block : constructs_.order(function)) {
       for (const ir::Index index : context.block(block).body()) {
         const ir::Instruction& instruction = context[index];
-        if (instruction.is(Op::OpVariable) && block == context.function(function).blocks.first)
-          tracked_[index] = is_only_loaded_and_stored(context, index);
-        if ((instruction.is(Op::OpLoad) || instruction.is(Op::OpStore)) && is_tracked(instruction.id(0)))
-          (instruction.is(Op::OpLoad) ? loads : stores).emplace_back(context.index_of(instruction.id(0)), index);
+        if (instruction.is(Op::OpVariable) && block == context.function(function).blocks.first) {
+          const VariableAccesses found = find_variable_accesses(context, index);
+          tracked_[index] = found.obstacle.empty() && found.helpers.empty();
+        }
+        const ir::Id pointer = ir::MemoryAccess(instruction).pointer();
+        if ((instruction.is(Op::OpLoad) || instruction.is(Op::OpStore)) && is_tracked(pointer))
+          (instruction.is(Op::OpLoad) ? loads : stores).emplace_back(context.index_of(pointer), index);
       }
     }
   }
@@ -77,14 +62,13 @@ LocalVariables::Source LocalVariables::source(ir::Id variable, ir::Index place) 
   for (ir::BlockId loop = innermost_loop(constructs_, block);
        after.valid() && loop.valid() && !constructs_.contains(loop, before); loop = constructs_.enclosing_loop(loop))
     if (constructs_.contains(loop, after)) return {ir::Id::None, loop};
-  if (!before.valid()) return {context_.definition(variable).id(1)};
-  return {dominators_.dominates(before, block) ? context_[later[-1]].id(1) : ir::Id::None};
+  if (!before.valid()) return {ir::Variable(context_.definition(variable)).initializer()};
+  return {dominators_.dominates(before, block) ? ir::Store(context_[later[-1]]).value() : ir::Id::None};
 }
 
 bool LocalVariables::enters_iterations(ir::Id variable, ir::BlockId loop) const {
   const std::span<const ir::Index> own_stores = within(stores(variable), loop);
-  const std::span<const ir::Index> own_loads = within(loads(variable), loop);
-  return std::any_of(own_loads.begin(), own_loads.end(), [&](ir::Index load) {
+  return std::ranges::any_of(within(loads(variable), loop), [&](ir::Index load) {
     return own_stores.empty() || rank(load) < rank(own_stores[0]) ||
            !dominators_.dominates(context_.block_of(own_stores[0]), context_.block_of(load));
   });

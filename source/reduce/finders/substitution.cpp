@@ -1,16 +1,23 @@
 #include "reduce/finders/substitution.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 
 Opportunity substitution(const ir::Context& context, ir::Index index, ir::Id value, uint8_t tier) {
   return {key_of(context[index], ir::raw(value)), 1,
           [index, value](Draft& draft) {
-            const ir::Id old = draft.context()[index].result;
-            if (draft.resolve(value) == old || !draft.claim(index)) return;
-            draft.replace_uses(old, value);
-            draft.remove(index);
+            if (draft.resolve(value) != draft.context()[index].result && draft.claim(index))
+              transform::bypass(draft, index, value);
           },
           tier};
+}
+
+bool substitute_declaration(Draft& draft, ir::Index from, ir::Index to) {
+  if (draft.removed(to) || !draft.claim(from)) return false;
+  draft.claim(to);
+  if (to > from) draft.move_before(from, to);
+  transform::bypass(draft, from, draft.context()[to].result);
+  return true;
 }
 
 Substitutes::Substitutes(const ir::Context& context) : context_(context), earlier_(context.size()) {

@@ -11,6 +11,9 @@ namespace spvshrink::reduce {
 // Removes the instruction and gives its uses `value`.
 Opportunity substitution(const ir::Context& context, ir::Index index, ir::Id value, uint8_t tier = 0);
 
+// Puts the declaration `to` in the place of `from`. False if the draft's earlier edits rule that out.
+bool substitute_declaration(Draft& draft, ir::Index from, ir::Index to);
+
 // For each type, the values that are offered as substitutes. A few per place keep the finders linear.
 class Substitutes {
  public:

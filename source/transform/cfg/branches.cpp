@@ -24,11 +24,21 @@ void redirect_branches(ir::Editor& editor, BlockId block, const std::function<Bl
       branch.operands[operand] = context.block(redirect(target)).label;
   if (branch.operands == editor.current(index).operands) return;
 
-  if (branch.is(ir::Op::OpBranchConditional) && branch.id(1) == branch.id(2)) {
+  if (const ir::BranchConditional targets(branch);
+      branch.is(ir::Op::OpBranchConditional) && targets.if_true() == targets.if_false()) {
     if (context.merge_instruction(block).is(ir::Op::OpSelectionMerge)) editor.remove(context.block(block).merge);
-    branch = ir::make_branch(branch.id(1));
+    branch = ir::make_branch(targets.if_true());
   }
   editor.replace(index, std::move(branch));
+}
+
+// A value takes one or two words, so it is the labels that tell where each case ends.
+void erase_case_values(ir::Instruction& branch, const std::function<bool(ir::Id)>& goes) {
+  ir::Operands kept;
+  for (size_t first = 0, last = 0; last < branch.size(); ++last)
+    for (; branch.operands[last].is_id() && first <= last; ++first)
+      if (last <= ir::Switch::default_target_at || !goes(branch.id(last))) kept.push_back(branch.operands[first]);
+  branch.operands = std::move(kept);
 }
 
 BlockId construct_of_branch(const ir::Context& context, BlockId block) {
@@ -38,8 +48,7 @@ BlockId construct_of_branch(const ir::Context& context, BlockId block) {
 
 bool is_entered_plainly(const ir::Context& context, BlockId header, BlockId block) {
   const auto& constructs = context.get<analysis::Constructs>();
-  const std::span<const BlockId> predecessors = context.get<analysis::Cfg>().predecessors(block);
-  return std::all_of(predecessors.begin(), predecessors.end(), [&](BlockId from) {
+  return std::ranges::all_of(context.get<analysis::Cfg>().predecessors(block), [&](BlockId from) {
     return from == header || from == constructs.latch(block) || !constructs.contains(header, from) ||
            (context.terminator(from).is(ir::Op::OpBranch) && construct_of_branch(context, from) == header);
   });
@@ -47,10 +56,9 @@ bool is_entered_plainly(const ir::Context& context, BlockId header, BlockId bloc
 
 bool can_drop_selection(const ir::Context& context, BlockId header) {
   const auto& constructs = context.get<analysis::Constructs>();
-  const std::span<const BlockId> arms = context.get<analysis::Cfg>().successors(header);
   return constructs.is_header(header) && !constructs.is_loop(header) &&
          is_entered_plainly(context, header, constructs.merge_block(header)) &&
-         std::all_of(arms.begin(), arms.end(), [&](BlockId arm) {
+         std::ranges::all_of(context.get<analysis::Cfg>().successors(header), [&](BlockId arm) {
            return !constructs.contains(header, arm) || is_entered_plainly(context, header, arm);
          });
 }

@@ -13,6 +13,9 @@ void branch_straight_to(ir::Editor& editor, ir::BlockId block, ir::BlockId targe
 // Sends each of the block's branches to `redirect(target)`. A condition that no longer decides anything is dropped.
 void redirect_branches(ir::Editor& editor, ir::BlockId block, const std::function<ir::BlockId(ir::BlockId)>& redirect);
 
+// Drops each case value of an OpSwitch whose label `goes` accepts.
+void erase_case_values(ir::Instruction& branch, const std::function<bool(ir::Id label)>& goes);
+
 // Runs the bodies of these constructs once, one block after another, in place of the constructs. Constructs inside
 // them that are not listed stay; a break or continue that has lost its target leaves the innermost of those.
 void dissolve_constructs(ir::Editor& editor, std::span<const ir::BlockId> headers);

@@ -1,7 +1,7 @@
 #include "transform/cfg/merge_blocks.h"
 
 #include "analysis/control/constructs.h"
-#include "ir/queries.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -86,8 +86,7 @@ void append_to_run(ir::Editor& editor, const BlockRun& run, BlockId next) {
   editor.replace_uses(joined.label, context.block(run.first).label);
   for (const ir::Index index : joined.body()) {
     if (context[index].is(ir::Op::OpPhi)) {
-      editor.replace_uses(context[index].result, context[index].id(0));
-      editor.remove(index);
+      bypass(editor, index, ir::Phi(context[index]).value(0));
     } else if (index < joined.terminator) {
       editor.move_before(context.block(run.first).terminator, index);
     }

@@ -1,10 +1,11 @@
 #include "transform/cfg/repair.h"
 
 #include <algorithm>
+#include <cassert>
 #include <map>
 
 #include "analysis/control/constructs.h"
-#include "ir/queries.h"
+#include "transform/idioms.h"
 #include "transform/ssa/ssa_repair.h"
 
 namespace spvshrink::transform {
@@ -26,6 +27,7 @@ void order_blocks(ir::Editor& editor, ir::FunctionId function) {
     return !dominators.parent(block).valid() || dominators.parent(block) < block;
   });
   if (in_order) return;
+  assert(order[0] == context.function(function).blocks.first && "the entry block stays first");
   const Index start = context.block(order[0]).all.first;
   for (const BlockId block : order)
     for (const Index index : context.block(block).all) editor.move_before(start, index);
@@ -75,6 +77,7 @@ class UseRepair {
     if (!is_plain_type(context_, type))
       return recompute(id, std::min(place, context_.block(block).end_of_code()), kLongestRecomputation);
     const BlockId home = context_.block_of(context_.index_of(id));
+    assert(home.valid() && "only a value that is computed in a block can be unusable");
     if (!dominators_.contains(home)) return stand_in(type);
     SsaRepair& repair = repairs_.try_emplace(id, editor_, type, kind_).first->second;
     repair.define(home, id);
@@ -96,36 +99,33 @@ class UseRepair {
 
   // A new predecessor brings one of the phi's old values if it can, which keeps the data flow alive.
   Id value_for_new_edge(const ir::Instruction& phi, Index end) {
-    for (size_t operand = 0; operand < std::min<size_t>(phi.size(), 16); operand += 2)
-      if (usable(phi.id(operand), end)) return phi.id(operand);
-    return is_plain_type(context_, phi.type) || phi.size() == 0 ? stand_in(phi.type) : phi.id(0);
+    const ir::Phi inputs(phi);
+    for (size_t input = 0; input < std::min(inputs.count(), kInputsLookedAt); ++input)
+      if (usable(inputs.value(input), end)) return inputs.value(input);
+    return is_plain_type(context_, phi.type) || inputs.count() == 0 ? stand_in(phi.type) : inputs.value(0);
   }
 
   void repair_phi(BlockId block, Index index) {
     const ir::Instruction& phi = context_[index];
-    std::map<Id, Id> unlisted;
+    std::map<Id, BlockId> unlisted;
     for (const BlockId from : context_.get<analysis::Cfg>().predecessors(block))
-      if (!doomed_[from]) unlisted[context_.block(from).label] = Id::None;
-    if (unlisted.empty()) {
-      editor_.replace_uses(phi.result, stand_in(phi.type));
-      editor_.remove(index);
-      return;
-    }
+      if (!doomed_[from]) unlisted[context_.block(from).label] = from;
+    if (unlisted.empty()) return bypass(editor_, index, stand_in(phi.type));
     ir::Operands operands;
-    const auto add = [&](Id value, Id label) {
-      const BlockId from = context_.block_labelled(label);
+    const auto add = [&](Id value, BlockId from) {
       const Index end = context_.block(from).terminator;
       if (value == Id::None) value = value_for_new_edge(phi, end);
       operands.emplace_back(usable(value, end) ? value : substitute_for(value, from, end));
-      operands.emplace_back(label);
+      operands.emplace_back(context_.block(from).label);
     };
-    for (size_t operand = 0; operand + 1 < phi.size(); operand += 2)
-      if (unlisted.erase(phi.id(operand + 1)) != 0) add(phi.id(operand), phi.id(operand + 1));
-    for (const auto& [label, value] : unlisted) add(value, label);
+    for (size_t input = 0; input < ir::Phi(phi).count(); ++input)
+      if (const auto edge = unlisted.extract(ir::Phi(phi).parent(input))) add(ir::Phi(phi).value(input), edge.mapped());
+    for (const auto& [label, from] : unlisted) add(Id::None, from);
     if (operands != phi.operands) editor_.modify(index).operands = std::move(operands);
   }
 
   static constexpr int kLongestRecomputation = 8;
+  static constexpr size_t kInputsLookedAt = 8;
 
   ir::Editor& editor_;
   const ir::Context& context_;
@@ -141,9 +141,11 @@ using Spared = std::function<bool(const ir::Instruction&)>;
 std::vector<bool> doomed_blocks(const ir::Context& context, const Spared& spared) {
   const auto& constructs = context.get<Constructs>();
   std::vector<bool> doomed(context.blocks().size());
-  for (const BlockId block : context.blocks())
+  for (const BlockId block : context.blocks()) {
     doomed[block] = constructs.sound(context.block(block).function) && !constructs.in_structure(block) &&
                     !spared(context[context.block(block).all.first]);
+    assert(!(doomed[block] && context.get<Dominators>().contains(block)) && "no reachable block is dropped");
+  }
   return doomed;
 }
 
@@ -205,9 +207,9 @@ void drop_doomed_blocks(ir::Editor& editor, const Spared& spared) {
       continue;
     }
     for (const Index phi : context.phis(block)) {
-      for (size_t pairs = context[phi].size() / 2; pairs-- > 0;) {
-        const BlockId from = context.block_labelled(context[phi].id(2 * pairs + 1));
-        if (from.valid() && doomed[from]) editor.modify(phi).erase_operands(2 * pairs, 2);
+      for (size_t input = ir::Phi(context[phi]).count(); input-- > 0;) {
+        const BlockId from = context.block_labelled(ir::Phi(context[phi]).parent(input));
+        if (from.valid() && doomed[from]) editor.modify(phi).erase_operands(2 * input, 2);
       }
     }
   }

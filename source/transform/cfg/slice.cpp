@@ -2,8 +2,8 @@
 
 #include "analysis/control/call_graph.h"
 #include "analysis/control/constructs.h"
-#include "ir/queries.h"
 #include "transform/cfg/branches.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -78,8 +78,6 @@ class SliceClosure {
   std::vector<bool> reached_;
   std::vector<Index> work_;
 };
-
-bool is_skeleton(Op opcode) { return opcode == Op::OpLabel || ir::is_merge(opcode) || ir::is_terminator(opcode); }
 
 void cut_block(ir::Editor& editor, BlockId block, const std::vector<bool>& kept, Placeholder kind) {
   const ir::Context& context = editor.context();

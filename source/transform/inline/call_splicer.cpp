@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/control/call_graph.h"
-#include "ir/queries.h"
 #include "transform/debug_references.h"
+#include "transform/idioms.h"
 #include "transform/inline/single_exit.h"
 #include "transform/source_position.h"
 
@@ -31,9 +31,9 @@ class CallSplicer {
     const auto& graph = context_.get<analysis::CallGraph>();
     for (const ir::FunctionId function : graph.callees_first()) {
       const ir::Range<BlockId> blocks = context_.function(function).blocks;
-      const std::span<const Index> calls = graph.calls_in(function);
-      adds_blocks_[function] = blocks.size() != 1 || !is_return(context_.terminator(blocks.first).opcode) ||
-                               std::any_of(calls.begin(), calls.end(), [&](Index call) { return splits_block(call); });
+      adds_blocks_[function] =
+          blocks.size() != 1 || !is_return(context_.terminator(blocks.first).opcode) ||
+          std::ranges::any_of(graph.calls_in(function), [&](Index call) { return splits_block(call); });
     }
   }
 
@@ -72,7 +72,7 @@ class CallSplicer {
     std::vector<Instruction*> phis;
   };
 
-  ir::FunctionId callee_of(Index call) const { return context_.function_named(context_[call].id(0)); }
+  ir::FunctionId callee_of(Index call) const { return context_.function_named(ir::Call(context_[call]).callee()); }
   bool is_inlined(Index index) const { return index.valid() && choice_.inlined[index]; }
   bool splits_block(Index call) const { return is_inlined(call) && adds_blocks_[callee_of(call)]; }
   bool is_loop_header(BlockId block) const { return context_.merge_instruction(block).is(Op::OpLoopMerge); }
@@ -84,9 +84,9 @@ class CallSplicer {
   }
 
   static void relabel(Instruction& phi, const Relabelled& end_labels) {
-    for (size_t operand = 1; operand < phi.size(); operand += 2)
-      if (const auto end = end_labels.find(phi.id(operand)); end != end_labels.end())
-        phi.operands[operand] = end->second;
+    for (size_t input = 0; input < ir::Phi(phi).count(); ++input)
+      if (const auto end = end_labels.find(ir::Phi(phi).parent(input)); end != end_labels.end())
+        phi.operands[2 * input + 1] = end->second;
   }
 
   void splice_block(BlockId id) {
@@ -115,7 +115,7 @@ class CallSplicer {
   // OpLoopMerge must stay in the block that the back edge leads to.
   void end_loop_header(Instruction merge) {
     const Id rest = editor_.fresh_id();
-    if (merge.id(1) == label_) merge.operands[1] = rest;
+    if (ir::Merge(merge).continue_target() == label_) merge.operands[ir::Merge::continue_target_at] = rest;
     emit(std::move(merge));
     emit(ir::make_branch(rest));
     emit(ir::make_label(rest));
@@ -130,9 +130,10 @@ class CallSplicer {
     frame.block_label = frame.names[frame.body->steps[0].instruction.result] = label_;
     for (const SingleExitBody::Step& step : std::span(frame.body->steps).subspan(1))
       if (step.instruction.result != Id::None && !keeps_ids) frame.names[step.instruction.result] = editor_.fresh_id();
-    size_t argument = 1;
+    size_t argument = 0;
     for (const Index parameter : context_.function(callee).parameters)
-      frame.names[context_[parameter].result] = keep_non_uniform(context_[parameter].result, call.id(argument++));
+      frame.names[context_[parameter].result] =
+          keep_non_uniform(context_[parameter].result, ir::Call(call).argument(argument++));
   }
 
   // `value`, or a copy of it if it stands for an id that told the driver to expect different values per invocation.
@@ -161,13 +162,14 @@ class CallSplicer {
     const size_t number = frame.next++;
     const Index origin = frame.body->steps[number].origin;
     Instruction instruction = renamed(frame, number);
-    if (frame.next == frame.body->steps.size()) return leave(frame, instruction.id(0));
+    if (frame.next == frame.body->steps.size()) return leave(frame, ir::Return(instruction).value());
     if (number == frame.hoisted_merge || is_debug_op(context_, instruction, DebugOp::FunctionDefinition)) return;
     if (is_inlined(origin)) return enter_nested(frame, instruction, origin);
 
     if (!frame.keeps_ids) editor_.copy_decorations(frame.body->steps[number].instruction.result, instruction.result);
     if (ir::is_variable(instruction.opcode)) return hoist_variable(std::move(instruction), frame.repeats);
-    if (frame.inlined_at != Id::None && instruction.size() == 3 && is_debug_op(context_, instruction, DebugOp::Scope))
+    if (frame.inlined_at != Id::None && instruction.size() == ir::DebugScope::inlined_at_at &&
+        is_debug_op(context_, instruction, DebugOp::Scope))
       instruction.operands.emplace_back(frame.inlined_at);
     if (instruction.is(Op::OpLabel)) {
       if (label_ != frame.block_label) frame.end_labels[frame.block_label] = label_;
@@ -196,7 +198,8 @@ class CallSplicer {
   }
 
   void hoist_variable(Instruction variable, bool repeats) {
-    const size_t initializer = variable.is(Op::OpVariable) ? 1 : 2;
+    // An untyped variable names its data type first.
+    const size_t initializer = ir::Variable::initializer_at + (variable.is(Op::OpVariable) ? 0 : 1);
     if (repeats && variable.id(initializer) != Id::None) {
       emit(ir::statement(Op::OpStore, {variable.result, variable.id(initializer)}));
       variable.erase_operands(initializer);

@@ -1,19 +1,12 @@
 #include "transform/inline/exit_plan.h"
 
-#include <algorithm>
-
-#include "ir/queries.h"
+#include "transform/idioms.h"
 #include "transform/placeholder.h"
 
 namespace spvshrink::transform {
 
 using ir::BlockId;
 using ir::Op;
-
-// Many capabilities imply Shader, so it is Kernel that tells.
-bool needs_structure(const ir::Context& context) {
-  return !ir::has_capability(context, spv::Capability::Kernel) || ir::has_capability(context, spv::Capability::Shader);
-}
 
 ExitPlan::ExitPlan(const ir::Context& context, ir::FunctionId function)
     : context_(context),
@@ -25,15 +18,13 @@ ExitPlan::ExitPlan(const ir::Context& context, ir::FunctionId function)
     obstacle_ = "the callee has no body, or its constructs do not nest";
     return;
   }
-  const ir::Function& callee = context.function(function);
-  for (const BlockId block : callee.blocks)
+  for (const BlockId block : context.function(function).blocks)
     if (dominators_.contains(block) && is_return(context.terminator(block).opcode)) returns_.push_back(block);
   choose_form();
   obstacle_ = check_escaped_loops();
 
-  const ir::Id type = context[callee.all.first].type;
   const bool needs_phi = returns_.size() != 1 || !escaped_.empty();
-  if (needs_phi && !context.definition(type).is(Op::OpTypeVoid) && !is_plain_type(context, type))
+  if (needs_phi && !returns_void(context, function) && !is_plain_type(context, result_type(context, function)))
     obstacle_ = "the callee's result would need a phi, which its type does not allow";
   for (const BlockId block : constructs_.order(function)) {
     const bool returns = dominators_.contains(block) && is_return(context.terminator(block).opcode);

@@ -79,7 +79,4 @@ class ExitPlan {
 
 inline bool is_return(ir::Op opcode) { return opcode == ir::Op::OpReturn || opcode == ir::Op::OpReturnValue; }
 
-// Whether the module's control flow must be structured.
-bool needs_structure(const ir::Context& context);
-
 }  // namespace spvshrink::transform

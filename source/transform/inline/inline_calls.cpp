@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/control/call_graph.h"
-#include "ir/queries.h"
 #include "transform/debug_references.h"
+#include "transform/idioms.h"
 #include "transform/inline/call_splicer.h"
 
 namespace spvshrink::transform {
@@ -60,7 +60,7 @@ struct InliningFacts {
     callee.straight = context.function(function).blocks.size() == 1 && plan.form() == ExitPlan::Form::Direct;
     callee.aborts = plan.aborts();
     for (const ir::Index call : graph.calls_in(function)) {
-      const Callee& inner = callees[context.function_named(context[call].id(0))];
+      const Callee& inner = callees[context.function_named(ir::Call(context[call]).callee())];
       if (!inner.obstacle.empty()) continue;
       callee.straight = callee.straight && inner.straight;
       callee.aborts = callee.aborts || inner.aborts;
@@ -78,9 +78,9 @@ bool is_passed_by_value(const ir::Context& context, ir::Id parameter) {
     for (const ir::Use& use : context.uses(targets[next])) {
       if (!context.globals().contains(use.user)) break;
       const ir::Instruction& user = context[use.user];
-      if (user.is(Op::OpGroupDecorate) && next == 0) targets.push_back(user.id(0));
-      if (user.is(Op::OpDecorate) && user.as<spv::Decoration>(1) == spv::Decoration::FuncParamAttr &&
-          user.as<spv::FunctionParameterAttribute>(2) == spv::FunctionParameterAttribute::ByVal)
+      if (user.is(Op::OpGroupDecorate) && next == 0) targets.push_back(ir::Description(user).target());
+      if (user.is(Op::OpDecorate) && ir::Decoration(user).kind() == spv::Decoration::FuncParamAttr &&
+          ir::Decoration(user).value<spv::FunctionParameterAttribute>() == spv::FunctionParameterAttribute::ByVal)
         return true;
     }
   }
@@ -92,10 +92,9 @@ std::string_view check_arguments(const ir::Context& context, const ir::Instructi
   if (call.size() != callee.parameters.size() + 1 || call.type != context[callee.all.first].type) return kMismatch;
   for (size_t number = 0; number < callee.parameters.size(); ++number) {
     const ir::Instruction& parameter = context[callee.parameters[number]];
-    if (context.type_of(call.id(number + 1)) != parameter.type) return kMismatch;
-    // The validator lets a call pass such a pointer, but lets nothing load from it.
-    if (context.definition(call.id(number + 1)).is(Op::OpUndef) && ir::is_pointer_type(context, parameter.type))
-      return "an argument is an undefined pointer";
+    const ir::Id argument = ir::Call(call).argument(number);
+    if (context.type_of(argument) != parameter.type) return kMismatch;
+    if (is_undefined_pointer(context, argument)) return "an argument is an undefined pointer";
     if (is_passed_by_value(context, parameter.result)) return "a parameter is a copy of what the argument points to";
     if (ir::find_decoration(context, parameter.result, spv::Decoration::Volatile) != nullptr)
       return "a parameter is volatile";
@@ -106,19 +105,17 @@ std::string_view check_arguments(const ir::Context& context, const ir::Instructi
 // A loop header's branch moves to a block without a merge instruction, where it may only choose to break or continue.
 bool header_can_be_split(const ir::Context& context, BlockId header) {
   const auto& constructs = context.get<analysis::Constructs>();
-  const std::span<const BlockId> targets = context.get<analysis::Cfg>().successors(header);
-  return std::count_if(targets.begin(), targets.end(), [&](BlockId target) {
+  return std::ranges::count_if(context.get<analysis::Cfg>().successors(header), [&](BlockId target) {
            return target != constructs.merge_block(header) && target != constructs.continue_target(header);
          }) <= 1;
 }
 
 bool is_needed_without(const ir::Context& context, FunctionId function, const std::vector<bool>& inlined) {
   const ir::Id id = context.function(function).id;
-  const std::span<const ir::Use> uses = context.uses(id);
   return context.get<analysis::CallGraph>().calls_to(function).empty() ||
          ir::find_decoration(context, id, spv::Decoration::LinkageAttributes) != nullptr ||
-         std::any_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
-           return !(inlined[use.user] && use.operand == 0) && !ir::is_descriptive(context, use);
+         std::ranges::any_of(context.uses(id), [&](const ir::Use& use) {
+           return !(inlined[use.user] && use.operand == ir::Call::callee_at) && !ir::is_descriptive(context, use);
          });
 }
 
@@ -134,7 +131,7 @@ void apply_limits(const ir::Context& context, InliningChoice& choice) {
     if (choice.stays[*caller]) ++copies[*caller];
     for (const ir::Index call : graph.calls_in(*caller)) {
       if (!choice.inlined[call]) continue;
-      const FunctionId callee = context.function_named(context[call].id(0));
+      const FunctionId callee = context.function_named(ir::Call(context[call]).callee());
       const uint64_t cost = copies[*caller] * context.function(callee).all.size();
       const uint32_t wrapper = context.function(callee).blocks.size() > 1 || facts.callees[callee].aborts ? 1 : 0;
       const uint32_t at = depth[*caller] + facts.sites[context.block_of(call)].depth + wrapper;
@@ -151,7 +148,7 @@ void apply_limits(const ir::Context& context, InliningChoice& choice) {
 
 std::string_view why_not_inlined(const ir::Context& context, ir::Index call) {
   const BlockId block = context.block_of(call);
-  const FunctionId function = context.function_named(context[call].id(0));
+  const FunctionId function = context.function_named(ir::Call(context[call]).callee());
   if (!context[call].is(Op::OpFunctionCall) || !block.valid() || !function.valid()) return "it calls no function";
   if (!context.get<analysis::Cfg>().well_formed(context.block(block).function) ||
       call > context.block(block).end_of_code())

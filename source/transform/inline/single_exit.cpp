@@ -1,5 +1,7 @@
 #include "transform/inline/single_exit.h"
 
+#include "transform/idioms.h"
+
 #include <algorithm>
 #include <map>
 
@@ -20,8 +22,8 @@ class SingleExitBuilder {
         function_(context_.function(function)),
         plan_(plan),
         missing_(missing),
-        type_(context_[function_.all.first].type),
-        has_result_(!context_.definition(type_).is(Op::OpTypeVoid)) {}
+        type_(result_type(context_, function)),
+        has_result_(!returns_void(context_, function)) {}
 
   SingleExitBody build() {
     if (plan_.form() != Form::Direct) tail_.label = editor_.fresh_id();
@@ -122,9 +124,10 @@ class SingleExitBuilder {
     if (loop == nullptr || loop->only_returns) return true;
     Instruction from_loop{Op::OpPhi, phi.type, phi.result};
     Instruction rest = from_loop;
-    for (size_t operand = 0; operand + 1 < phi.size(); operand += 2) {
-      const bool leaves_loop = constructs_.contains(loop->header, context_.block_labelled(phi.id(operand + 1)));
-      add_incoming(leaves_loop ? from_loop : rest, phi.id(operand), phi.id(operand + 1));
+    const ir::Phi inputs(phi);
+    for (size_t input = 0; input < inputs.count(); ++input) {
+      const bool leaves_loop = constructs_.contains(loop->header, context_.block_labelled(inputs.parent(input)));
+      add_incoming(leaves_loop ? from_loop : rest, inputs.value(input), inputs.parent(input));
     }
     if (rest.size() != 0) add_incoming(rest, from_loop.result = editor_.fresh_id(), landings_[loop].label);
     landings_[loop].phis.push_back(std::move(from_loop));
@@ -134,7 +137,7 @@ class SingleExitBuilder {
 
   void redirect(Instruction& instruction, BlockId block) {
     if (instruction.is(Op::OpSelectionMerge) && block == plan_.selection()) {
-      instruction.operands[0] = tail_.label;
+      instruction.operands[ir::Merge::merge_block_at] = tail_.label;
     } else if (!is_return(instruction.opcode)) {
       instruction.map_ids([&](Id id) {
         const Loop* loop = landings_.empty() ? nullptr : loop_merging_at(context_.block_labelled(id));
@@ -145,7 +148,7 @@ class SingleExitBuilder {
     } else if (plan_.form() != Form::Direct) {
       Landing& landing = landing_of(plan_.escaped_loop_of(block));
       landing.returners.push_back(label_of(block));
-      landing.results.push_back(instruction.id(0));
+      landing.results.push_back(ir::Return(instruction).value());
       instruction = ir::make_branch(landing.label);
     }
   }

@@ -12,9 +12,9 @@ LoopNeeds::LoopNeeds(const ir::Context& context, BlockId header)
   for (const ir::Index phi : context.phis(constructs_.merge_block(header))) add_node(phi);
   first_variable_ = static_cast<Node>(size());
   for (Node at = 0; at < first_variable_; ++at) {
-    const ir::Instruction& store = context[index(at)];
-    if (store.is(Op::OpStore) && context.get<analysis::LocalVariables>().is_tracked(store.id(0)))
-      add_node(context.index_of(store.id(0)));
+    const ir::Id pointer = ir::Store(context[index(at)]).pointer();
+    if (context[index(at)].is(Op::OpStore) && context.get<analysis::LocalVariables>().is_tracked(pointer))
+      add_node(context.index_of(pointer));
   }
 
   for (Node at = 0; at < first_variable_; ++at) add_data_needs(at);
@@ -35,7 +35,7 @@ LoopNeeds::Node LoopNeeds::node(ir::Index index) const {
 LoopNeeds::Node LoopNeeds::variable_of(Node at) const {
   const ir::Instruction& access = context_[index(at)];
   if (!access.is(Op::OpLoad) && !access.is(Op::OpStore)) return kOutside;
-  const Node pointer = node(context_.index_of(access.id(0)));
+  const Node pointer = node(context_.index_of(ir::MemoryAccess(access).pointer()));
   return is_variable(pointer) ? pointer : kOutside;
 }
 

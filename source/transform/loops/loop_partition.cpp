@@ -99,8 +99,7 @@ class LoopPartitioner {
       return copied_[node] && (variables_.enters_iterations(id, header_) ||
                                variables_.within(variables_.loads(id), header_).size() != variables_.loads(id).size());
     if (context_[graph_.index(node)].type == ir::Id::None) return false;
-    const std::span<const ir::Use> uses = context_.uses(id);
-    return std::any_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
+    return std::ranges::any_of(context_.uses(id), [&](const ir::Use& use) {
       return graph_.node(use.user) == LoopNeeds::kOutside && !ir::is_descriptive(context_, use);
     });
   }
@@ -108,11 +107,9 @@ class LoopPartitioner {
   // Such as a flag that says how the loop was left. It is not worth a loop of its own.
   bool follows_from_control(Node node) const {
     const auto needs_only_control = [&](Node user) {
-      return std::all_of(graph_.needs(user).begin(), graph_.needs(user).end(),
-                         [&](Node other) { return other == node || in_control_[other]; });
+      return std::ranges::all_of(graph_.needs(user), [&](Node other) { return other == node || in_control_[other]; });
     };
-    if (graph_.is_variable(node))
-      return std::all_of(graph_.needs(node).begin(), graph_.needs(node).end(), needs_only_control);
+    if (graph_.is_variable(node)) return std::ranges::all_of(graph_.needs(node), needs_only_control);
     return needs_only_control(node) && (is_copied_access(node) || memory_.accesses(graph_.index(node)).empty());
   }
 

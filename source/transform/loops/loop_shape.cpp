@@ -23,7 +23,7 @@ std::string_view obstacle_in_branches(const ir::Context& context, BlockId header
   for (const BlockId target : cfg.successors(block))
     if (!is_inside(target) && target != constructs.merge_block(header))
       return "it is left other than by its merge block";
-  if (block != header && !std::all_of(cfg.predecessors(block).begin(), cfg.predecessors(block).end(), is_inside))
+  if (block != header && !std::ranges::all_of(cfg.predecessors(block), is_inside))
     return "unreachable code branches into it";
   return block < header ? "its header is not its first block" : "";
 }

@@ -7,7 +7,7 @@
 #include "analysis/memory/memory.h"
 #include "ir/queries.h"
 #include "ir/text.h"
-#include "transform/debug_references.h"
+#include "transform/source_position.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -15,12 +15,6 @@ namespace {
 using Member = ScheduleGraph::Member;
 
 constexpr Member kNoMember = ~Member{0};
-
-bool marks_position(const ir::Context& context, const ir::Instruction& instruction) {
-  if (!ir::is_ext_inst(instruction.opcode)) return ir::is_line(instruction.opcode);
-  const auto is = [&](DebugOp which) { return is_debug_op(context, instruction, which); };
-  return is(DebugOp::Line) || is(DebugOp::NoLine) || is(DebugOp::Scope) || is(DebugOp::NoScope);
-}
 
 ir::Range<ir::Index> movable_range(const ir::Context& context, const ir::Block& block) {
   ir::Range<ir::Index> range{block.body().first, block.end_of_code()};
@@ -34,7 +28,7 @@ ir::Range<ir::Index> movable_range(const ir::Context& context, const ir::Block& 
 ScheduleGraph::ScheduleGraph(const ir::Context& context, ir::BlockId block)
     : context_(context), block_(block), range_(movable_range(context, context.block(block))) {
   for (const ir::Index index : range_)
-    if (!marks_position(context, context[index])) members_.push_back(index);
+    if (!SourcePosition().pass(context, context[index])) members_.push_back(index);
   Grouped<Member>::Pairs edges;
   for (Member member = 0; member < size(); ++member)
     for (const ir::Operand& operand : context[members_[member]].operands)
@@ -163,7 +157,8 @@ Error ScheduleGraph::describe_cycle(const std::vector<uint32_t>& waiting_for) co
     const ir::Instruction& instruction = context_[members_[member]];
     const std::string opcode = ir::opcode_name(instruction.opcode);
     if (instruction.result != ir::Id::None) return "%" + std::to_string(ir::raw(instruction.result)) + " = " + opcode;
-    return instruction.id(0) == ir::Id::None ? opcode : opcode + " %" + std::to_string(instruction.word(0));
+    const ir::Id subject = ir::Unary(instruction).operand();
+    return subject == ir::Id::None ? opcode : opcode + " %" + std::to_string(ir::raw(subject));
   };
   std::string text = "block %" + std::to_string(ir::raw(context_.block(block_).label)) + " has a cycle: " + name(start);
   for (Member member = next(start); member != start; member = next(member))

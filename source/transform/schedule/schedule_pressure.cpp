@@ -20,7 +20,7 @@ struct DyingValues {
 
 DyingValues find_dying_values(const ir::Context& context, const ScheduleGraph& graph) {
   const analysis::Liveness& liveness = context.get<analysis::Liveness>();
-  const ir::Id condition = context.terminator(graph.block()).id(0);
+  const ir::Id condition = ir::BranchConditional(context.terminator(graph.block())).condition();
   std::unordered_map<ir::Id, uint32_t> numbers;
   std::vector<Member> last_user;
   Grouped<Member>::Pairs pairs;
@@ -59,8 +59,7 @@ Result<Schedule> emit_freeing_first(const ir::Context& context, const ScheduleGr
     emitted[member] = true;
     for (const uint32_t value : dying.used_by[member]) {
       if (--users_left[value] != 1) continue;
-      const std::span<const Member> users = dying.users[value];
-      promoted.push_back(*std::find_if(users.begin(), users.end(), [&](Member user) { return !emitted[user]; }));
+      promoted.push_back(*std::ranges::find_if(dying.users[value], [&](Member user) { return !emitted[user]; }));
       ranks[promoted.back()] &= ~kLater;
     }
   });

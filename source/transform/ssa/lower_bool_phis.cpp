@@ -25,7 +25,7 @@ class BoolPhiLowerer {
   // Those that need a uint only get its id here, since they can feed each other round a loop.
   PhiLowering begin(ir::Index phi) {
     editor_.remove(phi);
-    const std::vector<Input> inputs = defined_inputs(phi);
+    const std::vector<Input> inputs = inputs_of(phi);
     if (fold(phi, inputs)) return PhiLowering::Folded;
     if (lower_to_logic(phi, inputs)) return PhiLowering::Logic;
     masks_[context_[phi].result] = editor_.fresh_id();
@@ -38,11 +38,11 @@ class BoolPhiLowerer {
     SsaRepair repair(editor_, type, Placeholder::Zero);
     const ir::BlockId block = context_.block_of(phi);
     for (const ir::BlockId from : cfg_.predecessors(block)) repair.define(from, mask_constant(original.type, false));
-    for (const Input& input : defined_inputs(phi)) repair.define(input.from, mask_of(input, block, original.type));
+    for (const Input& input : inputs_of(phi)) repair.define(input.from, mask_of(input, block, original.type));
     const ir::Id mask = masks_.at(original.result);
     editor_.replace_uses(mask, repair.value_at_start(block));
     repair.finish();
-    emit(phi, Op::OpINotEqual, {mask, mask_constant(original.type, false)}, original.result);
+    emit(phi, Op::OpINotEqual, {mask, mask_constant(original.type, false)});
   }
 
  private:
@@ -51,16 +51,16 @@ class BoolPhiLowerer {
     ir::BlockId from;
   };
 
-  std::vector<Input> defined_inputs(ir::Index phi) const {
+  std::vector<Input> inputs_of(ir::Index index) const {
+    const ir::Phi phi(context_[index]);
     std::vector<Input> inputs;
-    for (size_t operand = 0; operand + 1 < context_[phi].size(); operand += 2) {
-      const Input input{editor_.resolve(context_[phi].id(operand)),
-                        context_.block_labelled(context_[phi].id(operand + 1))};
-      if (dominators_.contains(input.from) && !context_.definition(input.value).is(Op::OpUndef))
-        inputs.push_back(input);
-    }
+    for (size_t input = 0; input < phi.count(); ++input)
+      if (const ir::BlockId from = context_.block_labelled(phi.parent(input)); dominators_.contains(from))
+        inputs.push_back({editor_.resolve(phi.value(input)), from});
     return inputs;
   }
+
+  bool is_undefined(const Input& input) const { return context_.definition(input.value).is(Op::OpUndef); }
 
   // An id that the context lacks is a constant that folding declared.
   bool available_at_phis(ir::Id value, ir::Index phi) const {
@@ -68,26 +68,31 @@ class BoolPhiLowerer {
            dominators_.available(value, context_.block(context_.block_of(phi)).all.first);
   }
 
-  // What the input must be on its edge: a constant, or the condition of the branch that takes that edge.
+  // What the input is on its edge: a constant, the condition of the branch that takes that edge, or ours to choose.
   std::optional<bool> known_value(const Input& input, ir::BlockId to) const {
     if (const auto folded = constants_.find(input.value); folded != constants_.end()) return folded->second;
     if (const std::optional<uint64_t> constant = ir::constant_value(context_, input.value)) return *constant != 0;
-    const ir::Instruction& branch = context_.terminator(input.from);
-    if (!branch.is(Op::OpBranchConditional) || editor_.resolve(branch.id(0)) != input.value ||
-        branch.id(1) == branch.id(2))
-      return std::nullopt;
-    return branch.id(1) == context_.block(to).label;
+    if (is_undefined(input)) return false;
+    const ir::BranchConditional branch(context_.terminator(input.from));
+    if (!forks(input.from) || editor_.resolve(branch.condition()) != input.value) return std::nullopt;
+    return branch.if_true() == context_.block(to).label;
+  }
+
+  bool forks(ir::BlockId block) const {
+    return context_.terminator(block).is(Op::OpBranchConditional) && cfg_.successors(block).size() == 2;
   }
 
   bool fold(ir::Index phi, std::vector<Input> inputs) {
     const ir::Instruction& original = context_[phi];
     std::erase_if(inputs, [&](const Input& input) { return input.value == original.result; });
-    const auto all = [&](auto holds) { return std::all_of(inputs.begin(), inputs.end(), holds); };
+    // An undefined input may take the value of a constant, but not of what might be poison.
+    const bool all_defined = std::erase_if(inputs, [&](const Input& input) { return is_undefined(input); }) == 0;
+    const auto all = [&](auto holds) { return std::ranges::all_of(inputs, holds); };
     const ir::BlockId block = context_.block_of(phi);
     ir::Id value = ir::Id::None;
     if (inputs.empty()) {
       value = editor_.undef(original.type);
-    } else if (all([&](const Input& input) { return input.value == inputs[0].value; }) &&
+    } else if (all_defined && all([&](const Input& input) { return input.value == inputs[0].value; }) &&
                available_at_phis(inputs[0].value, phi)) {
       value = inputs[0].value;
     } else if (const std::optional<bool> first = known_value(inputs[0], block);
@@ -111,53 +116,43 @@ class BoolPhiLowerer {
     const ir::BlockId header = dominators_.parent(join);
     if (inputs.size() != 2 || !header.valid() || !context_.definition(context_[phi].type).is(Op::OpTypeBool))
       return false;
-    const ir::Instruction& branch = context_.terminator(header);
-    if (!branch.is(Op::OpBranchConditional) || branch.id(1) == branch.id(2)) return false;
-    if (!follows_edge(inputs[0], join, header, branch.id(1))) std::swap(inputs[0], inputs[1]);
-    for (const size_t side : {0, 1})
-      if (!follows_edge(inputs[side], join, header, branch.id(side + 1)) ||
-          !(known_value(inputs[side], join) || available_at_phis(inputs[side].value, phi)))
-        return false;
-    emit_choice(phi, branch.id(0), inputs[0], inputs[1]);
+    if (!forks(header)) return false;
+    const ir::BranchConditional branch(context_.terminator(header));
+    const auto fits = [&](const Input& input, ir::Id target) {
+      return follows_edge(input, join, header, target) &&
+             (known_value(input, join) || available_at_phis(input.value, phi));
+    };
+    if (!follows_edge(inputs[0], join, header, branch.if_true())) std::swap(inputs[0], inputs[1]);
+    if (!fits(inputs[0], branch.if_true()) || !fits(inputs[1], branch.if_false())) return false;
+    emit_choice(phi, branch.condition(), inputs[0], inputs[1]);
     return true;
   }
 
-  // (condition && taken) || (!condition && other), without the parts that known inputs make needless.
+  // The side not taken may be poison. OpSelect ignores it, as the phi did; OpLogicalAnd and OpLogicalOr would not.
   void emit_choice(ir::Index phi, ir::Id condition, const Input& taken, const Input& other) {
     const ir::Id result = context_[phi].result;
     const std::optional<bool> if_taken = known_value(taken, context_.block_of(phi));
     const std::optional<bool> if_not = known_value(other, context_.block_of(phi));
-    const auto negated = [&] { return emit(phi, Op::OpLogicalNot, {condition}); };
-    if (if_taken && if_not && *if_taken) {
-      editor_.replace_uses(result, condition);
-    } else if (if_taken && if_not) {
-      emit(phi, Op::OpLogicalNot, {condition}, result);
-    } else if (if_taken) {
-      emit(phi, *if_taken ? Op::OpLogicalOr : Op::OpLogicalAnd, {*if_taken ? condition : negated(), other.value},
-           result);
-    } else if (if_not) {
-      emit(phi, *if_not ? Op::OpLogicalOr : Op::OpLogicalAnd, {*if_not ? negated() : condition, taken.value}, result);
-    } else {
-      const ir::Id first = emit(phi, Op::OpLogicalAnd, {condition, taken.value});
-      const ir::Id second = emit(phi, Op::OpLogicalAnd, {negated(), other.value});
-      emit(phi, Op::OpLogicalOr, {first, second}, result);
-    }
+    if (if_taken == true && if_not == false) return editor_.replace_uses(result, condition);
+    if (if_taken == false && if_not == true) return emit(phi, Op::OpLogicalNot, {condition});
+    emit(phi, Op::OpSelect,
+         {condition, if_taken ? editor_.bool_constant(*if_taken) : taken.value,
+          if_not ? editor_.bool_constant(*if_not) : other.value});
   }
 
-  // Emits an instruction of the phi's type after the last phi of its block.
-  ir::Id emit(ir::Index phi, Op opcode, ir::Operands operands, ir::Id result = ir::Id::None) {
+  // Defines the phi's id anew, after the last phi of its block.
+  void emit(ir::Index phi, Op opcode, ir::Operands operands) {
     const auto [last_phi, is_new] = last_phis_.try_emplace(context_.block_of(phi), phi);
     if (is_new)
       for (const ir::Index other : context_.phis(context_.block_of(phi))) last_phi->second = other;
-    if (result == ir::Id::None) result = editor_.fresh_id();
-    return editor_.insert_after(last_phi->second, {opcode, context_[phi].type, result, std::move(operands)}).result;
+    editor_.insert_after(last_phi->second, {opcode, context_[phi].type, context_[phi].result, std::move(operands)});
   }
 
   ir::Id mask_type(ir::Id bool_type) {
     const ir::Instruction& type = context_.definition(bool_type);
     const ir::Id word = editor_.int_type(32, false);
     return type.is(Op::OpTypeVector)
-               ? editor_.declare(Op::OpTypeVector, ir::Id::None, {word, ir::literal(type.word(1))})
+               ? editor_.declare(Op::OpTypeVector, ir::Id::None, {word, ir::literal(ir::VectorType(type).count())})
                : word;
   }
 
@@ -165,7 +160,8 @@ class BoolPhiLowerer {
     const ir::Instruction& type = context_.definition(bool_type);
     const ir::Id word = editor_.constant(editor_.int_type(32, false), value ? ~uint32_t{0} : 0);
     if (!type.is(Op::OpTypeVector)) return word;
-    return editor_.declare(Op::OpConstantComposite, mask_type(bool_type), ir::Operands(type.word(1), word));
+    return editor_.declare(Op::OpConstantComposite, mask_type(bool_type),
+                           ir::Operands(ir::VectorType(type).count(), word));
   }
 
   ir::Id mask_of(const Input& input, ir::BlockId to, ir::Id bool_type) {
@@ -192,7 +188,8 @@ bool is_bool_phi(const ir::Context& context, ir::Index index) {
   const ir::Instruction& type = context.definition(context[index].type);
   constexpr uint32_t kLongestVector = 16;
   if (!type.is(Op::OpTypeVector)) return type.is(Op::OpTypeBool);
-  return context.definition(type.id(0)).is(Op::OpTypeBool) && type.word(1) <= kLongestVector;
+  return context.definition(ir::VectorType(type).element()).is(Op::OpTypeBool) &&
+         ir::VectorType(type).count() <= kLongestVector;
 }
 
 bool merges_lane_masks(const ir::Context& context, ir::Index phi) {
@@ -200,8 +197,8 @@ bool merges_lane_masks(const ir::Context& context, ir::Index phi) {
   const ir::BlockId block = context.block_of(phi);
   if (uniformity.is_divergent_join(block)) return true;
   if (!uniformity.has_divergent_exit(block)) return false;
-  const std::span<const ir::Use> uses = context.uses(context[phi].result);
-  return uniformity.is_divergent(phi) || std::any_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
+  return uniformity.is_divergent(phi) ||
+         std::ranges::any_of(context.uses(context[phi].result), [&](const ir::Use& use) {
            const ir::BlockId user = context.block_of(use.user);
            return user.valid() && !context.get<analysis::Constructs>().contains(block, user);
          });

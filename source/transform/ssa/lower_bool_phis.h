@@ -15,8 +15,8 @@ bool is_bool_phi(const ir::Context& context, ir::Index index);
 bool merges_lane_masks(const ir::Context& context, ir::Index phi);
 
 enum class PhiLowering : uint8_t {
-  Folded,  // Its defined inputs were all the same.
-  Logic,   // It became logic on the branch's condition.
+  Folded,  // Its inputs all came to one value.
+  Logic,   // It became a selection by the branch's condition.
   Uint,    // It became a phi of 0 or ~0.
 };
 

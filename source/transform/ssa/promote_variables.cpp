@@ -1,15 +1,15 @@
 #include "transform/ssa/promote_variables.h"
 
-#include <algorithm>
-
-#include "ir/queries.h"
+#include "analysis/memory/variable_accesses.h"
 #include "transform/debug_references.h"
+#include "transform/idioms.h"
 #include "transform/ssa/ssa_repair.h"
-#include "transform/ssa/variable_accesses.h"
 
 namespace spvshrink::transform {
 namespace {
 
+using analysis::find_variable_accesses;
+using analysis::VariableAccesses;
 using ir::Id;
 using ir::Op;
 
@@ -33,7 +33,9 @@ std::optional<std::vector<Id>> forwarded_values(const ir::Context& context, ir::
     const ir::BlockId block = context.block_of(access.instruction);
     const bool reaches = context.block_of(last_store) == block ||
                          (stores.size() == 1 && dominators.dominates(context.block_of(last_store), block));
-    const Id value = stores.empty() ? context[variable].id(1) : reaches ? context[last_store].id(1) : Id::None;
+    const Id value = stores.empty() ? ir::Variable(context[variable]).initializer()
+                     : reaches      ? ir::Store(context[last_store]).value()
+                                    : Id::None;
     // The result of OpSampledImage must not leave its block.
     if (value == Id::None || !access.path.empty() || context.definition(value).is(Op::OpSampledImage))
       return std::nullopt;
@@ -44,11 +46,8 @@ std::optional<std::vector<Id>> forwarded_values(const ir::Context& context, ir::
 
 void replace_load(ir::Editor& editor, ir::Index index, Id value, const ir::Operands& path) {
   const ir::Instruction& load = editor.context()[index];
-  if (path.empty() && ir::find_decoration(editor.context(), load.result, spv::Decoration::NonUniform) == nullptr) {
-    editor.replace_uses(load.result, value);
-    editor.remove(index);
-    return;
-  }
+  if (path.empty() && ir::find_decoration(editor.context(), load.result, spv::Decoration::NonUniform) == nullptr)
+    return bypass(editor, index, value);
   ir::Operands operands{value};
   operands.insert(operands.end(), path.begin(), path.end());
   editor.replace(index, {path.empty() ? Op::OpCopyObject : Op::OpCompositeExtract, load.type, load.result, operands});
@@ -57,7 +56,8 @@ void replace_load(ir::Editor& editor, ir::Index index, Id value, const ir::Opera
 // The DebugDeclare that ties the variable to a name in the source, if any.
 const ir::Instruction* find_debug_declare(const ir::Context& context, Id variable) {
   for (const ir::Use& use : context.uses(variable))
-    if (use.operand == 3 && is_debug_op(context, context[use.user], DebugOp::Declare)) return &context[use.user];
+    if (use.operand == ir::DebugBinding::value_at && is_debug_op(context, context[use.user], DebugOp::Declare))
+      return &context[use.user];
   return nullptr;
 }
 
@@ -68,7 +68,7 @@ class Promotion {
       : editor_(editor),
         context_(editor.context()),
         type_(stored_type(context_, variable)),
-        initializer_(context_[variable].id(1)),
+        initializer_(ir::Variable(context_[variable]).initializer()),
         entry_(context_.function(found.function).blocks.first),
         declare_(find_debug_declare(context_, context_[variable].result)),
         missing_(missing),
@@ -88,7 +88,7 @@ class Promotion {
     for (const auto& access : accesses) {
       const ir::Instruction& store = context_[access.instruction];
       if (!store.is(Op::OpStore)) continue;
-      values.push_back(access.path.empty() ? store.id(1) : editor_.fresh_id());
+      values.push_back(access.path.empty() ? ir::Store(store).value() : editor_.fresh_id());
       repair_.define(context_.block_of(access.instruction), values.back());
     }
     return values;
@@ -123,15 +123,15 @@ class Promotion {
     if (access.path.empty()) {
       editor_.remove(access.instruction);
     } else {
-      ir::Operands operands{context_[access.instruction].id(1), before};
+      ir::Operands operands{ir::Store(context_[access.instruction]).value(), before};
       operands.insert(operands.end(), access.path.begin(), access.path.end());
       editor_.replace(access.instruction, {Op::OpCompositeInsert, type_, after, std::move(operands)});
     }
     if (declare_ == nullptr) return;
     ir::Instruction debug_value = *declare_;
     debug_value.result = editor_.fresh_id();
-    debug_value.operands[1] = ir::literal(DebugOp::Value);
-    debug_value.operands[3] = after;
+    debug_value.operands[ir::ExtInst::number_at] = ir::literal(DebugOp::Value);
+    debug_value.operands[ir::DebugBinding::value_at] = after;
     editor_.insert_after(access.instruction, std::move(debug_value));
   }
 

@@ -1,6 +1,6 @@
 #include "transform/ssa/ssa_repair.h"
 
-#include <algorithm>
+#include <cassert>
 
 // Braun et al., "Simple and Efficient Construction of Static Single Assignment Form", with work lists for recursion.
 namespace spvshrink::transform {
@@ -12,11 +12,9 @@ SsaRepair::SsaRepair(ir::Editor& editor, ir::Id type, Placeholder missing)
       type_(type),
       missing_(missing) {}
 
-void SsaRepair::define(ir::BlockId block, ir::Id value) { at_end_[block] = value; }
-
-ir::Id SsaRepair::value_at_end(ir::BlockId block) {
-  const auto defined = at_end_.find(block);
-  return defined != at_end_.end() ? defined->second : value_at_start(block);
+void SsaRepair::define(ir::BlockId block, ir::Id value) {
+  assert((at_start_.empty() || at_end_[block] == value) && "what was looked up would be stale");
+  at_end_[block] = value;
 }
 
 ir::Id SsaRepair::value_at_start(ir::BlockId block) {
@@ -107,6 +105,7 @@ void SsaRepair::remove_trivial_phis(size_t first) {
     work.pop_back();
     const std::optional<Value> only = phis_[phi].replacement ? std::nullopt : only_input(phi);
     if (!only) continue;
+    assert(only->phi != phi && (only->phi < 0 || !phis_[only->phi].replacement) && "replacements form no cycle");
     if (phis_[phi].id != ir::Id::None) editor_.replace_uses(phis_[phi].id, id_of(*only));
     phis_[phi].replacement = only;
     for (const int user : std::exchange(phis_[phi].users, {})) {
@@ -117,11 +116,10 @@ void SsaRepair::remove_trivial_phis(size_t first) {
   }
 }
 
-std::vector<ir::Id> SsaRepair::finish() {
+void SsaRepair::finish() {
   // Definitions that differed may have been replaced by one id since.
   remove_trivial_phis(0);
   const ir::Context& context = editor_.context();
-  std::vector<ir::Id> inserted;
   for (size_t number = 0; number < phis_.size(); ++number) {
     if (phis_[number].replacement) continue;
     ir::Instruction phi{ir::Op::OpPhi, type_, id_of({ir::Id::None, static_cast<int>(number)})};
@@ -130,10 +128,9 @@ std::vector<ir::Id> SsaRepair::finish() {
       phi.operands.emplace_back(id_of(dominators_.contains(from) ? *incoming++ : Value()));
       phi.operands.emplace_back(context.block(from).label);
     }
-    inserted.push_back(phi.result);
+    assert(incoming == phis_[number].incoming.end() && "a phi has one value per reachable predecessor");
     editor_.insert_after(context.block(phis_[number].block).all.first, std::move(phi));
   }
-  return inserted;
 }
 
 }  // namespace spvshrink::transform

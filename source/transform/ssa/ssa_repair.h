@@ -21,10 +21,9 @@ class SsaRepair {
   // The value that leaves `block`.
   void define(ir::BlockId block, ir::Id value);
   ir::Id value_at_start(ir::BlockId block);
-  ir::Id value_at_end(ir::BlockId block);
 
-  // Inserts the phis, none of them trivial, and returns their ids.
-  std::vector<ir::Id> finish();
+  // Inserts the phis, none of them trivial.
+  void finish();
 
  private:
   // An id, or else one of the phis. With neither, nothing was defined.

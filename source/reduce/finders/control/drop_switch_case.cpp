@@ -11,14 +11,10 @@ namespace {
 // A subject is the label of a case. All values that lead there go, and the default then leads to the merge block.
 void drop_cases(Draft& draft, ir::BlockId header, const std::set<ir::Id>& targets) {
   const ir::Context& context = draft.context();
-  const ir::Instruction& old = context.terminator(header);
-  ir::Operands operands{old.id(0), targets.contains(old.id(1)) ? context.merge_instruction(header).id(0) : old.id(1)};
-  for (size_t first = 2, label = 2; label < old.size(); ++label) {
-    if (!old.operands[label].is_id()) continue;
-    for (; first <= label; ++first)
-      if (!targets.contains(old.id(label))) operands.push_back(old.operands[first]);
-  }
-  draft.modify(context.block(header).terminator).operands = std::move(operands);
+  ir::Instruction& branch = draft.modify(context.block(header).terminator);
+  transform::erase_case_values(branch, [&](ir::Id label) { return targets.contains(label); });
+  if (targets.contains(ir::Switch(branch).default_target()))
+    branch.operands[ir::Switch::default_target_at] = ir::Merge(context.merge_instruction(header)).merge_block();
 }
 
 void drop_case_batch(Draft& draft, std::span<const ir::Index> labels) {
@@ -45,9 +41,8 @@ Opportunities find_switch_cases(const ir::Context& context) {
       const bool is_case = constructs.enclosing(target) == header && !constructs.merged_header(target).valid();
       if (is_case ? !transform::is_entered_plainly(context, header, target) : target != constructs.merge_block(header))
         continue;
-      const ir::Index label = context.block(target).all.first;
-      found.push_back({key_of(context[label]), is_case ? context.block(target).all.size() : 0,
-                       [label](Draft& draft) { draft.batch(drop_case_batch, label); }});
+      const ir::Range<ir::Index> all = context.block(target).all;
+      found.push_back(batched(context, all.first, is_case ? all.size() : 0, drop_case_batch));
     }
   }
   return found;

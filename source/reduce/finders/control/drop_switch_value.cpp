@@ -1,22 +1,15 @@
 #include <unordered_set>
 
 #include "reduce/opportunity.h"
+#include "transform/cfg/branches.h"
 
 namespace spvshrink::reduce {
 namespace {
 
 // Dropped values are first only marked by a missing label, so that the places of the others stay put.
 void erase_marked_values(Draft& draft, std::span<const ir::Index> switches) {
-  for (const ir::Index index : switches) {
-    ir::Operands& operands = draft.modify(index).operands;
-    ir::Operands kept;
-    for (size_t first = 0, last = 0; last < operands.size(); ++last) {
-      if (!operands[last].is_id()) continue;
-      for (; first <= last; ++first)
-        if (operands[last].id() != ir::Id::None) kept.push_back(operands[first]);
-    }
-    operands = std::move(kept);
-  }
+  for (const ir::Index index : switches)
+    transform::erase_case_values(draft.modify(index), [](ir::Id label) { return label == ir::Id::None; });
 }
 
 }  // namespace
@@ -28,8 +21,8 @@ Opportunities find_switch_values(const ir::Context& context) {
     const ir::Index index = context.block(block).terminator;
     const ir::Instruction& branch = context[index];
     if (!branch.is(ir::Op::OpSwitch)) continue;
-    std::unordered_set<ir::Id> targets{branch.id(1)};
-    for (uint32_t label = 2; label < branch.size(); ++label) {
+    std::unordered_set<ir::Id> targets{ir::Switch(branch).default_target()};
+    for (uint32_t label = ir::Switch::default_target_at + 1; label < branch.size(); ++label) {
       if (!branch.operands[label].is_id() || targets.insert(branch.id(label)).second) continue;
       found.push_back({key_of(branch, label), 0, [index, label](Draft& draft) {
                          draft.modify(index).operands[label] = ir::Id::None;

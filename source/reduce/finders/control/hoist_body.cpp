@@ -17,11 +17,9 @@ void hoist_bodies(Draft& draft, std::span<const ir::Index> branches) {
 Opportunities find_bodies_to_hoist(const ir::Context& context) {
   const auto& constructs = context.get<analysis::Constructs>();
   Opportunities found;
-  for (const ir::BlockId header : constructs.headers()) {
-    const ir::Index branch = context.block(header).terminator;
-    found.push_back({key_of(context[branch]), constructs.is_loop(header) ? 9U : 5U,
-                     [branch](Draft& draft) { draft.batch(hoist_bodies, branch); }});
-  }
+  for (const ir::BlockId header : constructs.headers())
+    found.push_back(
+        batched(context, context.block(header).terminator, constructs.is_loop(header) ? 9 : 5, hoist_bodies));
   return found;
 }
 

@@ -23,11 +23,12 @@ void turn_into_selection(Draft& draft, ir::BlockId loop) {
   const ir::Id merge_label = context.block(merge).label;
   draft.replace(header.merge, ir::statement(ir::Op::OpSelectionMerge, {merge_label, ir::literal(0)}));
   const ir::Instruction& branch = draft.current(header.terminator);
-  if (branch.is(ir::Op::OpBranch) && branch.id(0) == merge_label) {
+  if (branch.is(ir::Op::OpBranch) && ir::Branch(branch).target() == merge_label) {
     draft.remove(header.merge);
   } else if (branch.is(ir::Op::OpBranch)) {
     draft.replace(header.terminator,
-                  ir::statement(ir::Op::OpBranchConditional, {draft.bool_constant(true), branch.id(0), merge_label}));
+                  ir::statement(ir::Op::OpBranchConditional,
+                                {draft.bool_constant(true), ir::Branch(branch).target(), merge_label}));
   }
   draft.repair_control_flow();
 }

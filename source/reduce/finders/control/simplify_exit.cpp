@@ -1,5 +1,6 @@
 #include "analysis/control/cfg.h"
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 
@@ -10,8 +11,8 @@ Opportunities find_exits_to_simplify(const ir::Context& context) {
     const ir::Index index = context.block(block).terminator;
     const ir::Op opcode = context[index].opcode;
     if (!index.valid() || ir::is_branch(opcode)) continue;
-    const ir::Id type = context[context.function(context.block(block).function).all.first].type;
-    const ir::Op simplest = context.definition(type).is(ir::Op::OpTypeVoid) ? ir::Op::OpReturn : ir::Op::OpUnreachable;
+    const ir::Op simplest =
+        transform::returns_void(context, context.block(block).function) ? ir::Op::OpReturn : ir::Op::OpUnreachable;
     if (opcode == simplest || (opcode == ir::Op::OpUnreachable && !context.get<analysis::Dominators>().contains(block)))
       continue;
     found.push_back({key_of(context[index]), 0, [index, simplest](Draft& draft) {

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "analysis/control/constructs.h"
-#include "ir/queries.h"
 #include "reduce/opportunity.h"
 #include "transform/cfg/branches.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -22,7 +22,7 @@ void bypass_empty_blocks(Draft& draft, std::span<const ir::Index> branches) {
   }
   for (const ir::BlockId from : sources)
     transform::redirect_branches(draft, from, [&](ir::BlockId target) {
-      return empty.contains(target) ? context.block_labelled(context.terminator(target).id(0)) : target;
+      return empty.contains(target) ? context.block_labelled(ir::Branch(context.terminator(target)).target()) : target;
     });
   draft.repair_control_flow();
 }
@@ -42,10 +42,9 @@ void offer_simpler_branches(const ir::Context& context, ir::BlockId block, Oppor
     for (const ir::BlockId target : context.get<analysis::Cfg>().successors(block))
       offer(ir::raw(context.block(target).label), 1, ir::make_branch(context.block(target).label));
   if (!context[index].is(Op::OpBranch)) return;
-  const ir::Function& function = context.function(context.block(block).function);
-  const bool is_void = context.definition(context[function.all.first].type).is(Op::OpTypeVoid);
-  offer(0, 2, ir::statement(is_void ? Op::OpReturn : Op::OpUnreachable));
-  if (context.block(block).all.size() == 2 && block != function.blocks.first)
+  const ir::FunctionId function = context.block(block).function;
+  offer(0, 2, ir::statement(transform::returns_void(context, function) ? Op::OpReturn : Op::OpUnreachable));
+  if (context.block(block).all.size() == 2 && block != context.function(function).blocks.first)
     found.push_back({key_of(context[index], 1), 2, [index](Draft& draft) { draft.batch(bypass_empty_blocks, index); }});
 }
 
@@ -54,13 +53,11 @@ void offer_simpler_branches(const ir::Context& context, ir::BlockId block, Oppor
 // In a kernel a merge instruction is only a hint, and once a function has none, any edge may go.
 Opportunities find_unstructured_branches(const ir::Context& context) {
   Opportunities found;
-  if (!ir::has_capability(context, spv::Capability::Kernel) || ir::has_capability(context, spv::Capability::Shader))
-    return found;
+  if (transform::needs_structure(context)) return found;
   for (const ir::FunctionId function : context.functions()) {
     const size_t before = found.size();
     for (const ir::BlockId block : context.function(function).blocks)
-      if (const ir::Index merge = context.block(block).merge; merge.valid())
-        found.push_back({key_of(context[merge]), 1, [merge](Draft& draft) { draft.remove(merge); }});
+      if (const ir::Index merge = context.block(block).merge; merge.valid()) found.push_back(removal(context, merge));
     if (found.size() > before) continue;
     for (const ir::BlockId block : context.function(function).blocks)
       if (context.get<analysis::Constructs>().in_structure(block)) offer_simpler_branches(context, block, found);

@@ -8,9 +8,7 @@ Opportunities find_strings_to_empty(const ir::Context& context) {
   for (const ir::Index index : context.section(ir::Section::Debug)) {
     if (!context[index].is(ir::Op::OpString) || context[index].size() <= 1) continue;
     found.push_back({key_of(context[index]), 0, [index](Draft& draft) {
-                       ir::Operands& operands = draft.modify(index).operands;
-                       operands.clear();
-                       ir::append_string(operands, "");
+                       draft.modify(index).operands = {{0, ir::Operand::Kind::String}};
                      }});
   }
   return found;

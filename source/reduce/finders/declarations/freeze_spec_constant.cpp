@@ -1,4 +1,5 @@
-#include "ir/queries.h"
+#include <map>
+
 #include "reduce/opportunity.h"
 
 namespace spvshrink::reduce {
@@ -7,26 +8,15 @@ namespace {
 void freeze(Draft& draft, ir::Index index) {
   using ir::Op;
   ir::Instruction& constant = draft.modify(index);
-  switch (constant.opcode) {
-    case Op::OpSpecConstantTrue:
-      constant.opcode = Op::OpConstantTrue;
-      break;
-    case Op::OpSpecConstantFalse:
-      constant.opcode = Op::OpConstantFalse;
-      break;
-    case Op::OpSpecConstant:
-      constant.opcode = Op::OpConstant;
-      break;
-    case Op::OpSpecConstantComposite:
-      constant.opcode = Op::OpConstantComposite;
-      break;
-    default:
-      constant.opcode = Op::OpConstantNull;
-      constant.operands.clear();
-  }
+  const std::map<Op, Op> fixed_forms{{Op::OpSpecConstantTrue, Op::OpConstantTrue},
+                                     {Op::OpSpecConstantFalse, Op::OpConstantFalse},
+                                     {Op::OpSpecConstant, Op::OpConstant},
+                                     {Op::OpSpecConstantComposite, Op::OpConstantComposite}};
+  constant.opcode = fixed_forms.contains(constant.opcode) ? fixed_forms.at(constant.opcode) : Op::OpConstantNull;
+  if (constant.is(Op::OpConstantNull)) constant.operands.clear();
   for (const ir::Use& use : draft.context().uses(constant.result)) {
     const ir::Instruction& user = draft.context()[use.user];
-    if (user.is(Op::OpDecorate) && user.as<spv::Decoration>(1) == spv::Decoration::SpecId) draft.remove(use.user);
+    if (user.is(Op::OpDecorate) && ir::Decoration(user).kind() == spv::Decoration::SpecId) draft.remove(use.user);
   }
 }
 

@@ -15,9 +15,8 @@ void merge_subjects(Draft& draft, std::span<const ir::Index> subjects) {
 
 Opportunities find_duplicates(const ir::Context& context) {
   Opportunities found;
-  for (const ir::Index index : context.section(ir::Section::Declarations))
-    if (transform::earlier_duplicate(context, index).valid())
-      found.push_back({key_of(context[index]), 1, [index](Draft& draft) { draft.batch(merge_subjects, index); }});
+  for (const ir::Index index : transform::repeated_declarations(context))
+    found.push_back(batched(context, index, 1, merge_subjects));
   return found;
 }
 

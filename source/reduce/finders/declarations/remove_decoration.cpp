@@ -4,8 +4,7 @@ namespace spvshrink::reduce {
 
 Opportunities find_decorations(const ir::Context& context) {
   Opportunities found;
-  for (const ir::Index index : context.section(ir::Section::Annotations))
-    found.push_back({key_of(context[index]), 1, [index](Draft& draft) { draft.remove(index); }});
+  for (const ir::Index index : context.section(ir::Section::Annotations)) found.push_back(removal(context, index));
   return found;
 }
 

@@ -11,9 +11,8 @@ Opportunities find_settings(const ir::Context& context) {
       continue;
     // Nearly every module needs it, so it would spoil the batch.
     const bool is_shader =
-        setting.is(ir::Op::OpCapability) && setting.as<spv::Capability>(0) == spv::Capability::Shader;
-    found.push_back(
-        {key_of(setting), 1, [index](Draft& draft) { draft.remove(index); }, static_cast<uint8_t>(is_shader ? 1 : 0)});
+        setting.is(ir::Op::OpCapability) && ir::Capability(setting).capability() == spv::Capability::Shader;
+    found.push_back(removal(context, index, is_shader ? 1 : 0));
   }
   return found;
 }

@@ -14,8 +14,7 @@ using ir::Op;
 
 // Other instructions prescribe the struct that they return, as OpIAddCarry does, or index it in ways of their own.
 bool has_free_layout(const ir::Context& context, ir::Id type) {
-  const std::span<const ir::Use> uses = context.uses(type);
-  return std::all_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
+  return std::ranges::all_of(context.uses(type), [&](const ir::Use& use) {
     const Op opcode = context[use.user].opcode;
     if (use.operand != ir::Use::kType)
       return ir::is_type(context[use.user]) || ir::describes_first_operand(opcode) || opcode == Op::OpGroupDecorate;
@@ -41,8 +40,9 @@ void remove_members(ir::Editor& editor, ir::Id type, const std::vector<uint32_t>
     const ir::Instruction& user = context[use.user];
     if (analysis::lists_constituents(user.opcode)) erase_members(editor.modify(use.user), gone);
     if (!ir::describes_member(user.opcode)) continue;
-    editor.modify(use.user).operands[1] = ir::literal(renumbered(user.word(1)));
-    if (std::binary_search(gone.begin(), gone.end(), user.word(1))) editor.remove(use.user);
+    editor.modify(use.user).operands[ir::Description::member_at] =
+        ir::literal(renumbered(ir::Description(user).member()));
+    if (std::binary_search(gone.begin(), gone.end(), ir::Description(user).member())) editor.remove(use.user);
   }
   for (const CompositeAccesses::Access& access : context.get<CompositeAccesses>().of(type)) {
     if (!access.element || renumbered(*access.element) == *access.element) continue;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ir/queries.h"
-#include "reduce/opportunity.h"
+#include "reduce/finders/substitution.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -12,22 +12,19 @@ bool is_number_type(const ir::Instruction& type) { return type.is(Op::OpTypeInt)
 
 void replace_type(Draft& draft, ir::Index from, ir::Index to) {
   const ir::Context& context = draft.context();
-  if (draft.removed(to) || !draft.claim(from)) return;
-  draft.claim(to);
+  if (!substitute_declaration(draft, from, to)) return;
   const ir::Instruction& old_type = context[from];
   const ir::Instruction& new_type = context[to];
-  const bool keeps_bits = is_number_type(old_type) && is_number_type(new_type) && old_type.word(0) == new_type.word(0);
+  const bool keeps_bits = is_number_type(old_type) && is_number_type(new_type) &&
+                          ir::NumberType(old_type).width() == ir::NumberType(new_type).width();
   for (const ir::Use& use : context.uses(old_type.result)) {
     const ir::Instruction& user = context[use.user];
     if (use.operand != ir::Use::kType) continue;
     if (ir::is_constant(user.opcode) && !keeps_bits)
       draft.replace(use.user, {Op::OpConstantNull, user.type, user.result});
-    if (user.is(Op::OpVariable) && user.word(0) == old_type.word(0))
-      draft.modify(use.user).operands[0].word = new_type.word(0);
+    if (user.is(Op::OpVariable) && ir::Variable(user).storage() == ir::PointerType(old_type).storage())
+      draft.modify(use.user).operands[ir::Variable::storage_at] = ir::literal(ir::PointerType(new_type).storage());
   }
-  if (to > from) draft.move_before(from, to);
-  draft.replace_uses(old_type.result, new_type.result);
-  draft.remove(from);
   draft.merge_duplicates();
 }
 
@@ -36,7 +33,7 @@ bool can_stand_for(const ir::Context& context, ir::Index to, ir::Index from) {
   const ir::Instruction& old_type = context[from];
   const ir::Instruction& new_type = context[to];
   const auto is_local = [](const ir::Instruction& type) {
-    return type.as<spv::StorageClass>(0) == spv::StorageClass::Function;
+    return ir::PointerType(type).storage() == spv::StorageClass::Function;
   };
   if (old_type.is(Op::OpTypePointer) != new_type.is(Op::OpTypePointer)) return false;
   if (old_type.is(Op::OpTypePointer) && is_local(old_type) != is_local(new_type)) return false;

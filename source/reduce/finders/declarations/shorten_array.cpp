@@ -9,10 +9,10 @@ namespace {
 void shorten_to_one(Draft& draft, ir::Index index) {
   const ir::Context& context = draft.context();
   // The length must be declared ahead of the array, so it is a new constant even if there is a 1 further on.
-  ir::Instruction one = context.definition(context[index].id(1));
+  ir::Instruction one = context.definition(ir::ArrayType(context[index]).length());
   one.result = draft.fresh_id();
   transform::set_scalar_bits(one, 1);
-  draft.modify(index).operands[1] = draft.insert_before(index, std::move(one)).result;
+  draft.modify(index).operands[ir::ArrayType::length_at] = draft.insert_before(index, std::move(one)).result;
 
   for (const ir::Use& use : context.uses(context[index].result))
     if (analysis::lists_constituents(context[use.user].opcode)) draft.modify(use.user).erase_operands(1);

@@ -8,7 +8,7 @@ namespace {
 void simplify_memory_model(Draft& draft, ir::Index model) {
   draft.modify(model).operands = {ir::literal(spv::AddressingModel::Logical), ir::literal(spv::MemoryModel::GLSL450)};
   for (const ir::Index index : draft.context().section(ir::Section::Capabilities))
-    if (draft.current(index).as<spv::Capability>(0) == spv::Capability::VulkanMemoryModel) draft.remove(index);
+    if (ir::Capability(draft.current(index)).capability() == spv::Capability::VulkanMemoryModel) draft.remove(index);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@ namespace {
 void change_stage(Draft& draft, ir::Index entry_point, spv::ExecutionModel model) {
   const ir::Context& context = draft.context();
   if (!draft.claim(entry_point)) return;
-  draft.modify(entry_point).operands[0] = ir::literal(model);
-  for (const ir::Use& use : context.uses(context[entry_point].id(1)))
+  draft.modify(entry_point).operands[ir::EntryPoint::model_at] = ir::literal(model);
+  for (const ir::Use& use : context.uses(ir::EntryPoint(context[entry_point]).function()))
     if (context[use.user].is(ir::Op::OpExecutionMode) || context[use.user].is(ir::Op::OpExecutionModeId))
       draft.remove(use.user);
 }
@@ -19,7 +19,7 @@ Opportunities find_stage_changes(const ir::Context& context) {
   for (const ir::Index index : context.entry_points()) {
     uint8_t tier = 0;
     for (const spv::ExecutionModel model : {spv::ExecutionModel::Vertex, spv::ExecutionModel::GLCompute}) {
-      if (context[index].as<spv::ExecutionModel>(0) == model) continue;
+      if (ir::EntryPoint(context[index]).model() == model) continue;
       found.push_back({key_of(context[index], static_cast<uint32_t>(model)), 1,
                        [index, model](Draft& draft) { change_stage(draft, index, model); }, tier++});
     }

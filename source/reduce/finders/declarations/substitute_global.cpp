@@ -1,20 +1,12 @@
 #include <unordered_map>
 
-#include "reduce/opportunity.h"
+#include "reduce/finders/substitution.h"
 
 namespace spvshrink::reduce {
 namespace {
 
 bool is_global_value(const ir::Instruction& instruction) {
   return ir::is_constant(instruction.opcode) || ir::is_variable(instruction.opcode) || instruction.is(ir::Op::OpUndef);
-}
-
-void substitute_global(Draft& draft, ir::Index from, ir::Index to) {
-  if (draft.removed(to) || !draft.claim(from)) return;
-  draft.claim(to);
-  if (to > from) draft.move_before(from, to);
-  draft.replace_uses(draft.context()[from].result, draft.context()[to].result);
-  draft.remove(from);
 }
 
 }  // namespace
@@ -33,7 +25,7 @@ Opportunities find_globals_to_substitute(const ir::Context& context) {
     for (const ir::Index to : firsts[context[from].type]) {
       if (to != from)
         found.push_back({key_of(context[from], ir::raw(context[to].result)), 1,
-                         [from, to](Draft& draft) { substitute_global(draft, from, to); }, tier});
+                         [from, to](Draft& draft) { substitute_declaration(draft, from, to); }, tier});
       ++tier;
     }
   }

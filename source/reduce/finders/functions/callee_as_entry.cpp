@@ -1,24 +1,18 @@
-#include <algorithm>
 
 #include "analysis/control/call_graph.h"
-#include "ir/queries.h"
 #include "reduce/opportunity.h"
-#include "transform/remove_value.h"
+#include "transform/idioms.h"
 #include "transform/signature.h"
 
 namespace spvshrink::reduce {
 namespace {
-
-bool returns_void(const ir::Context& context, ir::FunctionId function) {
-  return context.definition(context[context.function(function).all.first].type).is(ir::Op::OpTypeVoid);
-}
 
 bool can_become_entry(const ir::Context& context, ir::FunctionId function) {
   for (size_t number = 0; number < context.function(function).parameters.size(); ++number)
     if (!transform::can_drop_parameter(context, function, number)) return false;
   return !context.function(function).blocks.empty() && !ir::is_entry_point(context, context.function(function).id) &&
          transform::has_free_signature(context, function) &&
-         (returns_void(context, function) || transform::can_drop_result(context, function)) &&
+         (transform::returns_void(context, function) || transform::can_drop_result(context, function)) &&
          ir::find_decoration(context, context.function(function).id, spv::Decoration::LinkageAttributes) == nullptr;
 }
 
@@ -28,11 +22,11 @@ void make_entry(Draft& draft, ir::FunctionId function, ir::FunctionId old_entry)
   // One per batch: a second callee might be called by the first.
   if (!draft.claim(context.entry_points()[0])) return;
   transform::change_signature(draft, function, std::vector<bool>(callee.parameters.size(), true),
-                              !returns_void(context, function), draft.placeholders());
+                              !transform::returns_void(context, function), draft.placeholders());
   for (const ir::Index call : context.get<analysis::CallGraph>().calls_to(function)) draft.remove(call);
   // What the function returned is the point of its body, though nothing uses it any more.
   for (const ir::BlockId block : callee.blocks) {
-    const ir::Index returned = context.index_of(context.terminator(block).id(0));
+    const ir::Index returned = context.index_of(ir::Return(context.terminator(block)).value());
     if (context.terminator(block).is(ir::Op::OpReturnValue) && context.block_of(returned).valid()) draft.pin(returned);
   }
   for (const ir::Use& use : context.uses(context.function(old_entry).id))

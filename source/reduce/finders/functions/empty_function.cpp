@@ -1,4 +1,5 @@
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -19,7 +20,7 @@ Opportunities find_functions_to_empty(const ir::Context& context) {
     const ir::Index label = context.block(blocks.first).all.first;
     const ir::Range<ir::Index> body{label.next(), context.block(blocks.last()).all.limit};
     if (body.size() < 2) continue;
-    const ir::Id type = context[context.function(function).all.first].type;
+    const ir::Id type = transform::result_type(context, function);
     found.push_back({key_of(context[label]), body.size() - 1, [body, type](Draft& draft) {
                        draft.remove(body);
                        draft.insert_before(body.first, simplest_return(draft, type));

@@ -17,8 +17,8 @@ Opportunities find_calls(const ir::Context& context, bool only_call) {
     if ((calls.size() == 1) != only_call) continue;
     for (const ir::Index call : calls)
       if (transform::can_inline(context, call))
-        found.push_back({key_of(context[call]), kFunctionOverhead + context.function(callee).parameters.size(),
-                         [call](Draft& draft) { draft.batch(inline_subjects, call); }});
+        found.push_back(
+            batched(context, call, kFunctionOverhead + context.function(callee).parameters.size(), inline_subjects));
   }
   return found;
 }

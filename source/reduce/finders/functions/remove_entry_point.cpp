@@ -17,10 +17,10 @@ void remove_entry_points(Draft& draft, std::span<const ir::Index> unwanted) {
   for (const ir::Index index : unwanted.first(std::min(most, unwanted.size()))) draft.remove(index);
   std::unordered_set<ir::Id> still_entered;
   for (const ir::Index index : context.entry_points())
-    if (!draft.removed(index)) still_entered.insert(context[index].id(1));
+    if (!draft.removed(index)) still_entered.insert(ir::EntryPoint(context[index]).function());
   for (const ir::Index index : context.section(ir::Section::Settings)) {
     const bool is_mode = context[index].is(ir::Op::OpExecutionMode) || context[index].is(ir::Op::OpExecutionModeId);
-    if (is_mode && !still_entered.contains(context[index].id(0))) draft.remove(index);
+    if (is_mode && !still_entered.contains(ir::ExecutionMode(context[index]).function())) draft.remove(index);
   }
 }
 
@@ -30,9 +30,9 @@ Opportunities find_entry_point_removals(const ir::Context& context) {
   Opportunities found;
   if (context.entry_points().size() <= fewest_entry_points(context)) return found;
   for (const ir::Index index : context.entry_points()) {
-    const ir::FunctionId function = context.function_named(context[index].id(1));
-    found.push_back({key_of(context[index]), function.valid() ? context.function(function).all.size() : 1,
-                     [index](Draft& draft) { draft.batch(remove_entry_points, index); }});
+    const ir::FunctionId function = context.function_named(ir::EntryPoint(context[index]).function());
+    found.push_back(
+        batched(context, index, function.valid() ? context.function(function).all.size() : 1, remove_entry_points));
   }
   return found;
 }

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <set>
 
 #include "reduce/opportunity.h"
@@ -25,9 +24,7 @@ void drop_signature_parts(Draft& draft, std::span<const ir::Index> subjects) {
 
 Opportunities find_signature_parts(const ir::Context& context) {
   Opportunities found;
-  const auto offer = [&](ir::Index part) {
-    found.push_back({key_of(context[part]), 1, [part](Draft& draft) { draft.batch(drop_signature_parts, part); }});
-  };
+  const auto offer = [&](ir::Index part) { found.push_back(batched(context, part, 1, drop_signature_parts)); };
   for (const ir::FunctionId function : context.functions()) {
     if (!transform::has_free_signature(context, function)) continue;
     const ir::Function& shape = context.function(function);

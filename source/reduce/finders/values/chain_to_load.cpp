@@ -10,10 +10,10 @@ Opportunities find_chains_to_loads(const ir::Context& context) {
   Opportunities found;
   for (const ir::Index index : context.code()) {
     const ir::Instruction& access = context[index];
-    const ir::Instruction& chain = access.is(ir::Op::OpLoad) ? context.definition(access.id(0)) : access;
+    const ir::Instruction& chain = access.is(ir::Op::OpLoad) ? context.definition(ir::Load(access).pointer()) : access;
     if (!ir::is_access_chain(chain.opcode) || !transform::is_unused(context, index)) continue;
-    const ir::Instruction load{
-        ir::Op::OpLoad, ir::pointee_type(context, context.type_of(chain.id(0))), access.result, {chain.id(0)}};
+    const ir::Id base = ir::AccessChain(chain).base();
+    const ir::Instruction load{ir::Op::OpLoad, ir::pointee_type(context, context.type_of(base)), access.result, {base}};
     found.push_back({key_of(access), 2, [index, load](Draft& draft) { draft.replace(index, load); }});
   }
   return found;

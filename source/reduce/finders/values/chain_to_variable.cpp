@@ -1,7 +1,6 @@
-#include <algorithm>
 
-#include "ir/queries.h"
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 #include "transform/interface.h"
 
 namespace spvshrink::reduce {
@@ -13,20 +12,12 @@ ir::Id add_variable_for(Draft& draft, ir::Index index, spv::StorageClass storage
   const ir::Id pointee = ir::pointee_type(context, chain.type);
   if (storage == spv::StorageClass::Function) return draft.add_local_variable(context.function_of(index), pointee);
   if (storage == ir::storage_class_of(context, chain.result))
-    return transform::add_variable_like(draft, chain.id(0), storage, pointee);
+    return transform::add_variable_like(draft, ir::AccessChain(chain).base(), storage, pointee);
   return transform::add_output_variable(draft, pointee);
 }
 
-bool is_stored_to(const ir::Context& context, ir::Id pointer) {
-  const std::span<const ir::Use> uses = context.uses(pointer);
-  return std::any_of(uses.begin(), uses.end(),
-                     [&](const ir::Use& use) { return context[use.user].is(ir::Op::OpStore); });
-}
-
 void replace_by_variable(Draft& draft, ir::Index index, spv::StorageClass storage) {
-  if (!draft.claim(index)) return;
-  draft.replace_uses(draft.context()[index].result, add_variable_for(draft, index, storage));
-  draft.remove(index);
+  if (draft.claim(index)) transform::bypass(draft, index, add_variable_for(draft, index, storage));
 }
 
 }  // namespace
@@ -38,7 +29,7 @@ Opportunities find_chains_to_variables(const ir::Context& context) {
   for (const ir::Index index : context.code()) {
     const ir::Instruction& chain = context[index];
     if (!ir::is_access_chain(chain.opcode) || !context.block_of(index).valid() ||
-        !context.definition(chain.id(0)).is(ir::Op::OpVariable))
+        !context.definition(ir::AccessChain(chain).base()).is(ir::Op::OpVariable))
       continue;
     const auto offer = [&](uint8_t tier, spv::StorageClass storage) {
       found.push_back({key_of(chain, tier), 2,
@@ -47,7 +38,8 @@ Opportunities find_chains_to_variables(const ir::Context& context) {
     const spv::StorageClass own = ir::storage_class_of(context, chain.result);
     offer(0, own);
     if (own != spv::StorageClass::Function) offer(1, spv::StorageClass::Function);
-    if (own != spv::StorageClass::Output && is_stored_to(context, chain.result)) offer(2, spv::StorageClass::Output);
+    if (own != spv::StorageClass::Output && transform::is_stored_to(context, chain.result))
+      offer(2, spv::StorageClass::Output);
   }
   return found;
 }

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -29,21 +30,14 @@ void drop_image_operand(ir::Instruction& instruction, size_t mask_at, uint32_t b
 
 // The operand from which on an instruction's operands are optional.
 size_t first_optional_operand(const ir::Instruction& instruction) {
-  if (instruction.is(Op::OpBranchConditional)) return 3;
-  if (instruction.is(Op::OpVariable)) return 1;
-  if (instruction.is(Op::OpSource)) return 2;
+  if (instruction.is(Op::OpBranchConditional)) return ir::BranchConditional::if_false_at + 1;
+  if (instruction.is(Op::OpVariable)) return ir::Variable::initializer_at;
+  if (instruction.is(Op::OpSource)) return 2;  // After the language and its version.
   size_t operand = 0;
   while (operand < instruction.size() && instruction.operands[operand].kind != Kind::MemoryAccessMask &&
          instruction.operands[operand].kind != Kind::ImageOperandsMask)
     ++operand;
   return operand;
-}
-
-// The operand that holds a mask of hints, if any.
-size_t control_operand(const ir::Instruction& instruction) {
-  if (instruction.is(Op::OpLoopMerge)) return 2;
-  if (instruction.is(Op::OpSelectionMerge)) return 1;
-  return instruction.is(Op::OpFunction) ? 0 : SIZE_MAX;
 }
 
 void offer_optional_operands(Opportunities& found, const ir::Instruction& instruction, ir::Index index) {
@@ -54,7 +48,7 @@ void offer_optional_operands(Opportunities& found, const ir::Instruction& instru
     for (size_t operand = ir::first_interface_operand(instruction); operand < instruction.size(); ++operand)
       offer(instruction.word(operand),
             [listed = instruction.operands[operand]](ir::Instruction& entry) { std::erase(entry.operands, listed); });
-  } else if (const size_t control = control_operand(instruction); instruction.word(control) != 0) {
+  } else if (const size_t control = transform::hints_operand(instruction); instruction.word(control) != 0) {
     offer(0, [control](ir::Instruction& hinted) {
       hinted.operands[control].word = 0;
       if (hinted.is(Op::OpLoopMerge)) hinted.erase_operands(control + 1);

@@ -14,8 +14,7 @@ Opportunities find_variables_to_promote(const ir::Context& context) {
   Opportunities found;
   for (const ir::Index index : context.instructions())
     if (context[index].is(ir::Op::OpVariable) && transform::can_promote(context, index))
-      found.push_back({key_of(context[index]), context.uses(context[index].result).size(),
-                       [index](Draft& draft) { draft.batch(promote_subjects, index); }});
+      found.push_back(batched(context, index, context.uses(context[index].result).size(), promote_subjects));
   return found;
 }
 

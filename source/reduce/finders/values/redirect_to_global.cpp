@@ -1,9 +1,8 @@
-#include <algorithm>
 #include <unordered_map>
 
-#include "ir/queries.h"
 #include "reduce/finders/substitution.h"
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 
 namespace spvshrink::reduce {
 
@@ -13,7 +12,7 @@ Opportunities find_stores_to_redirect(const ir::Context& context) {
   std::unordered_map<ir::Id, ir::Id> visible;
   for (const ir::Index index : context.section(ir::Section::Declarations)) {
     const ir::Instruction& variable = context[index];
-    const auto storage = variable.as<spv::StorageClass>(0);
+    const auto storage = ir::Variable(variable).storage();
     if (variable.is(ir::Op::OpVariable) &&
         (storage == spv::StorageClass::Output || storage == spv::StorageClass::StorageBuffer))
       visible.try_emplace(ir::pointee_type(context, variable.type), variable.result);
@@ -25,10 +24,7 @@ Opportunities find_stores_to_redirect(const ir::Context& context) {
         ir::storage_class_of(context, pointer.result) != spv::StorageClass::Function)
       continue;
     const auto target = visible.find(ir::pointee_type(context, pointer.type));
-    const std::span<const ir::Use> uses = context.uses(pointer.result);
-    if (target != visible.end() && std::any_of(uses.begin(), uses.end(), [&](const ir::Use& use) {
-          return context[use.user].is(ir::Op::OpStore);
-        }))
+    if (target != visible.end() && transform::is_stored_to(context, pointer.result))
       found.push_back(substitution(context, index, target->second));
   }
   return found;

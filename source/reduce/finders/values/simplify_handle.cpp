@@ -1,5 +1,5 @@
-#include "ir/queries.h"
 #include "reduce/opportunity.h"
+#include "transform/idioms.h"
 #include "transform/interface.h"
 
 namespace spvshrink::reduce {
@@ -9,16 +9,15 @@ namespace {
 void load_from_combined_variable(Draft& draft, ir::Index index) {
   const ir::Context& context = draft.context();
   const ir::Instruction& pair = context[index];
-  const ir::Id image_variable = context.definition(pair.id(0)).id(0);
+  const ir::Id image_variable = ir::Load(context.definition(ir::SampledImage(pair).image())).pointer();
   const ir::Id variable =
       transform::add_variable_like(draft, image_variable, spv::StorageClass::UniformConstant, pair.type);
   draft.replace(index, {ir::Op::OpLoad, pair.type, pair.result, {variable}});
 }
 
 void replace_by_undef(Draft& draft, ir::Index index) {
-  if (draft.placeholders() != transform::Placeholder::Undef) return;
-  draft.replace_uses(draft.context()[index].result, draft.undef(draft.context()[index].type));
-  draft.remove(index);
+  if (draft.placeholders() == transform::Placeholder::Undef)
+    transform::bypass(draft, index, draft.undef(draft.context()[index].type));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "analysis/control/constructs.h"
 #include "analysis/dependence/dependency_graph.h"
-#include "ir/queries.h"
 #include "reduce/opportunity.h"
 #include "support/hash.h"
 #include "transform/cfg/merge_blocks.h"
@@ -77,7 +76,7 @@ void true_slice(Draft& draft, std::span<const Index> dropped) {
 // The operation, its type, and the global variables that it works on.
 uint64_t kind_of_unit(const ir::Context& context, const ir::Instruction& unit) {
   uint64_t kind = hash_combine(static_cast<uint32_t>(unit.opcode), ir::raw(unit.type));
-  if (ir::is_ext_inst(unit.opcode)) kind = hash_combine(kind, unit.word(1));
+  if (ir::is_ext_inst(unit.opcode)) kind = hash_combine(kind, ir::ExtInst(unit).number());
   if (ir::describes_first_operand(unit.opcode)) return kind;
   for (const ir::Operand& operand : unit.operands) {
     const Index definition = context.index_of(operand.id());
@@ -97,8 +96,7 @@ Opportunities find_cut_slices(const ir::Context& context) {
   for (const Index index : context.instructions()) {
     if (!context.get<SliceUnits>().flags[index]) continue;
     const bool is_first = kinds.insert(kind_of_unit(context, context[index])).second;
-    found.push_back({key_of(context[index]), 1, [index](Draft& draft) { draft.batch(cut_slice, index); },
-                     static_cast<uint8_t>(is_first ? 1 : 0)});
+    found.push_back(batched(context, index, 1, cut_slice, is_first ? 1 : 0));
   }
   return found;
 }
@@ -106,8 +104,7 @@ Opportunities find_cut_slices(const ir::Context& context) {
 Opportunities find_true_slices(const ir::Context& context) {
   Opportunities found;
   for (const Index index : context.instructions())
-    if (context.get<SliceUnits>().flags[index])
-      found.push_back({key_of(context[index]), 1, [index](Draft& draft) { draft.batch(true_slice, index); }});
+    if (context.get<SliceUnits>().flags[index]) found.push_back(batched(context, index, 1, true_slice));
   return found;
 }
 

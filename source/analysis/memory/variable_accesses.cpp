@@ -1,4 +1,4 @@
-#include "transform/ssa/variable_accesses.h"
+#include "analysis/memory/variable_accesses.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "analysis/control/cfg.h"
 #include "ir/queries.h"
 
-namespace spvshrink::transform {
+namespace spvshrink::analysis {
 namespace {
 
 using ir::Op;
@@ -37,7 +37,8 @@ class AccessCollector {
 
   std::string_view note(const Pointer& pointer, const ir::Use& use) {
     const ir::Instruction& user = context_[use.user];
-    if (use.operand != 0 || use.user <= pointer.definition || !context_.block_of(use.user).valid())
+    if (use.operand != ir::MemoryAccess::pointer_at || use.user <= pointer.definition ||
+        !context_.block_of(use.user).valid())
       return "its address is passed on";
     const ir::FunctionId function = context_.function_of(use.user);
     if (found_.function.valid() && found_.function != function) return "several functions use it";
@@ -52,9 +53,9 @@ class AccessCollector {
   std::string_view note_access(const Pointer& pointer, ir::Index index) {
     const ir::Instruction& access = context_[index];
     const bool is_load = access.is(Op::OpLoad);
-    if ((access.word(is_load ? 1 : 2) & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) != 0)
-      return "it is volatile";
-    if ((is_load ? access.type : context_.type_of(access.id(1))) != pointer.pointee)
+    const uint32_t mask = is_load ? ir::Load(access).access_mask() : ir::Store(access).access_mask();
+    if ((mask & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) != 0) return "it is volatile";
+    if ((is_load ? access.type : context_.type_of(ir::Store(access).value())) != pointer.pointee)
       return "it is accessed as another type";
     found_.accesses.push_back({index, pointer.path});
     return {};
@@ -83,7 +84,7 @@ class AccessCollector {
 
 bool runs_once_per_invocation(const ir::Context& context, ir::FunctionId function) {
   return ir::is_entry_point(context, context.function(function).id) &&
-         context.get<analysis::CallGraph>().calls_to(function).empty();
+         context.get<CallGraph>().calls_to(function).empty();
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ VariableAccesses find_variable_accesses(const ir::Context& context, ir::Index va
   const ir::Instruction& declaration = context[variable];
   const bool is_local = context.block_of(variable).valid();
   const auto expected = is_local ? spv::StorageClass::Function : spv::StorageClass::Private;
-  if (!declaration.is(Op::OpVariable) || declaration.as<spv::StorageClass>(0) != expected ||
+  if (!declaration.is(Op::OpVariable) || ir::Variable(declaration).storage() != expected ||
       ir::pointee_type(context, declaration.type) == ir::Id::None)
     return {"it is not a Function or Private variable"};
   if (ir::find_decoration(context, declaration.result, spv::Decoration::Volatile) != nullptr) return {"it is volatile"};
@@ -101,11 +102,11 @@ VariableAccesses find_variable_accesses(const ir::Context& context, ir::Index va
 
   VariableAccesses found = AccessCollector(context, variable).collect();
   if (!found.obstacle.empty() || !found.function.valid()) return found;
-  if (!context.get<analysis::Cfg>().well_formed(found.function)) return {"its function's control flow is broken"};
+  if (!context.get<Cfg>().well_formed(found.function)) return {"its function's control flow is broken"};
   if (!is_local && !runs_once_per_invocation(context, found.function)) return {"it keeps its value between calls"};
   std::sort(found.accesses.begin(), found.accesses.end(),
             [](const auto& a, const auto& b) { return a.instruction < b.instruction; });
   return found;
 }
 
-}  // namespace spvshrink::transform
+}  // namespace spvshrink::analysis

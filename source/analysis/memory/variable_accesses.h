@@ -5,7 +5,7 @@
 
 #include "ir/context.h"
 
-namespace spvshrink::transform {
+namespace spvshrink::analysis {
 
 // Everything that is done with a variable that only one function sees, and only loads and stores at constant indices.
 struct VariableAccesses {
@@ -22,4 +22,4 @@ struct VariableAccesses {
 
 VariableAccesses find_variable_accesses(const ir::Context& context, ir::Index variable);
 
-}  // namespace spvshrink::transform
+}  // namespace spvshrink::analysis
