@@ -93,7 +93,7 @@ void tally_candidates(const reduce::Finder& finder, const ir::Context& context, 
 
 // These finders may offer what is invalid, but must not break. Each floor is a share of valid candidates in percent,
 // with room for other seeds and validators. `--gtest_output=xml` records the counts.
-TEST(FinderProperties, FindersThatAskTheValidatorOftenPleaseIt) {
+TEST(FinderProperties, FindersThatAskTheValidatorMeetTheirFloors) {
   const std::map<std::string, size_t> floors{
       {"chain-to-load", 50},        {"chain-to-variable", 70}, {"drop-optional-operand", 45}, {"empty-string", 50},
       {"freeze-spec-constant", 50}, {"localize-variable", 70}, {"redirect-to-global", 50},    {"remove-decoration", 55},
