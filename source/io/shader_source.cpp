@@ -10,6 +10,7 @@
 
 #include "io/includer.h"
 #include "io/versions.h"
+#include "ir/queries.h"
 
 namespace spvshrink::io {
 namespace {
@@ -157,12 +158,8 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
 
 // glslang asks for a newer SPIR-V when a shader calls a subgroup function, but not when it only reads their variables.
 bool uses_subgroups(ir::WordSpan words) {
-  const auto capability = 2U << 16 | static_cast<uint32_t>(ir::Op::OpCapability);
-  for (size_t at = ir::kHeaderWords; at + 1 < words.size() && words[at] == capability; at += 2)
-    if (words[at + 1] >= static_cast<uint32_t>(spv::Capability::GroupNonUniform) &&
-        words[at + 1] <= static_cast<uint32_t>(spv::Capability::GroupNonUniformQuad))
-      return true;
-  return false;
+  Result<ir::Module> module = ir::parse(words);
+  return module && ir::has_capability(ir::Context(*std::move(module)), spv::Capability::GroupNonUniform);
 }
 
 Result<ir::Words> compile_for_any_version(const SourceFile& source, const SourceOptions& options) {

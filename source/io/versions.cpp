@@ -11,8 +11,7 @@ namespace {
 std::string upgrade_advice() {
   return fmt::format(
       "newer than the linked SPIRV-Tools {}; to build against a newer one, configure with "
-      "-DCMAKE_PREFIX_PATH=ITS_PREFIX "
-      "or check it out in external/",
+      "-DCMAKE_PREFIX_PATH=ITS_PREFIX or check it out in external/",
       spvSoftwareVersionString());
 }
 

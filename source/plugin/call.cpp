@@ -5,8 +5,6 @@
 #include <exception>
 #include <utility>
 
-#include "plugin/host.h"
-
 namespace spvshrink::plugin {
 namespace {
 

@@ -65,6 +65,9 @@ struct Call {
   std::vector<uint32_t> list = {};  // Backs the last spvshrink_list.
 };
 
+// What plugins call. Each function checks all its arguments, and none lets an exception out.
+const spvshrink_host& host_functions();
+
 // Runs a plugin's callback. The error is the first thing that it did wrong or reported.
 Status call_plugin(const Access& access, const std::function<void(const spvshrink_host*, spvshrink_call)>& callback);
 

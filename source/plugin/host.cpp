@@ -1,4 +1,3 @@
-#include "plugin/host.h"
 
 #include <algorithm>
 #include <stdexcept>

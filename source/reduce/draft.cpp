@@ -46,7 +46,12 @@ ir::Module Draft::build() {
              hold(label) != Hold::Released;
     });
   }
-  if (merges_duplicates_) module = transform::without_duplicates(ir::Context(std::move(module)));
+  if (merges_duplicates_) {
+    const ir::Context edited(std::move(module));
+    ir::Editor merger(edited);
+    transform::merge_duplicates(merger, [](ir::Index) { return true; });
+    module = merger.finish();
+  }
   module = transform::without_stray_declares(context(), std::move(module));
   for (const Step& step : steps_) module = step(ir::Context(std::move(module)));
   assert(has_distinct_serials(module));

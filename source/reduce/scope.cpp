@@ -51,7 +51,7 @@ void Scope::fix_interface(const ir::Context& input) {
   for (const ir::Index index : input.globals()) {
     const ir::Instruction& instruction = input[index];
     if (is_interface_variable(instruction) || transform::marks_workgroup_size(instruction) ||
-        instruction.is(ir::Op::OpExecutionMode) || instruction.is(ir::Op::OpExecutionModeId))
+        ir::is_mode(instruction.opcode))
       work.push_back(index);
   }
   while (!work.empty()) {

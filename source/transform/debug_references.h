@@ -1,20 +1,22 @@
 #pragma once
 
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
 #include "ir/editor.h"
 
 namespace spvshrink::transform {
 
 // Instruction numbers that the debug information sets share.
 enum class DebugOp : uint32_t {
-  InfoNone = 0,
-  Scope = 23,
-  NoScope = 24,
-  InlinedAt = 25,
-  Declare = 28,
-  Value = 29,
-  FunctionDefinition = 101,
-  Line = 103,
-  NoLine = 104,
+  InfoNone = NonSemanticShaderDebugInfo100DebugInfoNone,
+  Scope = NonSemanticShaderDebugInfo100DebugScope,
+  NoScope = NonSemanticShaderDebugInfo100DebugNoScope,
+  InlinedAt = NonSemanticShaderDebugInfo100DebugInlinedAt,
+  Declare = NonSemanticShaderDebugInfo100DebugDeclare,
+  Value = NonSemanticShaderDebugInfo100DebugValue,
+  FunctionDefinition = NonSemanticShaderDebugInfo100DebugFunctionDefinition,
+  Line = NonSemanticShaderDebugInfo100DebugLine,
+  NoLine = NonSemanticShaderDebugInfo100DebugNoLine,
 };
 
 bool is_debug_op(const ir::Context& context, const ir::Instruction& instruction, DebugOp which);

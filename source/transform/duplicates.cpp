@@ -59,10 +59,4 @@ void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& 
       });
 }
 
-ir::Module without_duplicates(const ir::Context& context) {
-  ir::Editor editor(context);
-  merge_duplicates(editor, [](ir::Index) { return true; });
-  return editor.finish();
-}
-
 }  // namespace spvshrink::transform

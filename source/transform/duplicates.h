@@ -13,7 +13,4 @@ std::vector<ir::Index> repeated_declarations(const ir::Context& context);
 // repeat are always merged, also where they only become duplicates on the way.
 void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& wanted);
 
-// The module with all duplicates merged.
-ir::Module without_duplicates(const ir::Context& context);
-
 }  // namespace spvshrink::transform

@@ -7,8 +7,9 @@ namespace {
 
 // SIZE_MAX for an instruction without indices. A pointer's own element number may be negative.
 size_t first_index_operand(ir::Op opcode) {
-  if (opcode == ir::Op::OpPtrAccessChain || opcode == ir::Op::OpInBoundsPtrAccessChain) return 2;
-  return ir::is_access_chain(opcode) ? 1 : SIZE_MAX;
+  if (opcode == ir::Op::OpPtrAccessChain || opcode == ir::Op::OpInBoundsPtrAccessChain)
+    return ir::AccessChain::base_at + 2;
+  return ir::is_access_chain(opcode) ? ir::AccessChain::base_at + 1 : SIZE_MAX;
 }
 
 std::vector<ir::Use> new_negative_indices(const ir::Context& before, const ir::Module& module) {

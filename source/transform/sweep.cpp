@@ -11,6 +11,14 @@ namespace {
 using ir::Index;
 using ir::Op;
 
+bool is_sweepable(const ir::Context& context, Index index) {
+  const ir::Instruction& instruction = context[index];
+  if (instruction.result == ir::Id::None || ir::is_debug_info(context, instruction)) return false;
+  if (context.globals().contains(index)) return !ir::is_ext_inst(instruction.opcode);
+  return instruction.is(Op::OpFunction) ||
+         (context.block_of(index).valid() && !ir::has_side_effects(context, instruction));
+}
+
 // Debug information names its lines, sizes and flags through strings and constants, which it does keep alive.
 bool serves_debug_info(const ir::Instruction& used) {
   return ir::is_constant(used.opcode) || ir::is_type(used) || used.is(Op::OpString) || used.is(Op::OpExtInstImport);
@@ -126,14 +134,6 @@ std::vector<bool> observable_instructions(const ir::Context& context) {
 }
 
 }  // namespace
-
-bool is_sweepable(const ir::Context& context, Index index) {
-  const ir::Instruction& instruction = context[index];
-  if (instruction.result == ir::Id::None || ir::is_debug_info(context, instruction)) return false;
-  if (context.globals().contains(index)) return !ir::is_ext_inst(instruction.opcode);
-  return instruction.is(Op::OpFunction) ||
-         (context.block_of(index).valid() && !ir::has_side_effects(context, instruction));
-}
 
 bool is_unused(const ir::Context& context, Index index) {
   const ir::Instruction& instruction = context[index];

@@ -20,10 +20,7 @@ void sweep(ir::Editor& editor, const std::function<Keep(ir::Index)>& keep);
 // The sweep that preserves meaning. The stage interface, exports, the WorkgroupSize constant and volatile loads stay.
 void sweep_preserving_meaning(ir::Editor& editor);
 
-// Whether the sweep may take the instruction (or, for an OpFunction, the function) once nothing needs it.
-bool is_sweepable(const ir::Context& context, ir::Index index);
-
-// Whether it is sweepable and nothing needs it now.
+// Whether the sweep may take the instruction (or, for an OpFunction, the function), and nothing needs it now.
 bool is_unused(const ir::Context& context, ir::Index index);
 
 }  // namespace spvshrink::transform

@@ -44,18 +44,18 @@ class AccessCollector {
     if (found_.function.valid() && found_.function != function) return "several functions use it";
     found_.function = function;
 
+    const bool is_marker = user.is(Op::OpLifetimeStart) || user.is(Op::OpLifetimeStop);
+    if (!ir::is_understood(context_, user) && !is_marker) return "one of its uses is not understood";
     if (user.is(Op::OpLoad) || user.is(Op::OpStore)) return note_access(pointer, use.user);
     found_.helpers.push_back(use.user);
     if (ir::is_access_chain(user.opcode) || user.is(Op::OpCopyObject)) return follow_chain(pointer, use.user);
-    return user.is(Op::OpLifetimeStart) || user.is(Op::OpLifetimeStop) ? "" : "its address is passed on";
+    return is_marker ? "" : "its address is passed on";
   }
 
   std::string_view note_access(const Pointer& pointer, ir::Index index) {
     const ir::Instruction& access = context_[index];
-    const bool is_load = access.is(Op::OpLoad);
-    const uint32_t mask = is_load ? ir::Load(access).access_mask() : ir::Store(access).access_mask();
-    if ((mask & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) != 0) return "it is volatile";
-    if ((is_load ? access.type : context_.type_of(ir::Store(access).value())) != pointer.pointee)
+    if (ir::has_volatile_operand(access)) return "it is volatile";
+    if ((access.is(Op::OpLoad) ? access.type : context_.type_of(ir::Store(access).value())) != pointer.pointee)
       return "it is accessed as another type";
     found_.accesses.push_back({index, pointer.path});
     return {};
@@ -97,6 +97,7 @@ VariableAccesses find_variable_accesses(const ir::Context& context, ir::Index va
       ir::pointee_type(context, declaration.type) == ir::Id::None)
     return {"it is not a Function or Private variable"};
   if (ir::find_decoration(context, declaration.result, spv::Decoration::Volatile) != nullptr) return {"it is volatile"};
+  if (!ir::is_understood(context, declaration)) return {"one of its decorations is not understood"};
   if (ir::find_decoration(context, declaration.result, spv::Decoration::LinkageAttributes) != nullptr)
     return {"other modules can see it"};
 

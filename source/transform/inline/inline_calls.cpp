@@ -98,6 +98,7 @@ std::string_view check_arguments(const ir::Context& context, const ir::Instructi
     if (is_passed_by_value(context, parameter.result)) return "a parameter is a copy of what the argument points to";
     if (ir::find_decoration(context, parameter.result, spv::Decoration::Volatile) != nullptr)
       return "a parameter is volatile";
+    if (!ir::is_understood(context, parameter)) return "a parameter has a decoration that is not understood";
   }
   return {};
 }

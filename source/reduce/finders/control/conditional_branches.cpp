@@ -81,12 +81,11 @@ Opportunities find_simple_conditionals(const ir::Context& context) {
     if (!branch.is(ir::Op::OpBranchConditional) || !has_one_target(branch)) continue;
     const bool is_selection = context.merge_instruction(block).is(ir::Op::OpSelectionMerge);
     if (is_selection && !transform::can_drop_selection(context, block)) continue;
-    found.push_back(
-        {key_of(branch), 1, [block, is_selection, target = ir::BranchConditional(branch).if_true()](Draft& draft) {
-           if (is_selection) draft.remove(draft.context().block(block).merge);
-           draft.replace(draft.context().block(block).terminator, ir::make_branch(target));
-           draft.repair_control_flow();
-         }});
+    found.push_back({key_of(branch), 1, [block, is_selection, target = branch.id(kSides[0])](Draft& draft) {
+                       if (is_selection) draft.remove(draft.context().block(block).merge);
+                       draft.replace(draft.context().block(block).terminator, ir::make_branch(target));
+                       draft.repair_control_flow();
+                     }});
   }
   return found;
 }

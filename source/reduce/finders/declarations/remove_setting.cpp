@@ -6,8 +6,8 @@ Opportunities find_settings(const ir::Context& context) {
   Opportunities found;
   for (const ir::Index index : context.globals()) {
     const ir::Instruction& setting = context[index];
-    if (!setting.is(ir::Op::OpCapability) && !setting.is(ir::Op::OpExtension) && !setting.is(ir::Op::OpExecutionMode) &&
-        !setting.is(ir::Op::OpExecutionModeId) && !setting.is(ir::Op::OpTypeForwardPointer))
+    if (!setting.is(ir::Op::OpCapability) && !setting.is(ir::Op::OpExtension) && !ir::is_mode(setting.opcode) &&
+        !setting.is(ir::Op::OpTypeForwardPointer))
       continue;
     // Nearly every module needs it, so it would spoil the batch.
     const bool is_shader =

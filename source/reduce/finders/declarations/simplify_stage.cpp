@@ -8,8 +8,7 @@ void change_stage(Draft& draft, ir::Index entry_point, spv::ExecutionModel model
   if (!draft.claim(entry_point)) return;
   draft.modify(entry_point).operands[ir::EntryPoint::model_at] = ir::literal(model);
   for (const ir::Use& use : context.uses(ir::EntryPoint(context[entry_point]).function()))
-    if (context[use.user].is(ir::Op::OpExecutionMode) || context[use.user].is(ir::Op::OpExecutionModeId))
-      draft.remove(use.user);
+    if (ir::is_mode(context[use.user].opcode)) draft.remove(use.user);
 }
 
 }  // namespace

@@ -18,10 +18,9 @@ void remove_entry_points(Draft& draft, std::span<const ir::Index> unwanted) {
   std::unordered_set<ir::Id> still_entered;
   for (const ir::Index index : context.entry_points())
     if (!draft.removed(index)) still_entered.insert(ir::EntryPoint(context[index]).function());
-  for (const ir::Index index : context.section(ir::Section::Settings)) {
-    const bool is_mode = context[index].is(ir::Op::OpExecutionMode) || context[index].is(ir::Op::OpExecutionModeId);
-    if (is_mode && !still_entered.contains(ir::ExecutionMode(context[index]).function())) draft.remove(index);
-  }
+  for (const ir::Index index : context.section(ir::Section::Settings))
+    if (ir::is_mode(context[index].opcode) && !still_entered.contains(ir::ExecutionMode(context[index]).function()))
+      draft.remove(index);
 }
 
 }  // namespace

@@ -13,6 +13,11 @@ struct LocalUses {
   std::vector<ir::Index> pointers;  // Those derived from the variable.
 };
 
+bool is_plain_access(Op opcode, uint32_t operand) {
+  if (operand != ir::MemoryAccess::pointer_at) return has(opcode, ir::Trait::ReadsSecond);
+  return (has(opcode, ir::Trait::Reads) || has(opcode, ir::Trait::Writes)) && !ir::is_atomic(opcode);
+}
+
 // Nothing unless one function alone uses the variable, and only to read and write it.
 std::optional<LocalUses> uses_in_one_function(const ir::Context& context, ir::Id variable) {
   LocalUses found;
@@ -25,10 +30,10 @@ std::optional<LocalUses> uses_in_one_function(const ir::Context& context, ir::Id
       if (!context.block_of(use.user).valid()) return std::nullopt;
       if (found.function.valid() && found.function != context.function_of(use.user)) return std::nullopt;
       found.function = context.function_of(use.user);
-      if (use.operand == 0 && ir::derives_pointer(user.opcode)) {
+      if (use.operand == ir::AccessChain::base_at && ir::derives_pointer(user.opcode)) {
         found.pointers.push_back(use.user);
         work.push_back(user.result);
-      } else if (!user.is(Op::OpLoad) && !user.is(Op::OpCopyMemory) && !(user.is(Op::OpStore) && use.operand == 0)) {
+      } else if (!is_plain_access(user.opcode, use.operand)) {
         return std::nullopt;
       }
     }
@@ -44,7 +49,7 @@ void undecorate_type(Draft& draft, ir::Id type) {
     work.pop_back();
     if (!(context[index].is(Op::OpTypeStruct) || context[index].is(Op::OpTypeArray)) || !draft.claim(index)) continue;
     for (const ir::Use& use : context.uses(context[index].result))
-      if (context[use.user].is(Op::OpDecorate) || context[use.user].is(Op::OpMemberDecorate)) draft.remove(use.user);
+      if (ir::is_decoration(context[use.user].opcode)) draft.remove(use.user);
     context[index].for_each_id([&](ir::Id part) { work.push_back(part); });
   }
 }

@@ -31,7 +31,7 @@ bool is_slice_unit(const ir::Context& context, Index index) {
            transform::is_unused(context, index);
   if (opcode == Op::OpLabel) return is_optional_block(context, block);
   if (ir::is_branch(opcode)) return context.get<analysis::Constructs>().is_header(block);
-  return !ir::is_merge(opcode) && opcode != Op::OpReturn && opcode != Op::OpReturnValue && opcode != Op::OpUnreachable;
+  return !ir::is_merge(opcode) && !(ir::is_terminator(opcode) && has(opcode, ir::Trait::Structure));
 }
 
 // What a slice chooses among. The rest of the module is there only as long as a chosen unit needs it.
