@@ -5,6 +5,7 @@
 #include <random>
 
 #include "ir/queries.h"
+#include "testing/named_module.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::transform {
@@ -65,6 +66,27 @@ TEST(PromoteVariables, SaysWhyItDeclines) {
   EXPECT_EQ(obstacle_for_variable(context, "in_both"), "several functions use it");
   EXPECT_EQ(obstacle_for_variable(context, "indexed"), "it is indexed by a value that is not constant");
   EXPECT_EQ(obstacle_for_variable(context, "param"), "its address is passed on");
+}
+
+TEST(PromoteVariables, DeclinesWhatIsVolatileOrNotUnderstood) {
+  const testing::NamedModule named = testing::named_module(R"(
+    OpDecorate %decorated RegisterINTEL
+    %entry = OpLabel
+    %plain = OpVariable %ptr Function
+    %decorated = OpVariable %ptr Function
+    %scoped = OpVariable %ptr Function
+    %volatile = OpVariable %ptr Function
+    OpStore %plain %int1 Aligned 4
+    OpStore %scoped %int1 NoAliasINTELMask %int0
+    OpStore %volatile %int1 Volatile
+    OpReturn
+  )");
+  const ir::Context context(named.module);
+  const auto obstacle = [&](const char* name) { return why_not_promoted(context, context.index_of(named.id(name))); };
+  EXPECT_EQ(obstacle("plain"), "");
+  EXPECT_EQ(obstacle("decorated"), "one of its decorations is not understood");
+  EXPECT_EQ(obstacle("scoped"), "one of its uses is not understood");
+  EXPECT_EQ(obstacle("volatile"), "it is volatile");
 }
 
 TEST(PromoteVariables, ReadsOfNothingGiveThePlaceholder) {
