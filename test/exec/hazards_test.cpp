@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <random>
 #include <set>
 
 #include "exec/definedness/guard.h"
@@ -260,6 +261,32 @@ TEST(Hazards, WhatTheTableDoesNotListIsAHazard) {
   EXPECT_EQ(hazards_after(ir::Op::OpExtInst, 1, ir::literal(999)), expected);
   EXPECT_EQ(hazards_after(ir::Op::OpDecorate, 1, ir::literal(60000)), expected);
   EXPECT_EQ(hazards_after(ir::Op::OpStore, 2, {1U << 30, ir::Operand::Kind::MemoryAccessMask}), expected);
+}
+
+TEST(Hazards, BrokenModulesFireNoAssert) {
+  const ir::Module original = image_shader(
+      "uint p[4]; for (uint i = 0u; i < 4u; ++i) p[i] = uint(sqrt(clamp(x, 0.0, 9.0))) << i; tile[id] = p[n % 4u]; "
+      "barrier();"
+      "switch (k) { case 1: atomicAdd(data[tile[0] & 3u], m); } imageStore(pixels, ivec2(id, 0), vec4(x).wzyx / 3.0);",
+      2);
+  std::mt19937 random(1);
+  size_t complete = 0;
+  constexpr size_t kMutants = 500;
+  for (size_t round = 0; round < kMutants; ++round) {
+    ir::Module module = original;
+    const auto any = [&]() -> ir::Instruction& { return module.instructions[random() % module.instructions.size()]; };
+    for (int edit = 0; edit < 3; ++edit) {
+      ir::Instruction& victim = any();
+      if (victim.operands.empty()) continue;
+      ir::Operand& operand = victim.operands[random() % victim.size()];
+      operand.word = operand.is_id() ? ir::raw(any().result) : random() % 70;
+      if (random() % 4 == 0) victim.type = any().type;
+    }
+    const ir::Context context(module);
+    complete += find_hazards(context, context.entry_points().front(), kWithImages).complete ? 1 : 0;
+  }
+  EXPECT_GT(complete, kMutants / 10);
+  EXPECT_LT(complete, kMutants);
 }
 
 TEST(Hazards, EndsOnEveryCorpusShader) {
