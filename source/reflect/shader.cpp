@@ -86,7 +86,8 @@ std::unordered_set<ir::Id> compared_ids(const Shader& shader) {
     const auto position = std::find(callee.parameters.begin(), callee.parameters.end(), module.index_of(id));
     for (const ir::Use& use : module.uses(callee.id))
       if (module[use.user].is(Op::OpFunctionCall))
-        pending.push_back(module[use.user].id(1 + static_cast<size_t>(position - callee.parameters.begin())));
+        pending.push_back(
+            ir::Call(module[use.user]).argument(static_cast<size_t>(position - callee.parameters.begin())));
   }
   return found;
 }

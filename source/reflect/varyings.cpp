@@ -7,7 +7,7 @@
 namespace spvshrink::reflect {
 namespace {
 
-using spv::Decoration;
+using ir::decoration_value, spv::Decoration;
 
 // Far above any device's limit on locations, and a bound on the work here.
 constexpr size_t kMostVaryingParts = 4096;
@@ -30,14 +30,6 @@ class InterfaceReader {
   }
 
  private:
-  std::optional<uint32_t> decoration(ir::Id id, Decoration kind) const {
-    return ir::decoration_value(module_, id, kind);
-  }
-
-  std::optional<uint32_t> member_decoration(ir::Id type, uint32_t member, Decoration kind) const {
-    return ir::decoration_value(module_, type, member, kind);
-  }
-
   uint32_t array_length(ir::Id type) const {
     if (!module_.definition(type).is(ir::Op::OpTypeArray)) return 0;
     return static_cast<uint32_t>(std::min<uint64_t>(shader_.constants.element_count(type).value_or(1), UINT32_MAX));
@@ -46,30 +38,33 @@ class InterfaceReader {
   bool is_patch(ir::Id variable) const {
     const ir::Id type = shader_.pointee(variable);
     const ir::Id block = array_length(type) > 0 ? ir::element_type(module_, type, 0) : type;
-    return decoration(variable, Decoration::Patch) || member_decoration(block, 0, Decoration::Patch);
+    return decoration_value(module_, variable, Decoration::Patch) ||
+           decoration_value(module_, block, 0, Decoration::Patch);
   }
 
   bool has_value_per_vertex(ir::Id variable) const {
-    if (shader_.stage == Model::Fragment) return decoration(variable, Decoration::PerVertexKHR).has_value();
+    if (shader_.stage == Model::Fragment)
+      return decoration_value(module_, variable, Decoration::PerVertexKHR).has_value();
     if (shader_.stage == Model::Vertex || is_patch(variable)) return false;
     return side_ == spv::StorageClass::Input || shader_.stage == Model::TessellationControl;
   }
 
   void add(ir::Id variable) {
     ir::Id type = shader_.pointee(variable);
-    const auto built_in = decoration(variable, Decoration::BuiltIn);
+    const auto built_in = decoration_value(module_, variable, Decoration::BuiltIn);
     if (has_value_per_vertex(variable) && array_length(type) > 0) {
       if (!built_in) interface_.vertices = std::max(interface_.vertices, array_length(type));
       type = ir::element_type(module_, type, 0);
     }
     if (built_in) {
       interface_.built_ins[static_cast<spv::BuiltIn>(*built_in)] = array_length(type);
-    } else if (member_decoration(type, 0, Decoration::BuiltIn)) {
+    } else if (decoration_value(module_, type, 0, Decoration::BuiltIn)) {
       const ir::Instruction& block = module_.definition(type);
       for (uint32_t member = 0; member < block.size(); ++member)
-        if (const auto kind = member_decoration(type, member, Decoration::BuiltIn))
+        if (const auto kind = decoration_value(module_, type, member, Decoration::BuiltIn))
           interface_.built_ins[static_cast<spv::BuiltIn>(*kind)] = array_length(block.id(member));
-    } else if (decoration(variable, Decoration::Stream).value_or(0) == 0) {  // Other streams are not rasterized.
+    } else if (decoration_value(module_, variable, Decoration::Stream).value_or(0) ==
+               0) {  // Other streams are not rasterized.
       interface_.varyings.push_back({variable, type, is_patch(variable)});
       list_leaves(interface_.varyings.back());
     }
@@ -82,8 +77,9 @@ class InterfaceReader {
     };
     uint32_t next = 0;
     std::vector<Part> pending = {
-        {{.component = decoration(varying.variable, Decoration::Component).value_or(0), .type = varying.type},
-         decoration(varying.variable, Decoration::Location)}};
+        {{.component = decoration_value(module_, varying.variable, Decoration::Component).value_or(0),
+          .type = varying.type},
+         decoration_value(module_, varying.variable, Decoration::Location)}};
     while (!pending.empty()) {
       Leaf leaf = std::move(pending.back().leaf);
       next = std::min(pending.back().location.value_or(next), uint32_t{kMostVaryingParts});
@@ -94,9 +90,10 @@ class InterfaceReader {
       parts_ += std::min<uint64_t>(parts, kMostVaryingParts) + 1;
       if (parts_ > kMostVaryingParts) unsupported("the stage has more inputs or outputs than any device allows");
       for (auto index = static_cast<uint32_t>(parts); index-- > 0;) {
-        Part part{leaf, member_decoration(leaf.type, index, Decoration::Location)};
+        Part part{leaf, decoration_value(module_, leaf.type, index, Decoration::Location)};
         part.leaf.type = ir::element_type(module_, leaf.type, index);
-        part.leaf.component = member_decoration(leaf.type, index, Decoration::Component).value_or(leaf.component);
+        part.leaf.component =
+            decoration_value(module_, leaf.type, index, Decoration::Component).value_or(leaf.component);
         part.leaf.path.push_back(index);
         pending.push_back(std::move(part));
       }

@@ -2,6 +2,7 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -39,72 +40,79 @@ def enabler(enable: Element) -> str:
     return spelled(wanted.get("feature") or wanted.get("version") or wanted["extension"])
 
 
-def main(headers: Path, registry: Path, output: Path) -> None:
-    root = ElementTree.parse(registry).getroot()
-    extensions = {each.attrib["name"]: each for each in root.iterfind("extensions/extension[@type='device']")
-                  if "vulkan" in each.attrib["supported"].split(",") and "platform" not in each.attrib}
-    structures = {each.attrib["name"]: each for each in root.iterfind("types/type[@category='struct']")}
+def any_of(names: list[str]) -> str:
+    return json.dumps(" or ".join(dict.fromkeys(filter(None, names))))
 
-    def with_dependencies(name: str) -> set[str]:
-        named = re.findall(r"\w+", extensions[name].get("depends", extensions[name].get("requires", "")))
-        return {name}.union(*(with_dependencies(other) for other in named if other in extensions))
 
-    def core_version(name: str) -> str:
-        version = spelled(extensions[name].get("promotedto", "")) if name in extensions and name != NEVER_CORE else ""
-        return version if version.startswith("Vulkan") else ""
+class Registry:
+    def __init__(self, root: Element) -> None:
+        self.extensions = {each.attrib["name"]: each for each in root.iterfind("extensions/extension[@type='device']")
+                           if "vulkan" in each.attrib["supported"].split(",") and "platform" not in each.attrib}
+        self.structures = {each.attrib["name"]: each for each in root.iterfind("types/type[@category='struct']")}
+        self.wanted: set[str] = set()  # The Vulkan extensions to enable.
+        self.enablers: dict[str, list[str]] = {}  # Of each capability and SPIR-V extension.
+        usable = {name for name in self.extensions if not self.with_dependencies(name) & LEFT_OUT}
+        for entry in [*root.iter("spirvcapability"), *root.iter("spirvextension")]:
+            for enable in entry:
+                name = enabler(enable)
+                sources = re.findall(r"\w+", enable.get("extension") or enable.get("requires") or "VK_VERSION_1_0")
+                self.wanted.update(*map(self.with_dependencies, usable.intersection(sources)))
+                if name not in LEFT_OUT and any(source in usable or "VERSION" in source for source in sources):
+                    self.enablers.setdefault(entry.attrib["name"], []).extend([self.core_version(name), name])
+        self.enablers |= CORRECTIONS
 
-    def is_usable(name: str) -> bool:
-        return name in extensions and not with_dependencies(name) & LEFT_OUT
+    def with_dependencies(self, name: str) -> set[str]:
+        extension = self.extensions[name].attrib
+        named = re.findall(r"\w+", extension.get("depends") or extension.get("requires") or "")
+        return {name}.union(*(self.with_dependencies(other) for other in named if other in self.extensions))
 
-    enablers: dict[str, list[str]] = {}
-    wanted: set[str] = set()
-    for entry in [*root.iter("spirvcapability"), *root.iter("spirvextension")]:
-        for enable in entry:
-            name = enabler(enable)
-            sources = re.findall(r"\w+", enable.get("extension") or enable.get("requires", "VK_VERSION_1_0"))
-            wanted.update(*(with_dependencies(source) for source in sources if is_usable(source)))
-            if name not in LEFT_OUT and any(is_usable(source) or "VERSION" in source for source in sources):
-                enablers.setdefault(entry.attrib["name"], []).extend([core_version(name), name])
-    enablers |= CORRECTIONS
+    def core_version(self, name: str) -> str:
+        version = spelled(self.extensions[name].get("promotedto", "")) if name in self.extensions else ""
+        return version if version.startswith("Vulkan") and name != NEVER_CORE else ""
 
-    providers = {name: [version] for name, version in CORE_STRUCTURES.items()}
-    for name in sorted(wanted):
-        for required in extensions[name].iterfind("require/type"):
-            structure = structures.get(required.attrib["name"], required)
-            structure = structures.get(structure.get("alias", ""), structure)
-            if "VkPhysicalDeviceFeatures2" in structure.get("structextends", ""):
-                providers.setdefault(structure.attrib["name"], []).append(name)
+    def capability_rows(self, grammar: Path) -> Iterator[str]:
+        spellings: dict[int, list[str]] = {}
+        for kind in json.loads(grammar.read_text())["operand_kinds"]:
+            for each in kind["enumerants"] if kind["kind"] == "Capability" else []:
+                spellings.setdefault(each["value"], []).extend([each["enumerant"], *each.get("aliases", [])])
+        for value, names in spellings.items():
+            yield f'{value}, "{names[0]}", {any_of([one for name in names for one in self.enablers.get(name, [])])}'
 
-    def any_of(names: list[str]) -> str:
-        return json.dumps(" or ".join(dict.fromkeys(filter(None, names))))
+    def feature_rows(self) -> Iterator[str]:
+        """Those of one structure stand together, and the structure that heads the chain is first."""
+        providers = {name: [version] for name, version in CORE_STRUCTURES.items()}
+        for name in sorted(self.wanted):
+            for required in self.extensions[name].iterfind("require/type"):
+                structure = self.structures.get(required.attrib["name"], required)
+                structure = self.structures.get(structure.get("alias", ""), structure)
+                if "VkPhysicalDeviceFeatures2" in structure.get("structextends", ""):
+                    providers.setdefault(structure.attrib["name"], []).append(name)
+        enabled = ALSO_ENABLED.union(*self.enablers.values())
+        for name, sources in providers.items():
+            members = self.structures[name].findall("member")
+            type_name = members[0].get("values", "VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2")
+            flags = [member.findtext("name", "") for member in members if member.findtext("type") == "VkBool32"]
+            yield from (f'{type_name}, {any_of(sources)}, {index}, "{flag}"' for index, flag in enumerate(flags)
+                        if flag in enabled or flag.startswith("shader"))
 
-    tables: dict[str, list[str]] = {}
-    for kind in json.loads((headers / "spirv.core.grammar.json").read_text())["operand_kinds"]:
-        capabilities: dict[int, list[str]] = {}
-        for each in kind["enumerants"] if kind["kind"] == "Capability" else []:
-            capabilities.setdefault(each["value"], []).extend([each["enumerant"], *each.get("aliases", [])])
-        for value, names in capabilities.items():
-            tables.setdefault("CapabilityRow kCapabilities", []).append(
-                f'{value}, "{names[0]}", {any_of([one for name in names for one in enablers.get(name, [])])}')
-    tables["Relation kSpirvExtensions"] = [f'"{name}", {any_of(names)}' for name, names in enablers.items()
-                                           if name.startswith("SPV_")]
-    tables["Relation kCoreVersions"] = [f'"{name}", "{core_version(name)}"' for name in sorted(wanted)]
-    enabled = ALSO_ENABLED.union(*enablers.values())
-    features = tables.setdefault("FeatureRow kFeatures", [])
-    for name, sources in providers.items():
-        members = structures[name].findall("member")
-        type_name = members[0].get("values", "VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2")
-        flags = [member.findtext("name", "") for member in members if member.findtext("type") == "VkBool32"]
-        features += [f'{type_name}, {any_of(sources)}, {index}, "{flag}"' for index, flag in enumerate(flags)
-                     if flag in enabled or flag.startswith("shader")]
-    properties = [each.attrib for each in root.iterfind(".//enable[@property]")]
-    tables["SubgroupRow kSubgroupOperations"] = [f'{each["value"]}, "{each["value"]}"' for each in properties
-                                                 if each["member"] == "subgroupSupportedOperations"]
+
+def main(headers: Path, vk_xml: Path, output: Path) -> None:
+    root = ElementTree.parse(vk_xml).getroot()
+    registry = Registry(root)
     core = "VkPhysicalDeviceVulkan12Properties"
-    tables["PropertyRow kProperties"] = [f'&{core}::{each["member"]}, "{each["member"]}"' for each in properties
-                                         if each["property"] == core]
-    tables["FormatRow kFormats"] = [f'spv::ImageFormat::{image.attrib["name"]}, {each.attrib["name"]}'
-                                    for each in root.iter("format") for image in each.iter("spirvimageformat")]
+    tables = {
+        "CapabilityRow kCapabilities": registry.capability_rows(headers / "spirv.core.grammar.json"),
+        "Relation kSpirvExtensions": (f'"{name}", {any_of(names)}' for name, names in registry.enablers.items()
+                                      if name.startswith("SPV_")),
+        "Relation kCoreVersions": (f'"{name}", "{registry.core_version(name)}"' for name in sorted(registry.wanted)),
+        "FeatureRow kFeatures": registry.feature_rows(),
+        "SubgroupRow kSubgroupOperations": (f'{bit}, "{bit}"' for bit in map(
+            enabler, root.iterfind(".//enable[@member='subgroupSupportedOperations']"))),
+        "PropertyRow kProperties": (f'&{core}::{name}, "{name}"'
+                                    for name in map(enabler, root.iterfind(f".//enable[@property='{core}']"))),
+        "FormatRow kFormats": (f'spv::ImageFormat::{image.attrib["name"]}, {each.attrib["name"]}'
+                               for each in root.iter("format") for image in each.iter("spirvimageformat")),
+    }
     output.write_text("".join(f"constexpr {head}[] = {{\n" + "".join(f"    {{{row}}},\n" for row in rows) + "};\n"
                               for head, rows in tables.items()))
 
