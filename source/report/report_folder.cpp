@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <memory>
 
 #include "oracle/command/output_text.h"
@@ -73,6 +74,18 @@ Status write_bucket_file(const ReportFolder& report, const std::string& signatur
   if (stat(path.c_str(), &facts) != 0 || chmod(path.c_str(), facts.st_mode | (facts.st_mode & 0444) >> 2) != 0)
     return os_error(path, errno);
   return {};
+}
+
+Status stream_file_atomically(const std::string& path, const std::function<void(std::ostream&)>& write) {
+  // One name will do, since the report's folder is locked.
+  const std::string draft = path + ".new";
+  std::ofstream file(draft, std::ios::binary);
+  if (file) write(file);
+  file.close();
+  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return {};
+  const int code = errno;
+  std::remove(draft.c_str());
+  return os_error(path + ": cannot write", code);
 }
 
 }  // namespace spvshrink::report

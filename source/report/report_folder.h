@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <ostream>
 
 #include "report/findings.h"
 #include "support/descriptor.h"
@@ -49,5 +50,8 @@ class ReportFolder {
 // Writes one of a bucket's files atomically, making the script executable.
 Status write_bucket_file(const ReportFolder& report, const std::string& signature, std::string_view name,
                          std::string_view bytes);
+
+// Replaces a file of an open report atomically by what `write` produces, which never has to be in memory as a whole.
+Status stream_file_atomically(const std::string& path, const std::function<void(std::ostream&)>& write);
 
 }  // namespace spvshrink::report

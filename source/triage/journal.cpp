@@ -11,7 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "oracle/command/output_text.h"
-#include "triage/streamed_file.h"
+#include "report/report_folder.h"
 
 namespace spvshrink::triage {
 namespace {

@@ -7,7 +7,6 @@
 #include "report/report_json.h"
 #include "support/files.h"
 #include "triage/journal.h"
-#include "triage/streamed_file.h"
 
 namespace spvshrink::triage {
 namespace {

@@ -1,8 +1,8 @@
 #include "frame/print.h"
 
-#include <algorithm>
 #include <cstdio>
 
+#include "oracle/command/output_text.h"
 #include "support/files.h"
 
 namespace spvshrink::cli {
@@ -22,11 +22,7 @@ void print_command_output(std::string_view output) {
   constexpr size_t kShownAtEachEnd = 2000;
   std::string text(output);
   if (text.size() > 2 * kShownAtEachEnd) text.replace(kShownAtEachEnd, text.size() - 2 * kShownAtEachEnd, "\n...\n");
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find('\n', start), text.size());
-    print_note("  | " + text.substr(start, end - start));
-    start = end + 1;
-  }
+  for (const std::string_view line : oracle::split_lines(text)) print_note("  | " + std::string(line));
 }
 
 }  // namespace spvshrink::cli
