@@ -4,7 +4,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 
 namespace spvshrink::exec {
 

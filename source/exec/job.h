@@ -9,7 +9,7 @@
 
 #include "exec/image_shape.h"
 
-// What goes into a run and what comes out.
+// What goes into a run.
 namespace spvshrink::exec {
 
 using Bytes = std::vector<uint8_t>;
@@ -35,6 +35,7 @@ struct Inputs {
   std::map<uint32_t, std::string> spec;       // By SpecId, as text that is read as the constant's type.
   std::chrono::duration<double> timeout{30};  // For the device to execute the shader.
   bool validate = true;                       // Drivers may do anything with an invalid module.
+  uint32_t subgroup_size = 8;                 // For the reference. A device has its own.
 };
 
 struct Stage {
@@ -48,33 +49,6 @@ struct Job {
   std::vector<Stage> stages;
   Inputs inputs;
   bool compile_only = false;
-};
-
-// A buffer, or an image's texels.
-struct Memory {
-  Slot slot;
-  std::string name;
-  bool writable = false;
-  std::vector<Scalar> scalars;  // By offset, without overlaps. Padding has none.
-  Bytes before;
-  Bytes after;
-  std::optional<ImageShape> image;
-};
-
-enum class Verdict : uint8_t {
-  Done,
-  Failed,       // A bad module or input, or an error from the driver.
-  Unsupported,  // The module needs what this device, or Vulkan, lacks.
-  Lost,         // The device was lost or timed out, and is of no further use.
-};
-
-struct Outcome {
-  Verdict verdict = Verdict::Done;
-  std::string reason;            // Unless it is done.
-  std::vector<Memory> memories;  // By slot.
-  Bytes push;
-
-  bool done() const { return verdict == Verdict::Done; }
 };
 
 }  // namespace spvshrink::exec

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 
 namespace spvshrink::exec {
 

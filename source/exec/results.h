@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 
 // Reading and comparing what a run left in its buffers and images.
 namespace spvshrink::exec {

@@ -69,7 +69,9 @@ class Wire {
   void item(Memory& memory) {
     pass(memory.slot, memory.name, memory.writable, memory.scalars, memory.before, memory.after, memory.image);
   }
-  void item(Outcome& outcome) { pass(outcome.verdict, outcome.reason, outcome.memories, outcome.push); }
+  void item(Outcome& outcome) {
+    pass(outcome.verdict, outcome.reason, outcome.memories, outcome.push, outcome.subgroup_size);
+  }
   void item(Stage& stage) { pass(stage.words, stage.entry); }
   void item(Inputs& in) { pass(in.seed, in.groups, in.buffers, in.push, in.spec, in.timeout, in.validate); }
   void item(Job& job) { pass(job.stages, job.inputs, job.compile_only); }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 
 // The messages between a RemoteExecutor and its worker. Both are the same program, so the format has no version.
 namespace spvshrink::exec {

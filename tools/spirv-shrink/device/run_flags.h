@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 #include "frame/flags.h"
 #include "ir/context.h"
 
