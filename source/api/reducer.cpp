@@ -53,8 +53,12 @@ Result<Reduction::Ending> check_and_reduce(ir::WordSpan words, GuardedTest& test
   Result<ir::Module> module = ir::parse(words);
   if (!module) return Error{"the input does not parse: " + module.error().message};
   ir::Words input = ir::serialize(*module);
-  if (const Status valid = options.validation ? ir::validate(input, *options.validation) : Status(); !valid)
-    return Error{"the input is invalid (set_validate(false) takes it anyway): " + valid.error().message};
+  if (options.validation) {
+    const Result<ir::Admission> admitted = ir::admit_input(input, *options.validation);
+    if (!admitted)
+      return Error{"the input is invalid (set_validate(false) takes it anyway): " + admitted.error().message};
+    options.validation = admitted->rules;
+  }
 
   // The user's test is promised the input and candidates, and nothing else.
   workflow::Task task{{*std::move(module), std::move(input)}, std::move(options), workflow::Scrutiny::None};

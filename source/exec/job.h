@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exec/image_shape.h"
+#include "ir/validator.h"
 
 // What goes into a run.
 namespace spvshrink::exec {
@@ -32,10 +33,11 @@ struct Inputs {
   // serve the other elements of an array that have none of their own.
   std::map<Slot, Bytes> buffers;
   std::optional<Bytes> push;
-  std::map<uint32_t, std::string> spec;       // By SpecId, as text that is read as the constant's type.
-  std::chrono::duration<double> timeout{30};  // For the device to execute the shader.
-  bool validate = true;                       // Drivers may do anything with an invalid module.
-  uint32_t subgroup_size = 8;                 // For the reference. A device has its own.
+  std::map<uint32_t, std::string> spec;        // By SpecId, as text that is read as the constant's type.
+  std::chrono::duration<double> timeout{30};   // For the device to execute the shader.
+  bool validate = true;                        // Drivers may do anything with an invalid module.
+  ir::ValidatorWorkers* validators = nullptr;  // Optional. A remote executor is a worker itself, and needs none.
+  uint32_t subgroup_size = 8;                  // For the reference. A device has its own.
 };
 
 struct Stage {

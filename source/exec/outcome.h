@@ -55,6 +55,7 @@ struct Outcome {
   std::string reason;            // Unless it is done.
   std::vector<Memory> memories;  // By slot.
   Bytes push;
+  bool timed_out = false;  // Why it was lost, where the caller kept the time.
   FaultPlace fault;
   // Why the reference could decide nothing at all, if so. Every writable memory is then undecided as a whole.
   std::string indecision;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "exec/executor.h"
-#include "support/process.h"
+#include "support/worker.h"
 
 namespace spvshrink::exec {
 
@@ -10,8 +10,7 @@ namespace spvshrink::exec {
 class RemoteExecutor final : public Executor {
  public:
   // `worker` must call `serve` with its standard output.
-  explicit RemoteExecutor(Command worker);
-  ~RemoteExecutor() override;
+  explicit RemoteExecutor(Command worker) : command_(std::move(worker)) {}
 
   // Starts a new worker, as `run` does when there is none. Leaves none if it is cancelled.
   Status start(const std::stop_token& cancel);
@@ -23,8 +22,6 @@ class RemoteExecutor final : public Executor {
   bool is_hardware() const override { return is_hardware_; }
 
  private:
-  class Worker;
-
   Command command_;
   std::unique_ptr<Worker> worker_;
   size_t runs_ = 0;  // By this worker.

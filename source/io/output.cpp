@@ -1,19 +1,47 @@
 #include "io/output.h"
 
+#include "io/assembly.h"
+#include "io/hex_words.h"
+#include "io/shader_source.h"
+#include "io/text_encoding.h"
 #include "ir/text.h"
 #include "support/files.h"
 
 namespace spvshrink::io {
 
+namespace {
+
+// Text under a source's name counts even where it would not compile: it may be an included file.
+bool holds_source(const std::string& path) {
+  const Result<std::string> bytes = is_replaceable(path) ? read_file(path, kMaxInputBytes) : Error();
+  const Result<std::string> text = bytes ? decode_text(*bytes) : bytes;
+  if (!text || text->empty() || looks_like_assembly(without_colors(*text)) || looks_like_hex_words(*text)) return false;
+  // Our own JSON may quote source lines.
+  return (!text->starts_with('{') && detect_language(*text, path)) || is_named_like_source(path);
+}
+
+}  // namespace
+
+bool is_assembly_path(const std::string& path) { return has_extension(path, ".spvasm"); }
+
 Status write_module(const std::string& path, ir::WordSpan words) {
   if (path == "-") return write_standard_output(bytes_of(words));
-  if (!path.ends_with(".spvasm")) return write_file_atomically(path, bytes_of(words));
+  if (!is_assembly_path(path)) return write_file_atomically(path, bytes_of(words));
   const Result<std::string> text = ir::disassemble(words);
   if (!text) return Error{path + ": cannot disassemble the result: " + text.error().message};
   return write_file_atomically(path, *text);
 }
 
-Status check_output(const std::string& path) { return path == "-" ? Status() : check_writable(path); }
+Status check_output(const std::string& path) {
+  if (holds_source(path))
+    return Error{path + ": holds GLSL or HLSL source, which is never replaced; name another file"};
+  return path == "-" ? Status() : check_writable(path);
+}
+
+std::optional<std::string> misleading_name(const std::string& path) {
+  if (!is_named_like_source(path)) return std::nullopt;
+  return path + " is named like source text, but will hold a SPIR-V binary (use .spv, or .spvasm for assembly)";
+}
 
 bool is_replaceable(const std::string& path) { return path != "-" && !is_stream(path); }
 

@@ -6,13 +6,19 @@
 
 namespace spvshrink::io {
 
-// Writes a binary, or assembly if `path` ends in ".spvasm", atomically. The path "-" is stdout.
+// Whether `path` ends in ".spvasm".
+bool is_assembly_path(const std::string& path);
+
+// Writes a binary, or assembly if the path says so, atomically. The path "-" is stdout.
 Status write_module(const std::string& path, ir::WordSpan words);
 
-// Whether `write_module` could work. Changes nothing.
+// Whether a result can and may be written there, which it may not over GLSL or HLSL. Changes nothing.
 Status check_output(const std::string& path);
 
-// False for stdout, a pipe or a device, where a second write would add to the first.
+// A warning, if a module is to be written under a name such as "a.frag".
+std::optional<std::string> misleading_name(const std::string& path);
+
+// False for stdout and other streams, where a second write would add to the first.
 bool is_replaceable(const std::string& path);
 
 }  // namespace spvshrink::io

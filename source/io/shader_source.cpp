@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <future>
 
 #include "io/includer.h"
 #include "io/versions.h"
 #include "ir/queries.h"
+#include "support/files.h"
 
 namespace spvshrink::io {
 namespace {
@@ -197,14 +199,17 @@ Result<ir::Words> compile_on_large_stack(const SourceFile& source, const SourceO
 
 std::optional<Language> detect_language(std::string_view text, const std::string& path) {
   const auto has = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
-  const std::string name = lowercase(path);
   if (has_version_directive(text)) return Language::Glsl;
-  if (name.ends_with(".hlsl") || name.ends_with(".fx")) return Language::Hlsl;
-  if (name.ends_with(".glsl")) return Language::Glsl;
+  if (has_extension(path, ".hlsl") || has_extension(path, ".fx")) return Language::Hlsl;
+  if (has_extension(path, ".glsl")) return Language::Glsl;
   if (!has("{") && !has("#include")) return std::nullopt;
   if (has("SV_") || has("numthreads") || has("cbuffer") || has("float4")) return Language::Hlsl;
   if (has("void main") || stage_in_extensions(path)) return Language::Glsl;
   return std::nullopt;
+}
+
+bool is_named_like_source(const std::string& path) {
+  return detect_language("", path) || stage_in_extensions(std::filesystem::path(path).extension());
 }
 
 Result<ir::Words> compile_source(const std::string& text, Language language, const std::string& path,

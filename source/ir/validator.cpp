@@ -1,10 +1,12 @@
 #include "ir/validator.h"
 
 #include <algorithm>
-#include <optional>
-#include <set>
 
+#include "ir/editor.h"
+#include "ir/meaning.h"
 #include "ir/spirv_tools_handles.h"
+#include "ir/validator_workers.h"
+#include "support/stopwatch.h"
 
 namespace spvshrink::ir {
 namespace {
@@ -15,28 +17,32 @@ std::optional<spv_target_env> environment_named(const std::string& name) {
   return std::nullopt;
 }
 
-// SPIRV-Tools 2023.1 crashes on this instead of refusing it.
-bool queries_lod_in_compute_without_modes(WordSpan words) {
-  std::set<uint32_t> modeless;
-  for (size_t at = kHeaderWords; at + 2 < words.size(); at += std::max(1U, words[at] >> 16)) {
-    const auto opcode = static_cast<Op>(words[at] & 0xFFFF);
-    if (opcode == Op::OpEntryPoint && words[at + 1] == static_cast<uint32_t>(spv::ExecutionModel::GLCompute))
-      modeless.insert(words[at + 2]);
-    if (opcode == Op::OpExecutionMode || opcode == Op::OpExecutionModeId) modeless.erase(words[at + 1]);
-    if (opcode == Op::OpImageQueryLod) return !modeless.empty();
+Result<Words> without_debug_instructions(WordSpan words) {
+  Result<Module> module = parse(words);
+  if (!module) return module.error();
+  const Context context(*std::move(module));
+  Editor editor(context);
+  for (const Index index : context.instructions()) {
+    if (extended_set(context, context[index]) != ExtendedSet::DebugInfo) continue;
+    Id missing = Id::None;
+    context[index].for_each_id([&](Id id) { missing = context.index_of(id).valid() ? missing : id; });
+    if (missing != Id::None) return Error{"a debug instruction names the undefined id " + std::to_string(raw(missing))};
+    editor.remove(index);
   }
-  return false;
+  return serialize(editor.finish());
 }
 
 }  // namespace
 
 bool is_target_env(const std::string& name) { return environment_named(name).has_value(); }
 
-Status validate(WordSpan words, const ValidatorOptions& options) {
+Validation validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop) {
+  if (options.workers != nullptr) return options.workers->validate(words, options, stop);
   const std::optional<spv_target_env> environment = environment_named(options.target_env);
   if (!environment) return Error{"unknown target environment '" + options.target_env + "'"};
-  if (queries_lod_in_compute_without_modes(words))
-    return Error{"OpImageQueryLod needs a derivative group execution mode in a compute shader"};
+  const Result<Words> stripped = options.skip_debug_info ? without_debug_instructions(words) : Words();
+  if (!stripped) return stripped.error();
+  if (options.skip_debug_info) words = *stripped;
 
   const std::unique_ptr<spv_validator_options_t, decltype(&spvValidatorOptionsDestroy)> rules(
       spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
@@ -55,6 +61,26 @@ Status validate(WordSpan words, const ValidatorOptions& options) {
       SPV_SUCCESS)
     return Error{diagnostic.message()};
   return {};
+}
+
+ValidatorOptions Admission::rules_for_candidates() const {
+  ValidatorOptions hurried = rules;
+  hurried.seconds = std::max(2.0, 20 * seconds);
+  return hurried;
+}
+
+Result<Admission> admit_input(WordSpan words, const ValidatorOptions& options) {
+  const Stopwatch stopwatch;
+  Admission admission{options};
+  Validation valid = validate(words, options);
+  if (!valid && valid.decided) {
+    admission.rules.skip_debug_info = true;
+    admission.excused = valid.error().message;
+    valid = validate(words, admission.rules);
+  }
+  if (!valid) return Error{(valid.decided ? "invalid module: " : "") + valid.error().message};
+  admission.seconds = stopwatch.seconds();
+  return admission;
 }
 
 }  // namespace spvshrink::ir

@@ -1,20 +1,47 @@
 #pragma once
 
+#include <optional>
+#include <stop_token>
 #include <string>
 
 #include "ir/module.h"
 
 namespace spvshrink::ir {
 
-// The rules that a module is held to. The switches are those of spirv-val.
+class ValidatorWorkers;
+
+// The rules that a module is held to, and how the validator is run.
 struct ValidatorOptions {
   std::string target_env;  // As spirv-val names it, such as "vulkan1.1". Empty is universal.
+  // The switches of spirv-val.
   bool before_hlsl_legalization = false;
   bool relax_block_layout = false;
   bool relax_logical_pointer = false;
   bool relax_struct_store = false;
   bool scalar_block_layout = false;
   bool skip_block_layout = false;
+  // Of debug instructions, check only that the ids which they name are defined.
+  bool skip_debug_info = false;
+
+  // Without workers the validator runs on the caller's thread, where it cannot be stopped and a crash is ours.
+  ValidatorWorkers* workers = nullptr;
+  // CPU time after which a worker counts as hung. By default it follows from the module's size.
+  std::optional<double> seconds;
+};
+
+// Success if the module is valid.
+struct Validation : Status {
+  using Status::Status;
+  explicit Validation(Status status) : Status(std::move(status)) {}
+  Validation() = default;
+
+  static Validation undecided(std::string why) {
+    Validation outcome(Error{std::move(why)});
+    outcome.decided = false;
+    return outcome;
+  }
+
+  bool decided = true;  // False if the validator crashed, hung or was stopped.
 };
 
 struct ValidatorSwitch {
@@ -36,6 +63,19 @@ inline constexpr ValidatorSwitch kValidatorSwitches[] = {
 bool is_target_env(const std::string& name);
 
 // Runs SPIRV-Tools' validator. Any number of threads may call it.
-Status validate(WordSpan words, const ValidatorOptions& options = {});
+Validation validate(WordSpan words, const ValidatorOptions& options = {}, const std::stop_token& stop = {});
+
+// An input that may be worked on.
+struct Admission {
+  ValidatorOptions rules;              // Those that it passed, for the modules that are made from it.
+  std::optional<std::string> excused;  // A fault in its debug instructions, which `rules` then skip.
+  double seconds = 0;
+
+  // The same rules for many candidates that are no larger, so that a hang on one costs little.
+  ValidatorOptions rules_for_candidates() const;
+};
+
+// The error says whether the module is invalid or the validator failed.
+Result<Admission> admit_input(WordSpan words, const ValidatorOptions& options);
 
 }  // namespace spvshrink::ir

@@ -63,9 +63,9 @@ Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& co
         context, transform::without_stray_declares(context, *std::move(result)), transform::IndexCure::Copy);
   if (!result || !options.validation) return result;
   const ir::Words words = ir::serialize(*result);
-  if (const Status valid = options.validate ? options.validate(words) : ir::validate(words, *options.validation);
-      !valid)
-    return Error{"the result is invalid: " + valid.error().message};
+  const ir::Validation valid =
+      options.validate ? ir::Validation{options.validate(words)} : ir::validate(words, *options.validation);
+  if (!valid) return Error{(valid.decided ? "the result is invalid: " : "") + valid.error().message};
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "exec/results.h"
 #include "io/input.h"
+#include "oracle/stage_name.h"
 #include "support/files.h"
 #include "support/temp_folder.h"
 
@@ -24,14 +25,15 @@ Result<MismatchTest::Verdict> MismatchTest::transform(const reduce::Trial& trial
   const std::string in = folder->file("in.spv");
   const std::string out = folder->file("out.spv");
   if (const Status written = write_file(in, bytes_of(trial.words)); !written) return written.error();
-  Command command = settings_.command->with_paths(in, out);
+  const bool has_stage = settings_.command->count(kStageMarker) > 0;
+  Command command = settings_.command->with_paths(in, out, has_stage ? stage_name(trial.words, settings_.entry) : "");
   command.limits = settings_.limits;
   command.merge_output = true;
   command.environment.emplace(command.environment.begin(), "TMPDIR", folder->path());
   const Result<ProcessResult> result = run_process(command, trial.cancel);
   if (!result) return Error{"cannot run the command: " + result.error().message};
 
-  Verdict verdict{.command_output = result->out};
+  Verdict verdict{.command_output = result->out, .timed_out = result->ending == ProcessResult::Ending::TimedOut};
   const Result<std::string> bytes = read_file(out, io::kMaxInputBytes);
   if (!result->succeeded()) {
     verdict.explanation = "the command " + describe_ending(*result) + ", and `spirv-shrink crash` keeps that";
@@ -54,13 +56,14 @@ Result<MismatchTest::Verdict> MismatchTest::run_both(const reduce::Trial& trial,
   if (settings_.limits.seconds) job.inputs.timeout = std::chrono::duration<double>(*settings_.limits.seconds);
   const Result<exec::Outcome> first = devices(trial.worker).front()->run(job, trial.cancel);
   if (!first) return first.error();
-  if (!first->done()) return Verdict{false, first->reason, first->verdict};
+  if (!first->done()) return Verdict{false, first->reason, first->verdict, {}, first->timed_out};
   if (trial.cancel.stop_requested()) return Verdict();
 
   job = {{std::move(second_stage)}, exec::with_contents_of(*first, std::move(job.inputs))};
   const Result<exec::Outcome> second = second_device.run(job, trial.cancel);
   if (!second) return second.error();
-  if (!second->done()) return Verdict{false, "the second run failed: " + second->reason, second->verdict};
+  if (!second->done())
+    return Verdict{false, "the second run failed: " + second->reason, second->verdict, {}, second->timed_out};
   const std::optional<std::string> difference = exec::first_difference(*first, *second, settings_.tolerance);
   return Verdict{difference.has_value(), difference.value_or("both runs give the same results")};
 }
@@ -78,14 +81,6 @@ Result<MismatchTest::Verdict> MismatchTest::compare(const reduce::Trial& trial) 
 
 Result<MismatchTest::Verdict> MismatchTest::compare_with_itself(const reduce::Trial& trial) {
   return run_both(trial, first_stage(trial), *devices(trial.worker).front());
-}
-
-reduce::Test MismatchTest::as_test() {
-  return [this](const reduce::Trial& trial) -> Result<bool> {
-    const Result<Verdict> verdict = compare(trial);
-    if (!verdict) return verdict.error();
-    return verdict->differs;
-  };
 }
 
 Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs) {

@@ -30,6 +30,7 @@ class MismatchTest {
     // Set if a run failed.
     exec::Verdict failure = exec::Verdict::Done;
     std::string command_output;
+    bool timed_out = false;
   };
 
   using Devices = std::vector<std::unique_ptr<exec::Executor>>;
@@ -43,9 +44,6 @@ class MismatchTest {
   Result<Verdict> compare(const reduce::Trial& trial);
   // The same, with the first side on both.
   Result<Verdict> compare_with_itself(const reduce::Trial& trial);
-
-  // The test refers to this object.
-  reduce::Test as_test();
 
   // The first side's device and the second's, if it has its own. They know their names after a comparison.
   Devices& devices(unsigned worker = 0);

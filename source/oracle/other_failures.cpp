@@ -3,8 +3,8 @@
 namespace spvshrink::oracle {
 
 void OtherFailures::note(const ToolRun& run, ir::WordSpan words) {
-  if (run.verdict != ToolRun::Verdict::Failed && run.verdict != ToolRun::Verdict::TimedOut) return;
-  const std::string signature = run.verdict == ToolRun::Verdict::Failed ? run.signature.text : "timed out";
+  const std::string signature = run.verdict == ToolRun::Verdict::TimedOut ? "timed out" : run.signature.text;
+  if (signature.empty()) return;
   const std::lock_guard lock(mutex_);
   if (smallest_.size() == kMostKept && !smallest_.contains(signature)) {
     some_left_out_ = true;

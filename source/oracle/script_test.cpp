@@ -15,8 +15,11 @@ Result<ProcessResult> ScriptTest::run(ir::WordSpan words, const std::stop_token&
   // Names are never reused, so that what a script leaves at "$1.out" cannot pass for the next candidate's.
   const Result<TempFolder> folder = TempFolder::create();
   if (!folder) return folder.error();
-  const std::string name = std::to_string(getpid()) + "_" + std::to_string(runs_++) + ".spv";
-  const std::string path = settings_.file_prefix.empty() ? folder->file("temp_" + name) : settings_.file_prefix + name;
+  const std::string start = settings_.file_prefix.value_or(folder->file("temp_")) + std::to_string(getpid()) + "_";
+  std::string path;
+  do {
+    path = start + std::to_string(runs_++) + ".spv";
+  } while (path_exists(path));
 
   Command command = command_.with_paths(path);
   command.limits = settings_.limits;
@@ -26,16 +29,7 @@ Result<ProcessResult> ScriptTest::run(ir::WordSpan words, const std::stop_token&
   const Status written = write_file(path, bytes_of(words));
   Result<ProcessResult> result = written ? run_process(command, cancel) : written.error();
   unlink(path.c_str());
-  if (result && result->ending == ProcessResult::Ending::TimedOut) ++timeouts_;
   return result;
-}
-
-reduce::Test ScriptTest::as_test() {
-  return [this](const reduce::Trial& trial) -> Result<bool> {
-    const Result<ProcessResult> result = run(trial.words, trial.cancel);
-    if (!result) return result.error();
-    return result->succeeded();
-  };
 }
 
 }  // namespace spvshrink::oracle

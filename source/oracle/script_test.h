@@ -3,8 +3,8 @@
 #include <atomic>
 #include <string>
 
+#include "ir/module.h"
 #include "oracle/command/command_line.h"
-#include "reduce/search/reducer.h"
 
 namespace spvshrink::oracle {
 
@@ -20,26 +20,22 @@ class ScriptTest {
   struct Settings {
     ProcessLimits limits;
     bool own_tmpdir = false;
-    std::string file_prefix;  // If set, candidates' paths start with it; otherwise each has a fresh temporary folder.
+    // If set, candidates' paths start with it; otherwise each has a fresh temporary folder.
+    std::optional<std::string> file_prefix;
   };
 
   ScriptTest(CommandLine command, Settings settings) : command_(std::move(command)), settings_(std::move(settings)) {}
 
   void set_timeout(double seconds) { settings_.limits.seconds = seconds; }
+  void set_file_prefix(std::string prefix) { settings_.file_prefix = std::move(prefix); }
 
   // Any number of threads may call it. The result's `out` holds both streams.
   Result<ProcessResult> run(ir::WordSpan words, const std::stop_token& cancel);
-
-  // Exit status 0 is interesting. The test refers to this object.
-  reduce::Test as_test();
-
-  size_t timeouts() const { return timeouts_; }
 
  private:
   CommandLine command_;
   Settings settings_;
   std::atomic<size_t> runs_ = 0;
-  std::atomic<size_t> timeouts_ = 0;
 };
 
 }  // namespace spvshrink::oracle

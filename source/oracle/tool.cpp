@@ -1,9 +1,11 @@
 #include "oracle/tool.h"
 
-#include <unistd.h>
-
+#include "io/assembly.h"
+#include "io/input.h"
 #include "oracle/command/output_text.h"
+#include "oracle/signature/output_sieve.h"
 #include "oracle/signature/tracer.h"
+#include "oracle/stage_name.h"
 #include "support/files.h"
 
 namespace spvshrink::oracle {
@@ -20,16 +22,48 @@ std::string without(std::string_view text, std::string_view part) {
   return rest += text;
 }
 
-ToolRun::Verdict verdict_of(const ProcessResult& process, const ToolSettings& settings) {
+ToolRun::Verdict verdict_of(const ProcessResult& process, const CommandLine& line, bool is_last, bool hang_is_failure) {
   using Verdict = ToolRun::Verdict;
   if (process.ending == ProcessResult::Ending::Cancelled) return Verdict::Cancelled;
   if (process.ending == ProcessResult::Ending::TimedOut)
-    return settings.hang_is_failure ? Verdict::Failed : Verdict::TimedOut;
+    return hang_is_failure && is_last ? Verdict::Failed : Verdict::TimedOut;
   // To other programs this status means something else. Behind a wrapper script, ours is known by its message.
   if (process.ending == ProcessResult::Ending::Exited && process.code == kDeviceUnsupportedStatus &&
-      (is_device_command(settings.command) || contains(process.err, "spirv-shrink: ")))
+      (is_device_command(line) || contains(process.err, "spirv-shrink: ")))
     return Verdict::Unsupported;
-  return process.succeeded() ? Verdict::Passed : Verdict::Failed;
+  return process.succeeded() ? Verdict::Passed : is_last ? Verdict::Failed : Verdict::FailedEarly;
+}
+
+// Nothing for a file that is missing, empty or in another language. A damaged binary is given as it is.
+std::optional<Result<ir::Words>> read_written_module(const std::string& path) {
+  const Result<std::string> bytes = is_stream(path) ? Error{} : read_file(path, io::kMaxInputBytes);
+  if (!bytes) return std::nullopt;
+  ir::Words words = words_of(*bytes);
+  if (!words.empty() && (words[0] == spv::MagicNumber || words[0] == __builtin_bswap32(spv::MagicNumber))) {
+    if (bytes->size() != bytes_of(words).size()) return Error{"its size is not a whole number of words"};
+    return words;
+  }
+  if (const std::string text = io::without_colors(*bytes); io::looks_like_assembly(text))
+    return io::read_assembly(text, "");
+  return std::nullopt;
+}
+
+void judge_written_module(ToolRun& run, const std::string& path, const ir::ValidatorOptions& rules,
+                          const std::stop_token& cancel) {
+  const std::optional<Result<ir::Words>> words = read_written_module(path);
+  if (!words) {
+    run.verdict = ToolRun::Verdict::NoModule;
+    return;
+  }
+  const ir::Validation valid = *words ? ir::validate(**words, rules, cancel) : words->error();
+  if (valid) return;
+  if (valid.decided) {
+    run.verdict = ToolRun::Verdict::Failed;
+    run.signature = signature_of_invalid_output(valid.error().message);
+  } else {
+    run.verdict = cancel.stop_requested() ? ToolRun::Verdict::Cancelled : ToolRun::Verdict::Unjudged;
+  }
+  run.process.err += (valid.decided ? "invalid output: " : "on the output, ") + valid.error().message + "\n";
 }
 
 Failure failure_of(const ToolRun& run) {
@@ -53,6 +87,25 @@ bool is_device_command(const CommandLine& line) {
   return false;
 }
 
+NamedFiles files_of(const ToolSettings& settings) {
+  if (settings.files) return *settings.files;
+  return settings.in_our_folder ? NamedFiles{{}, settings.commands} : find_named_files(settings.commands);
+}
+
+std::string own_files_prefix(const ScratchLayout& layout) {
+  std::string prefix;
+  while (layout.entries.contains(layout.working_folder + prefix + kShaderFile) ||
+         layout.entries.contains(layout.working_folder + prefix + kOutputModuleFile))
+    prefix += '_';
+  return prefix;
+}
+
+Tool::Tool(ToolSettings settings, NamedFiles files)
+    : settings_(std::move(settings)),
+      commands_(std::move(files.commands)),
+      own_prefix_(own_files_prefix(files.layout)),
+      scratch_folders_(std::move(files.layout)) {}
+
 Result<ToolRun> Tool::run(ir::WordSpan words, const std::stop_token& cancel) {
   const bool traced = silent_crashes_ * kRunsPerCrashWorthTracing > runs_++;
   Result<ToolRun> first = run_once(words, traced, cancel);
@@ -69,25 +122,48 @@ Result<ToolRun> Tool::run(ir::WordSpan words, const std::stop_token& cancel) {
 }
 
 Result<ToolRun> Tool::run_once(ir::WordSpan words, bool traced, const std::stop_token& cancel) {
-  Result<TempFolder> scratch = scratch_folders_.take();
+  Result<ScratchPool::Scratch> scratch = scratch_folders_.take();
   if (!scratch) return scratch.error();
-  const std::string shader = scratch->file("shader.spv");
+  Result<ToolRun> run = run_in(scratch->folder, words, traced, cancel);
+  scratch_folders_.give_back(*std::move(scratch));
+  return run;
+}
+
+Result<ToolRun> Tool::run_in(const TempFolder& scratch, ir::WordSpan words, bool traced,
+                             const std::stop_token& cancel) {
+  const std::string inside = scratch.file(scratch_folders_.layout().working_folder);
+  const std::string folder = inside.substr(0, inside.size() - 1);
+  const std::string shader = inside + own_prefix_ + kShaderFile;
+  const std::string output = inside + own_prefix_ + kOutputModuleFile;
+  const std::string stage = count_markers(commands_, kStageMarker) > 0 ? stage_name(words, settings_.entry) : "";
   if (const Status written = write_file(shader, bytes_of(words)); !written) return written.error();
 
-  Command command = settings_.command.with_paths(shader);
-  command.limits = settings_.limits;
-  command.environment.emplace(command.environment.begin(), "TMPDIR", scratch->path());
-  if (!settings_.in_our_folder) {
-    command.folder = scratch->path();
-    command.environment.emplace_back("PWD", scratch->path());
+  ToolRun run;
+  for (const CommandLine& line : commands_) {
+    const bool is_last = &line == &commands_.back();
+    Command command = line.with_paths(shader, output, stage);
+    command.limits = settings_.limits;
+    command.sieve = signature_sieve(settings_.watched);
+    command.environment.emplace(command.environment.begin(), "TMPDIR", folder);
+    if (!settings_.in_our_folder) {
+      command.folder = folder;
+      command.environment.emplace_back("PWD", folder);
+    }
+    Result<TracedResult> result =
+        traced && is_last ? run_traced(command, unwinder_, cancel) : run_untraced(command, cancel);
+    if (!result) return result.error();
+    result->process.seconds += run.process.seconds;
+    const ToolRun::Verdict verdict = verdict_of(result->process, line, is_last, settings_.hang_is_failure);
+    run = {verdict, {}, std::move(result->stack), std::move(result->process)};
+    if (verdict != ToolRun::Verdict::Passed) break;
   }
-  Result<TracedResult> result = traced ? run_traced(command, unwinder_, cancel) : run_untraced(command, cancel);
-  if (!result) return result.error();
 
-  ToolRun run{verdict_of(result->process, settings_), {}, std::move(result->stack), std::move(result->process)};
-  for (std::string* stream : {&run.process.out, &run.process.err}) *stream = without(*stream, scratch->file(""));
-  if (run.verdict == ToolRun::Verdict::Failed) run.signature = signature_of(failure_of(run));
-  if (unlink(shader.c_str()) == 0) scratch_folders_.give_back(*std::move(scratch));
+  for (std::string* stream : {&run.process.out, &run.process.err})
+    *stream = without(without(*stream, inside + own_prefix_), inside);
+  if (run.verdict == ToolRun::Verdict::Failed || run.verdict == ToolRun::Verdict::FailedEarly)
+    run.signature = signature_of(failure_of(run));
+  if (run.verdict == ToolRun::Verdict::Passed && settings_.checks_output())
+    judge_written_module(run, output, *settings_.output_rules, cancel);
   return run;
 }
 

@@ -14,7 +14,8 @@ WantedFailure::WantedFailure(std::string signature, const ir::Module& input) : s
 
 bool WantedFailure::shown_by(const ToolRun& run) const {
   const bool failed = run.verdict == ToolRun::Verdict::Failed;
-  if (!failed && (must_fail_ || run.verdict != ToolRun::Verdict::Passed)) return false;
+  const bool succeeded = run.verdict == ToolRun::Verdict::Passed || run.verdict == ToolRun::Verdict::NoModule;
+  if (!failed && (must_fail_ || !succeeded)) return false;
   if (!pattern_) return same_failure(signature_, run.signature.text, names_);
   return pattern_->found_in(run.process.err) || pattern_->found_in(run.process.out) ||
          pattern_->found_in(run.signature.text);

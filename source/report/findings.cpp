@@ -19,6 +19,11 @@ std::vector<Bucket> buckets_of(const Findings& findings) {
     if (shrunk != findings.shrunk.end()) bucket.shrunk = &shrunk->second;
     buckets.push_back(std::move(bucket));
   }
+  for (Bucket& bucket : buckets)
+    for (const Bucket& other : buckets)
+      if (&other != &bucket && bucket.shrunk != nullptr && other.shrunk != nullptr && bucket.shrunk->trigger &&
+          bucket.shrunk->trigger == other.shrunk->trigger)
+        bucket.same_trigger.push_back(other.signature);
   std::stable_sort(buckets.begin(), buckets.end(),
                    [](const Bucket& a, const Bucket& b) { return a.inputs.size() > b.inputs.size(); });
   return buckets;
@@ -47,6 +52,7 @@ std::vector<std::string> caveats_of(const Bucket& bucket) {
   if (!bucket.shrunk->reproduced) caveats.emplace_back("The failure is flaky: it did not come back on a second run.");
   if (bucket.shrunk->empty_shader_fails)
     caveats.emplace_back("The command fails in the same way on an empty shader, so this one may say little.");
+  if (bucket.shrunk->keeps_undef) caveats.emplace_back("An OpUndef of the input could not be removed.");
   if (!bucket.shrunk->minimal) caveats.emplace_back("A limit ended the search, so the shader may shrink further.");
   return caveats;
 }

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -57,6 +58,9 @@ struct Shrunk {
   std::vector<reduce::SizeAtTime> history;
   std::string versions;             // Of the tool and the driver, a line each.
   bool empty_shader_fails = false;  // In the same way, so the command may not look at its input.
+  bool keeps_undef = false;         // In spite of --no-undef.
+  std::string invocation;           // How to run the commands on the shader, where filling in @@ is not enough.
+  std::optional<uint64_t> trigger;  // Known once the report is written, and only if the search ran to its end.
 };
 
 struct Findings {
@@ -77,8 +81,9 @@ struct Findings {
 struct Bucket {
   std::string signature;
   bool weak = false;
-  std::vector<const InputFile*> inputs;  // By path.
-  const Shrunk* shrunk = nullptr;        // Null if the run stopped first.
+  std::vector<const InputFile*> inputs;   // By path.
+  const Shrunk* shrunk = nullptr;         // Null if the run stopped first.
+  std::vector<std::string> same_trigger;  // The other buckets that ended at the same one, by signature.
 };
 
 // The most frequent first. They point into `findings`.

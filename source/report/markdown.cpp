@@ -57,13 +57,16 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
       code_span(bucket.signature), bucket.inputs.size(), shrunk.instructions_after,
       code_span(oracle::last_part(shrunk.source, '/')), shrunk.instructions_before);
   for (const std::string& caveat : caveats_of(bucket)) text += caveat + "\n";
+  for (const std::string& other : bucket.same_trigger)
+    text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));
 
   const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
   std::string invocation;
   for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
     invocation.append(oracle::before(command, "@@")).append(kReducedFile);
-  const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}{}\n", version,
-                                        kAssemblyFile, kReducedFile, invocation, command);
+  invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
+  const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}\n", version,
+                                        kAssemblyFile, kReducedFile, invocation);
   text += "\n## To reproduce\n\n" + code_block(oracle::printable(steps));
   text += "\n## Output\n\n" + code_block(excerpt(output, kOutputLines));
   text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));

@@ -37,6 +37,7 @@ void write_bucket_json(std::ostream& file, const Bucket& bucket) {
     member("reproduced", shrunk->reproduced);
     member("minimal", shrunk->minimal);
     member("empty_shader_fails", shrunk->empty_shader_fails);
+    member("same_trigger", bucket.same_trigger);
     member("calls", shrunk->calls);
     member("seconds", shrunk->seconds);
     member("versions", shrunk->versions);

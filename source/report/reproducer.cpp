@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "oracle/command/output_text.h"
-#include "oracle/command/shell_text.h"
+#include "oracle/reproduction.h"
 #include "report/report_folder.h"
 #include "support/descriptor.h"
 #include "support/files.h"
@@ -60,23 +60,14 @@ std::string tool_versions(const oracle::CommandLine& line, const std::stop_token
 
 }  // namespace
 
-std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool) {
+std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool, ir::WordSpan reduced) {
   // A signature is one line, so it cannot leave the comment.
-  std::string script = fmt::format(
+  return fmt::format(
       "#!/bin/sh\n"
       "# Expected: {}\n"
-      "# Runs the command on {}, or on the shader given, and exits as the command does.\n"
-      "scratch=$(mktemp -d) || exit\n"
-      "trap 'rm -rf \"$scratch\"' EXIT\n"
-      "shader=$scratch/shader.spv\n"
-      "cp -- \"${{1:-$(dirname -- \"$0\")/{}}}\" \"$shader\" || exit\n"
-      "cd {} || exit\n"
-      "ulimit -c 0\n",
-      signature, kReducedFile, kReducedFile,
-      tool.in_our_folder ? oracle::shell_quoted(absolute_path(".")) : "\"$scratch\"");
-  if (tool.limits.memory_bytes) script += fmt::format("ulimit -v {}\n", *tool.limits.memory_bytes >> 10);
-  if (tool.hang_is_failure) script += fmt::format("timeout -k 1 {:g} env ", tool.limits.seconds.value_or(0));
-  return script + oracle::shell_text(tool.command, "\"$shader\"") + "\n";
+      "# Runs the command on {}, or on the shader given, and exits as the command does.\n{}",
+      signature, kReducedFile,
+      oracle::scripted_reproduction(tool, fmt::format("\"${{1:-$(dirname -- \"$0\")/{}}}\"", kReducedFile), reduced));
 }
 
 std::string transcript(const oracle::ToolRun& run) {
@@ -89,8 +80,10 @@ std::string transcript(const oracle::ToolRun& run) {
   return text;
 }
 
-std::string describe_versions(const oracle::CommandLine& line, const std::string& driver, const std::stop_token& stop) {
-  std::string text = tool_versions(line, stop);
+std::string describe_versions(const oracle::Chain& commands, const std::string& driver, const std::stop_token& stop) {
+  std::string text;
+  for (const oracle::CommandLine& line : commands)
+    if (const std::string versions = tool_versions(line, stop); !oracle::contains(text, versions)) text += versions;
   if (!driver.empty()) text += "device: " + driver + "\n";
   if (utsname system{}; uname(&system) == 0) text += fmt::format("system: {} {}\n", system.sysname, system.machine);
   return text;

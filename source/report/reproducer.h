@@ -6,12 +6,12 @@
 namespace spvshrink::report {
 
 // A POSIX shell script that runs the command on the reduced shader beside it, and exits as the command does.
-std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool);
+std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool, ir::WordSpan reduced);
 
 // What the command printed, how it ended and, if known, its stack.
 std::string transcript(const oracle::ToolRun& run);
 
-// The versions of the tool, the driver and the system, a line each. It asks the tool, unless that is a script.
-std::string describe_versions(const oracle::CommandLine& line, const std::string& driver, const std::stop_token& stop);
+// The versions of the tools, the driver and the system, a line each. It asks each tool that is not a script.
+std::string describe_versions(const oracle::Chain& commands, const std::string& driver, const std::stop_token& stop);
 
 }  // namespace spvshrink::report

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ir/validator_workers.h"
 #include "support/text.h"
 
 namespace spvshrink::report {
@@ -35,6 +36,11 @@ nlohmann::json module_size(ir::WordSpan words) {
   return {{"instructions", ir::count_instructions(words)}, {"bytes", words.size_bytes()}};
 }
 
+ir::ValidatorWorkers::Usage validators_usage(const workflow::Task& task) {
+  const std::optional<ir::ValidatorOptions>& rules = task.options.validation;
+  return rules && rules->workers != nullptr ? rules->workers->usage() : ir::ValidatorWorkers::Usage();
+}
+
 double seconds_in(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
@@ -50,15 +56,21 @@ std::string summary_line(const workflow::Task& task, const workflow::Outcome& ou
                                              : fmt::format("Shrank {} to {} ({})", instructions,
                                                            counted(ir::count_instructions(after), "instruction"),
                                                            counted(after.size() * sizeof(uint32_t), "byte"));
-  return fmt::format("{}{}, {}, {:.1f} s. Wrote {}", ending_text(outcome.reduction->ending).remark, change,
+  const size_t unjudged = validators_usage(task).failures;
+  const std::string timeouts = outcome.timeouts > 0 ? fmt::format(" ({} timed out)", outcome.timeouts) : "";
+  const std::string dropped =
+      unjudged > 0 ? "The validator hung or crashed on " + counted(unjudged, "candidate") + ". " : "";
+  return fmt::format("{}{}{}, {}{}, {:.1f} s. Wrote {}", dropped, ending_text(outcome.reduction->ending).remark, change,
                      counted(statistics.calls + statistics.speculative_calls + outcome.check_calls, "test call"),
-                     task.seconds_spent(), out == "-" ? "to stdout" : out);
+                     timeouts, task.seconds_spent(), out == "-" ? "to stdout" : out);
 }
 
 std::string statistics_json(const workflow::Task& task, const workflow::Outcome& outcome) {
   const reduce::Statistics& statistics = outcome.reduction->statistics;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
+  const ir::ValidatorWorkers::Usage validators = validators_usage(task);
+  const std::optional<ir::Admission>& admission = task.input.admission;
   nlohmann::json json{
       {"version", kStatisticsVersion},
       {"ending", ending_text(outcome.reduction->ending).key},
@@ -68,12 +80,13 @@ std::string statistics_json(const workflow::Task& task, const workflow::Outcome&
       {"calls", statistics.calls},
       {"speculative_calls", statistics.speculative_calls},
       {"check_calls", outcome.check_calls},
-      {"validations", statistics.validations + (task.input.validator_seconds > 0 ? 1 : 0)},
+      {"timeouts", outcome.timeouts},
+      {"validations", statistics.validations + (admission ? 1 : 0)},
       {"seconds", task.seconds_spent()},
       {"test_seconds", statistics.test_seconds},
-      {"validator_seconds", statistics.validator_seconds + task.input.validator_seconds},
-      {"cpu_seconds", seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime)},
-      {"peak_rss_bytes", usage.ru_maxrss * 1024},
+      {"validator_seconds", statistics.validator_seconds + (admission ? admission->seconds : 0)},
+      {"cpu_seconds", seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime) + validators.cpu_seconds},
+      {"peak_rss_bytes", usage.ru_maxrss * 1024 + validators.peak_rss_bytes},
       {"finders", nlohmann::json::array()},
       {"history", nlohmann::json::array()},
   };

@@ -1,10 +1,12 @@
 #include "support/files.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -51,7 +53,9 @@ Result<std::string> read_to_end(int file, const std::string& name, size_t max_by
 Status write_and_close(Descriptor file, const std::string& name, std::string_view bytes) {
   while (file && !bytes.empty()) {
     const ssize_t count = write(file.get(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) break;
+    if (count < 0 && errno != EINTR && errno != EAGAIN) break;
+    // Whoever shares a descriptor with us may have made it non-blocking.
+    if (pollfd room{file.get(), POLLOUT, 0}; count < 0) poll(&room, 1, -1);
     if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
   }
   if (file && bytes.empty() && file.close()) return {};
@@ -59,14 +63,28 @@ Status write_and_close(Descriptor file, const std::string& name, std::string_vie
   return os_error(name + ": cannot write", code);
 }
 
-// The file that a write to `path` would reach, whether or not it exists.
+// The number in a path such as /dev/fd/3 or /proc/self/fd/3.
+std::optional<int> descriptor_number(const fs::path& path) {
+  const std::string name = path.filename();
+  int number = 0;
+  const auto [end, problem] = std::from_chars(name.data(), name.data() + name.size(), number);
+  if (problem != std::errc() || *end != '\0') return std::nullopt;
+  std::error_code error;
+  const fs::path folder = fs::canonical(path.has_parent_path() ? path.parent_path() : ".", error);
+  return folder == "/proc/" + std::to_string(getpid()) + "/fd" ? std::optional(number) : std::nullopt;
+}
+
+// The file or descriptor that a write to `path` would reach, whether or not it exists.
 fs::path link_target(fs::path path) {
   constexpr int kMostLinks = 40;
   std::error_code error;
-  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links)
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error) && !descriptor_number(path); ++links)
     path = path.parent_path() / fs::read_symlink(path, error);
   return path;
 }
+
+// Opening such a path again would start at the beginning of whatever file the shell has redirected it to.
+std::optional<int> descriptor_behind(const std::string& path) { return descriptor_number(link_target(path)); }
 
 struct Sibling {
   Descriptor file;
@@ -110,6 +128,8 @@ Result<std::string> read_file(const std::string& path, size_t max_bytes) {
 Result<std::string> read_standard_input(size_t max_bytes) { return read_to_end(STDIN_FILENO, "stdin", max_bytes); }
 
 Status write_file(const std::string& path, std::string_view bytes) {
+  if (const std::optional<int> number = descriptor_behind(path))
+    return write_and_close(Descriptor(fcntl(*number, F_DUPFD_CLOEXEC, 0)), path, bytes);
   // Truncating instead would make ext4 send the data to the disk on close.
   if (!is_stream(path)) unlink(path.c_str());
   return write_and_close(Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode)), path,
@@ -134,11 +154,21 @@ Status write_file_atomically(const std::string& path, std::string_view bytes) {
 }
 
 Status check_writable(const std::string& path) {
+  if (const std::optional<int> number = descriptor_behind(path)) {
+    // One that is closed on exec is not the caller's but our own.
+    const bool is_open = fcntl(*number, F_GETFD) == 0 && (fcntl(*number, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    return is_open ? Status() : os_error(path + ": cannot write", EBADF);
+  }
   if (is_stream(path)) return access(path.c_str(), W_OK) == 0 ? Status() : os_error(path + ": cannot write", EACCES);
   const Result<Sibling> sibling = create_sibling(path);
   if (!sibling) return sibling.error();
   unlink(sibling->path.c_str());
   return {};
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() &&
+         strncasecmp(path.end() - extension.size(), extension.data(), extension.size()) == 0;
 }
 
 bool path_exists(const std::string& path) { return mode_of(path) != 0; }
@@ -154,7 +184,7 @@ bool is_same_file(const std::string& first, const std::string& second) {
 
 bool is_stream(const std::string& path) {
   const mode_t mode = mode_of(path);
-  return mode != 0 && !S_ISREG(mode) && !S_ISDIR(mode);
+  return (mode != 0 && !S_ISREG(mode) && !S_ISDIR(mode)) || descriptor_behind(path);
 }
 
 Status make_folders(const std::string& path) {

@@ -27,17 +27,20 @@ Status write_file(const std::string& path, std::string_view bytes);
 Status write_standard_output(std::string_view bytes);
 
 // Readers see the old contents or the new, even if this process is killed; after an error the old stay. Symbolic links
-// and permissions are kept. A device or a pipe is simply written to.
+// and permissions are kept. A stream is simply written to.
 Status write_file_atomically(const std::string& path, std::string_view bytes);
 
 // Whether `write_file_atomically` could work. Changes nothing.
 Status check_writable(const std::string& path);
 
+// In any letter case. `extension` has its dot.
+bool has_extension(std::string_view path, std::string_view extension);
+
 bool path_exists(const std::string& path);
 bool is_folder(const std::string& path);
 // Whether two paths lead to one file, which need not exist yet.
 bool is_same_file(const std::string& first, const std::string& second);
-// A device, a pipe or a socket, which cannot be replaced.
+// A device, a pipe, a socket or one of our descriptors, such as /dev/stdout: what cannot be replaced.
 bool is_stream(const std::string& path);
 
 // Creates the folder and its parents, unless they exist.

@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "support/descriptor.h"
+#include "support/process_output.h"
 #include "support/process_tree.h"
 #include "support/spawn.h"
 #include "support/stopwatch.h"
@@ -21,10 +22,10 @@
 namespace spvshrink {
 namespace {
 
-// A pipe, and the start and the end of what came through it.
+// A pipe, and what is kept of all that came through it.
 class CapturedStream {
  public:
-  explicit CapturedStream(size_t limit) : half_(limit / 2) {
+  explicit CapturedStream(const Command& command) : text_(command.capture_bytes, command.sieve) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return;
     reader_ = Descriptor(ends[0]);
@@ -42,32 +43,20 @@ class CapturedStream {
     const ssize_t count = read(reader_.get(), chunk, sizeof chunk);
     if (count == 0) reader_.close();
     if (count <= 0) return false;
-    text_.append(chunk, static_cast<size_t>(count));
-    if (text_.size() / 4 > half_) drop_middle();
+    text_.append({chunk, static_cast<size_t>(count)});
     return true;
   }
 
   std::string finish() {
     // Bounded, since a process that left the group may still be writing. A pipe holds at most 1 MiB.
     for (int chunks = 0; chunks < 16 && read_some();) ++chunks;
-    drop_middle();
-    if (dropped_ > 0) text_.insert(half_, "\n[" + std::to_string(dropped_) + " bytes left out]\n");
-    return std::move(text_);
+    return text_.finish();
   }
 
  private:
-  void drop_middle() {
-    if (text_.size() <= 2 * half_) return;
-    const size_t excess = text_.size() - 2 * half_;
-    text_.erase(half_, excess);
-    dropped_ += excess;
-  }
-
   Descriptor reader_;
   Descriptor writer_;
-  std::string text_;
-  size_t half_;
-  size_t dropped_ = 0;
+  BoundedOutput text_;
 };
 
 // A descriptor that becomes readable when a child has ended, which is left unreaped.
@@ -146,8 +135,8 @@ Result<int> end_child(pid_t child, bool still_running) {
 Result<ProcessResult> run_process(const Command& command, const std::stop_token& cancel) {
   if (cancel.stop_requested()) return ProcessResult{ProcessResult::Ending::Cancelled};
   const Stopwatch stopwatch;
-  CapturedStream out(command.capture_bytes);
-  CapturedStream err(command.capture_bytes);
+  CapturedStream out(command);
+  CapturedStream err(command);
   const Descriptor cancelled(eventfd(0, EFD_CLOEXEC));
   if (!out.writer() || !err.writer() || !cancelled) return os_error("cannot create a pipe", errno);
   const std::stop_callback on_cancel(cancel, [&] { eventfd_write(cancelled.get(), 1); });

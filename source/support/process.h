@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,13 @@ struct ProcessLimits {
 
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
+// What to keep of a flood of output, starting at some line.
+struct Excerpt {
+  size_t lines = 0;
+  size_t kind = 0;  // The first few excerpts of each kind are kept, so a common kind cannot crowd out a rare one.
+};
+using LineSieve = std::function<Excerpt(std::string_view line)>;
+
 struct Command {
   // The program, looked up on PATH unless it has a slash, and its arguments. No shell reads them. A relative program is
   // found from our working folder, not from `folder`.
@@ -29,6 +37,7 @@ struct Command {
   std::string folder;       // The working folder. Empty is ours.
   ProcessLimits limits;
   size_t capture_bytes = 64 << 10;  // Of each stream. Beyond that, the start and the end are kept.
+  LineSieve sieve;                  // Optional: what else to keep. It may run on another thread.
   bool merge_output = false;        // Captures stderr in `out` too, in the order written.
   // If set, the command starts under ptrace where that is allowed, and this runs on the calling thread. It must
   // return once the process has ended, without reaping it.

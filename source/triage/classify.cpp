@@ -23,12 +23,30 @@ std::string_view unsupported_reason(const oracle::ToolRun& run) {
   return oracle::contains(last, "shader.spv: ") ? oracle::after(last, "shader.spv: ") : last;
 }
 
+// Towards faults in debug instructions.
+enum class Strictness : uint8_t { Lenient, Strict };
+
+std::optional<Outcome> skip_if_invalid(ir::WordSpan words, const Settings& settings, Strictness strictness) {
+  if (!settings.search.validation) return std::nullopt;
+  const Result<ir::Admission> admitted = ir::admit_input(words, *settings.search.validation);
+  if (!admitted) return skipped_because(admitted.error().message);
+  if (admitted->excused && strictness == Strictness::Strict)
+    return skipped_because("invalid module: " + *admitted->excused);
+  return std::nullopt;
+}
+
 std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool& tool) {
   switch (run.verdict) {
     case oracle::ToolRun::Verdict::Passed:
       return Outcome();
     case oracle::ToolRun::Verdict::Failed:
       return Outcome{Outcome::Kind::Failed, run.signature.text, run.signature.weak};
+    case oracle::ToolRun::Verdict::FailedEarly:
+      return skipped_because("a command before the last failed: " + run.signature.text);
+    case oracle::ToolRun::Verdict::NoModule:
+      return skipped_because("the command wrote no SPIR-V to @out");
+    case oracle::ToolRun::Verdict::Unjudged:
+      return skipped_because(oracle::last_part(oracle::trimmed(run.process.err), '\n'));
     case oracle::ToolRun::Verdict::TimedOut:
       return skipped_because(fmt::format("timed out after {:g} s", tool.settings().limits.seconds.value_or(0)));
     case oracle::ToolRun::Verdict::Unsupported:
@@ -60,14 +78,20 @@ Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, co
   } else {
     return std::optional(skipped_because(module.error().message));
   }
-  if (settings.skip_invalid && settings.search.validation)
-    if (const Status valid = ir::validate(words, *settings.search.validation); !valid)
-      return std::optional(skipped_because("invalid module: " + valid.error().message));
+  if (settings.skip_invalid)
+    if (const std::optional<Outcome> skipped = skip_if_invalid(words, settings, Strictness::Lenient))
+      return stop.stop_requested() ? std::nullopt : skipped;
 
   // A flaky failure gets every chance to show.
   for (unsigned attempt = 1;; ++attempt) {
     const Result<oracle::ToolRun> run = tool.run(words, stop);
     if (!run) return Error{"cannot run the command: " + run.error().message};
+    // Neither the command nor the next one is to blame for what was wrong already.
+    const bool judges_output = run->wrote_invalid_module() ||
+                               (run->verdict == oracle::ToolRun::Verdict::Failed && settings.tool.commands.size() > 1);
+    if (judges_output)
+      if (const std::optional<Outcome> skipped = skip_if_invalid(words, settings, Strictness::Strict))
+        return stop.stop_requested() ? std::nullopt : skipped;
     if (run->verdict != oracle::ToolRun::Verdict::Passed || attempt >= settings.repetition.repeat)
       return outcome_of(*run, tool);
   }

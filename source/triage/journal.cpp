@@ -86,6 +86,8 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"reproduced", shrunk.reproduced},
                 {"minimal", shrunk.minimal},
                 {"empty_shader_fails", shrunk.empty_shader_fails},
+                {"keeps_undef", shrunk.keeps_undef},
+                {"invocation", percent_encoded(shrunk.invocation)},
                 {"calls", shrunk.calls},
                 {"seconds", shrunk.seconds},
                 {"history", history},
@@ -100,6 +102,8 @@ Shrunk shrunk_in(const Record& record) {
   for (const Record& step : record.at("history")) shrunk.history.push_back({step.at(0), step.at(1), step.at(2)});
   shrunk.versions = text_field(record, "versions");
   shrunk.empty_shader_fails = record.value("empty_shader_fails", false);
+  shrunk.keeps_undef = record.value("keeps_undef", false);
+  if (record.contains("invocation")) shrunk.invocation = text_field(record, "invocation");
   return shrunk;
 }
 

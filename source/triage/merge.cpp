@@ -62,6 +62,8 @@ class ShardMerger {
     if (shards_.empty()) findings_.setup = setup;
     if (setup.command != findings_.setup.command)
       return Error{fmt::format("{}: ran `{}`, and other shards `{}`", folder, setup.command, findings_.setup.command)};
+    if (signature_kind(setup) != signature_kind(findings_.setup))
+      return Error{folder + ": its signatures and other shards' are of different versions; run the older triage again"};
     if (setup.shard.count != findings_.setup.shard.count)
       return Error{fmt::format("{}: is one of {} shards, and others of {}", folder, setup.shard.count,
                                findings_.setup.shard.count)};

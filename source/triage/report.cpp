@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "io/input.h"
+#include "oracle/command/output_text.h"
 #include "report/html/page.h"
 #include "report/markdown.h"
 #include "report/report_json.h"
+#include "report/trigger.h"
 #include "support/files.h"
 #include "triage/journal.h"
 
@@ -24,6 +27,11 @@ Status write_markdown(const ReportFolder& report, const Bucket& bucket, const Se
 
 Status write_report(const ReportFolder& report, Findings& findings) {
   std::erase_if(findings.shrunk, [&](const auto& entry) { return !report.has_reduction(entry.first); });
+  for (auto& [signature, shrunk] : findings.shrunk) {
+    if (!shrunk.reproduced || !shrunk.minimal || shrunk.empty_shader_fails) continue;
+    if (const Result<ir::Module> module = io::read_module(report.bucket_file(signature, kReducedFile)))
+      shrunk.trigger = trigger_of(*module);
+  }
   const std::vector<Bucket> buckets = buckets_of(findings);
   // Until every input has run, a bucket that looks empty may not be.
   if (findings.complete) {
@@ -42,6 +50,10 @@ Status write_report(const ReportFolder& report, Findings& findings) {
     status = stream_file_atomically(report.file(kPageFile),
                                     [&](std::ostream& file) { html::write_page(file, findings, buckets, report); });
   return status ? write_journal(report.file(kJournalFile), findings) : status;
+}
+
+std::string_view signature_kind(const Setup& setup) {
+  return setup.conditions.starts_with("signatures=") ? oracle::before(setup.conditions, " ") : "";
 }
 
 Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted) {

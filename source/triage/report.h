@@ -9,6 +9,9 @@ namespace spvshrink::triage {
 // journal. Buckets that no input fills any more are removed.
 Status write_report(const ReportFolder& report, Findings& findings);
 
+// Signatures of different kinds must not share a report. It is empty for the first kind, which had no name.
+std::string_view signature_kind(const Setup& setup);
+
 // An error unless the report at `path`, made with `existing`, may be continued with `wanted`.
 Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted);
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "io/output.h"
+#include "oracle/reproduction.h"
 #include "oracle/wanted_failure.h"
 #include "report/reproducer.h"
 #include "support/files.h"
 #include "triage/classify.h"
+#include "workflow/no_undef.h"
 #include "workflow/subjects/command_subject.h"
 
 namespace spvshrink::triage {
@@ -19,6 +21,7 @@ struct Specimen {
   std::string path;
   ir::Words words;
   bool valid = true;
+  std::optional<ir::ValidatorOptions> rules;  // For its candidates.
 };
 
 // The smallest few, valid ones first: a tool's authors may dismiss a failure on an invalid module.
@@ -33,7 +36,11 @@ std::vector<Specimen> choose_specimens(const Bucket& bucket, const Settings& set
     const Result<ir::Module> module = load_shader(input->path, settings);
     if (!module) continue;
     Specimen specimen{input->path, ir::serialize(*module)};
-    specimen.valid = !settings.search.validation || ir::validate(specimen.words, *settings.search.validation);
+    if (settings.search.validation) {
+      const Result<ir::Admission> admitted = ir::admit_input(specimen.words, *settings.search.validation);
+      specimen.valid = static_cast<bool>(admitted);
+      if (admitted) specimen.rules = admitted->rules_for_candidates();
+    }
     std::vector<Specimen>& group = specimen.valid ? valid : invalid;
     if (group.size() < kMostInputsTried) group.push_back(std::move(specimen));
   }
@@ -57,6 +64,7 @@ class BucketSubject : public workflow::CommandSubject {
     if (Status set = CommandSubject::calibrate(); !set) return set;
     Result<ir::Module> earlier = io::read_module(saved_path_);
     if (!earlier || earlier->instructions.size() >= task_.input.module.instructions.size()) return {};
+    if (task_.no_undef && workflow::has_undef(*earlier)) return {};
     const ir::Words words = ir::serialize(*earlier);
     if (task_.options.validation && !ir::validate(words, *task_.options.validation)) return {};
     const Result<bool> fails = observe({words, 0, task_.options.stop});
@@ -103,7 +111,8 @@ Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signat
   Result<ir::Module> module = ir::parse(specimen.words);
   if (!module) return module.error();
   workflow::Task task{{*std::move(module), specimen.words}, search, workflow::Scrutiny::Brief};
-  if (!specimen.valid) task.options.validation.reset();
+  task.options.validation = specimen.rules;
+  task.no_undef = settings.no_undef;
   task.options.on_improvement = [&](ir::WordSpan best) {
     return write_bucket_file(report, signature, kReducedFile, bytes_of(best));
   };
@@ -121,7 +130,9 @@ Result<std::optional<Shrunk>> keep(const Attempt& attempt, const std::string& si
   Status written = write_bucket_file(report, signature, kReducedFile, bytes_of(reduction.words));
   if (written) written = io::write_module(report.bucket_file(signature, kAssemblyFile), reduction.words);
   if (written) written = write_bucket_file(report, signature, kOutputFile, transcript(seen));
-  if (written) written = write_bucket_file(report, signature, kScriptFile, reproducer_script(signature, settings.tool));
+  if (written)
+    written =
+        write_bucket_file(report, signature, kScriptFile, reproducer_script(signature, settings.tool, reduction.words));
   if (!written) return written.error();
   Shrunk shrunk{.source = specimen->path,
                 .instructions_before = ir::count_instructions(specimen->words),
@@ -132,7 +143,11 @@ Result<std::optional<Shrunk>> keep(const Attempt& attempt, const std::string& si
                 .calls = reduction.statistics.calls,
                 .seconds = reduction.statistics.seconds,
                 .history = reduction.statistics.history,
-                .empty_shader_fails = outcome.accepts_empty_shader};
+                .empty_shader_fails = outcome.accepts_empty_shader,
+                .keeps_undef = outcome.keeps_undef};
+  const oracle::Chain& commands = settings.tool.commands;
+  if (commands.size() > 1 || commands[0].count(oracle::kOutputMarker) + commands[0].count(oracle::kStageMarker) > 0)
+    shrunk.invocation = oracle::typed_reproduction(settings.tool, kReducedFile, reduction.words);
   if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
     shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
   return std::optional(std::move(shrunk));

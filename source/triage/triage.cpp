@@ -7,6 +7,7 @@
 
 #include "report/reproducer.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "triage/classify.h"
 #include "triage/input_files.h"
 #include "triage/journal.h"
@@ -28,15 +29,19 @@ std::string validation_conditions(const Settings& settings) {
 
 Setup setup_of(const Settings& settings) {
   const oracle::ToolSettings& tool = settings.tool;
-  const Result<std::string> program = find_program(Command{tool.command.words, tool.command.environment});
+  uint64_t programs = 0;
+  for (const oracle::CommandLine& line : tool.commands)
+    if (const Result<std::string> program = find_program(Command{line.words, line.environment}))
+      programs = hash_combine(programs, file_stamp(*program));
   const double timeout = tool.limits.seconds.value_or(kDefaultTimeout);
-  std::string conditions =
-      fmt::format("program={:x} driver={} memory={} hang={} cwd={} repeat={} validation={} stage={} entry={}",
-                  program ? file_stamp(*program) : 0, settings.driver, tool.limits.memory_bytes.value_or(0),
-                  tool.hang_is_failure ? timeout : 0, tool.in_our_folder, settings.repetition.repeat,
-                  validation_conditions(settings), settings.source.stage, settings.source.entry);
+  std::string conditions = fmt::format(
+      "signatures={} program={:x} driver={} memory={} hang={} cwd={} repeat={} validation={} stage={} entry={}",
+      oracle::kSignatureKind, programs, settings.driver, tool.limits.memory_bytes.value_or(0),
+      tool.hang_is_failure ? timeout : 0, tool.in_our_folder, settings.repetition.repeat,
+      validation_conditions(settings), settings.source.stage, settings.source.entry);
   for (const std::string& folder : settings.source.include_folders) conditions += " -I" + folder;
   for (const std::string& macro : settings.source.defines) conditions += " -D" + macro;
+  if (settings.no_undef) conditions += " --no-undef";
   return {settings.command, conditions, fmt::format("timeout={} size={}", timeout, settings.max_bytes), settings.shard};
 }
 
@@ -59,7 +64,9 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   if (journal->setup.conditions == now.conditions) {
     findings.shrunk = std::move(journal->shrunk);
   } else if (settings.on_note) {
-    settings.on_note("The program or the flags have changed since the last run, so every input is run again.");
+    settings.on_note(signature_kind(journal->setup) == signature_kind(now)
+                         ? "The program or the flags have changed since the last run, so every input is run again."
+                         : "The report's signatures are those of another version, so every input is sorted again.");
   }
   return {};
 }
@@ -96,7 +103,7 @@ Status shrink_new_buckets(const Settings& settings, const ReportFolder& report, 
   std::erase_if(buckets, [&](const Bucket& bucket) { return !needs_shrinking(bucket, report, settings.search); });
   if (buckets.empty() || settings.search.stop.stop_requested()) return {};
   for (const Bucket& bucket : buckets) findings.shrunk.erase(bucket.signature);
-  const std::string versions = describe_versions(settings.tool.command, settings.driver, settings.search.stop);
+  const std::string versions = describe_versions(settings.tool.commands, settings.driver, settings.search.stop);
   std::mutex mutex;
   const auto shrink = [&](size_t index, const std::stop_token& stop) -> Status {
     Bucket& bucket = buckets[index];

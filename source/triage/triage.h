@@ -31,6 +31,7 @@ struct Settings {
 
   // `jobs` and `stop` are for the whole triage; the limits are for each bucket.
   reduce::Options search;
+  bool no_undef = false;
 
   // Optional. They run on any thread, one at a time.
   std::function<void(size_t done, size_t total)> on_input;  // Counts only what is new.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/deadline.h"
+#include "workflow/no_undef.h"
 #include "workflow/test_checks.h"
 
 namespace spvshrink::workflow {
@@ -22,11 +23,22 @@ Result<reduce::Reduction> search(Task& task, const reduce::Test& test) {
   return reduce::reduce(std::move(task.input.module), test, options);
 }
 
+void check_for_undef(const Task& task, Outcome& outcome) {
+  const Result<ir::Module> result = ir::parse(outcome.reduction->words);
+  outcome.keeps_undef = result && has_undef(*result);
+  if (outcome.keeps_undef)
+    task.events.on_warning("the result keeps an OpUndef of the input, which could not be removed");
+}
+
 }  // namespace
 
-Result<std::optional<Refusal>> Subject::confirm(const reduce::Trial& input) {
+Result<bool> Subject::test_before_search(const reduce::Trial& trial) {
   ++calls_;
-  const Result<bool> interesting = test(input);
+  return test(trial);
+}
+
+Result<std::optional<Refusal>> Subject::confirm(const reduce::Trial& input) {
+  const Result<bool> interesting = test_before_search(input);
   if (!interesting) return interesting.error();
   return *interesting ? std::nullopt : std::optional(Refusal{"the input does not pass the test"});
 }
@@ -41,6 +53,7 @@ Result<Outcome> shrink(Task& task, Subject& subject) {
 
   Status status = subject.calibrate();
   if (status) status = task.events.on_confirmed();
+  if (status && task.no_undef) status = avoid_undef(task, subject);
   if (!status) return status.error();
 
   const Deadline deadline(stop, task.scrutiny == Scrutiny::Full ? time_left(task) : std::nullopt);
@@ -51,7 +64,9 @@ Result<Outcome> shrink(Task& task, Subject& subject) {
 
   Outcome outcome{.reduction = *std::move(reduction)};
   status = task.events.on_search_end(outcome.reduction->words);
+  if (task.no_undef) check_for_undef(task, outcome);
   if (status) status = checks.after_search(outcome);
+  outcome.timeouts = subject.timeouts();
   if (status) status = task.events.on_checked(outcome);
   if (status) status = subject.conclude(outcome.reduction->words);
   return status ? Result<Outcome>(std::move(outcome)) : status.error();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "reduce/search/reducer.h"
 
 // The steps of every reduction, whoever asks for it: confirm, calibrate, search, check again. This folder is also
@@ -9,7 +11,7 @@ namespace spvshrink::workflow {
 struct Input {
   ir::Module module;  // Where the search starts. A subject may replace it, and the search uses it up.
   ir::Words words;    // Always as they were given.
-  double validator_seconds = 0;
+  std::optional<ir::Admission> admission;  // If it was validated.
 };
 
 // Why the input gives nothing to keep.
@@ -27,7 +29,9 @@ struct Outcome {
   std::optional<reduce::Reduction> reduction;
   bool accepts_empty_shader = false;
   bool result_is_flaky = false;
-  size_t check_calls = 0;  // Test calls outside the search.
+  bool keeps_undef = false;  // In spite of `Task::no_undef`.
+  size_t check_calls = 0;    // Test calls outside the search.
+  size_t timeouts = 0;       // Test calls that ran out of time, and so counted as not interesting.
 };
 
 // Notes and warnings may come from any thread. The others come once each, in this order and on the caller's thread, and
@@ -53,6 +57,7 @@ struct Task {
   reduce::Options options;
   Scrutiny scrutiny = Scrutiny::Full;
   Events events;
+  bool no_undef = false;                                       // The result uses no OpUndef that it can do without.
   std::function<double()> seconds_spent = [] { return 0.0; };  // What is already gone of `options.max_time`.
 };
 
@@ -72,11 +77,14 @@ class Subject {
   // Says what else there is to know about the result.
   virtual Status conclude(ir::WordSpan /*result*/) { return {}; }
 
+  Result<bool> test_before_search(const reduce::Trial& trial);
   size_t calls_before_search() const { return calls_; }
+  size_t timeouts() const { return timeouts_; }
   double seconds_on_input() const { return seconds_; }
 
  protected:
   size_t calls_ = 0;
+  std::atomic<size_t> timeouts_ = 0;
   double seconds_ = 0;  // The slowest run that showed the input to be interesting.
 };
 

@@ -76,6 +76,22 @@ class CrashTest(CliTest):
             self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
             self.assertEqual((self.dir / "old.txt").read_text(), "old")
 
+    def test_a_pasted_shell_command_gets_the_candidate_wherever_it_names_the_input(self) -> None:
+        self.script("tool", f'{HAS_IMUL} && echo "error: product" >&2 && exit 1; exit 0')
+        said = self.crash("--step-limit", "12", "--", "sh", "-c", "cp in.spv t.spv && cmp ./in.spv t.spv && ./tool t.spv").stderr
+        self.assertNotIn("empty shader", said)
+        self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
+
+    def test_jobs_share_no_file_and_ours_stay_as_they_are(self) -> None:
+        self.script("tool", f'set -- "${{2#*=}}" "$1"; cp "$2" "$1"; sleep 0.02; cmp "$1" "$2" >&2 || exit 9\n'
+                            f'{HAS_IMUL} && echo "error: product" >&2 && exit 1; exit 0')
+        for flag, name in (("--output=./x", "x"), ("--emit=old/y.bin", "old/y.bin"), ("t.comp", "t.comp")):
+            self.write(name, "mine")
+            said = self.crash("-j4", "--step-limit", "12", "--", "./tool", "@@", flag).stderr
+            self.assertIn("Signature: exit 1: error: product\n", said)
+            self.assertNotIn("other failure", said)
+            self.assertEqual((self.dir / name).read_text(), "mine")
+
     def test_refusals_leave_no_output(self) -> None:
         self.assertIn("does not fail", self.crash("--", "true", status=1).stderr)
         self.assertIn("does not hang", self.crash("--hang", "60", "--", "false", status=1).stderr)

@@ -121,6 +121,16 @@ class OnLavapipe(CliTest):
         subprocess.run(["./compiler", "out.spv", "wrong.spv"], cwd=self.dir, check=True)
         self.assertNotEqual(self.run_program("run", "out.spv").stdout, self.run_program("run", "wrong.spv").stdout)
 
+    def test_mismatch_prints_only_the_flags_that_it_needs(self) -> None:
+        self.write("a.comp", BUSY)
+        command = self.miscompiler("code = code if '--fold' in sys.argv else code.replace(b'\\x84\\0\\5\\0', b'\\x80\\0\\5\\0')")
+        printed = self.run_program("mismatch", "a.comp", "-o", "out.spv", "--step-limit=4", "--shrink-args",
+                                   *command, "--fast", "--fold", "--level", "2").stdout
+        # Without --fold the results differ too, but in another way.
+        self.assertEqual(printed, "./compiler out.spv out.out.spv --fold\n")
+        subprocess.run(printed, shell=True, cwd=self.dir, check=True)
+        self.assertNotEqual(self.run_program("run", "out.spv").stdout, self.run_program("run", "out.out.spv").stdout)
+
     def test_a_failure_is_no_mismatch(self) -> None:
         self.write("a.comp", BUSY)
         mismatch = ["mismatch", "a.comp", "-o", "out.spv"]

@@ -13,6 +13,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+FAULTS = ROOT / "test/cli/faults"  # Small inputs that once went wrong.
 PROGRAM = os.environ.get("SPVSHRINK_PROGRAM", str(ROOT / "build/bin/spirv-shrink"))
 SANITIZED = os.environ.get("SPVSHRINK_SANITIZED") == "ON"
 PATIENCE = 300  # Seconds. It only keeps a hang from stalling the suite.
@@ -117,6 +118,11 @@ class CliTest(unittest.TestCase):
         result = subprocess.run([PROGRAM, *arguments], check=False, **{**defaults, **options})
         self.assertEqual(result.returncode, status, result.stderr)
         return result
+
+    def shell(self, command: str | list) -> subprocess.CompletedProcess:
+        """Runs shell text or another program in `self.dir`, with both streams in `stdout`."""
+        return subprocess.run(command, shell=isinstance(command, str), cwd=self.dir, env=self.env, text=True, check=False,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
     def start_program(self, *arguments: str | Path, **options) -> subprocess.Popen:
         defaults = {"cwd": self.dir, "env": self.env, "stderr": subprocess.DEVNULL}

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "oracle/command/output_text.h"
+#include "support/process.h"
 
 namespace spvshrink::oracle {
 namespace {
@@ -49,7 +50,8 @@ TEST(Signature, ErrorLineLosesIdsAndNames) {
 
 TEST(Signature, ErrorLineKeepsWhatTellsFailuresApart) {
   for (const char* line : {"error: 64-bit integers are only supported in MSL 2.2 and above.",
-                           "error: texelFetch of a 2D i32 vec4 isn't allowed", "error: unhandled 'OpImageFetch'"})
+                           "error: texelFetch of a 2D i32 vec4 isn't allowed", "error: unhandled 'OpImageFetch'",
+                           "error: [VUID-Standalone-None-04636] bad scope"})
     EXPECT_EQ(on_exit(line), std::string("exit 1: ") + line);
   EXPECT_NE(on_exit("error: x", 1), on_exit("error: x", 2));
 }
@@ -118,6 +120,109 @@ TEST(Signature, SilentCrashUsesTheStackOrIsWeak) {
   EXPECT_TRUE(on_segfault({}).weak);
   EXPECT_TRUE(on_segfault({}).needs_stack);
   EXPECT_EQ(on_exit("./t.sh: line 2: 1234 Segmentation fault      tool \"$1\"\n", 139), "exit 139 (SIGSEGV)");
+}
+
+Signature on_signal(int signal, std::string_view errors, const std::string& function) {
+  return signature_of({Failure::Kind::Signal, signal, errors, "", stack_of({"__cxa_throw", function, "main"})});
+}
+
+TEST(Signature, AGenericMessageIsJoinedWithTheFramesOrIsWeak) {
+  for (const char* message :
+       {"terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at\n",
+        "/usr/include/c++/12/bits/stl_vector.h:1123: T std::vector<T>::operator[](int): Assertion '__n < 1' failed.\n",
+        "/usr/include/c++/v1/vector:1393: assertion __n < size() failed: vector[] index out of bounds\n",
+        "terminate called without an active exception\n", "free(): invalid pointer\n"}) {
+    for (const int signal : {SIGABRT, SIGILL, SIGTRAP, SIGSEGV}) {
+      EXPECT_TRUE(on_signal(signal, message, "fold").text.ends_with(" in fold < main")) << message;
+      EXPECT_FALSE(on_signal(signal, message, "fold").weak) << message;
+      const Signature bare = signature_of({Failure::Kind::Signal, signal, message});
+      EXPECT_TRUE(bare.weak && bare.needs_stack) << message;
+    }
+  }
+  EXPECT_EQ(on_signal(SIGABRT, "t: ADT/SmallVector.h:9: T& at(int): Assertion `i < n' failed.", "fold").text,
+            "SIGABRT: SmallVector.h:9: at: Assertion `i < n' failed. in fold < main");
+  EXPECT_EQ(on_signal(SIGABRT, "too many registers\n", "die").text, "SIGABRT: too many registers in die < main");
+  EXPECT_EQ(on_signal(SIGABRT, "%1 = OpLoad %2\n", "die").text, "SIGABRT in die < main");
+  EXPECT_TRUE(signature_of({Failure::Kind::Exit, 101, "thread 'a' panicked at /rustc/1/library/a.rs:1:2:\nnone"}).weak);
+}
+
+TEST(Signature, AnInternalErrorCountsOnEverySignal) {
+  for (const int signal : {SIGILL, SIGTRAP, SIGSEGV, SIGBUS, SIGFPE})
+    EXPECT_EQ(on_signal(signal, "a.cc:10 internal compiler error: ASSERT(type)\n", "trap").text,
+              signal_name(signal) + ": a.cc:10 internal compiler error: ASSERT(type)");
+}
+
+TEST(Signature, WhatASanitizerLetPassHidesNothing) {
+  const std::string overflow =
+      "a.cpp:9:1: runtime error: signed integer overflow: 1 + 2\n"
+      "SUMMARY: UndefinedBehaviorSanitizer: undefined-behavior a.cpp:9:1 in\n";
+  const std::string race = "WARNING: ThreadSanitizer: data race (pid=1)\n    #0 f a.c:1 (t+0x1)\n\n";
+  for (const std::string& notice : {overflow, race}) {
+    EXPECT_EQ(on_signal(SIGSEGV, notice, "fold").text, "SIGSEGV in fold < main");
+    EXPECT_TRUE(on_segfault({}, notice).weak);
+    EXPECT_EQ(on_exit(notice + "error: no entry point\n"), "exit 1: error: no entry point");
+  }
+  EXPECT_EQ(on_exit(overflow + "out of luck\n"), "exit 1: out of luck");
+  EXPECT_EQ(on_exit("b.cpp:1:1: runtime error: shift exponent\n" + overflow),
+            "exit 1: a.cpp:9:1: runtime error: signed integer overflow");
+  EXPECT_EQ(on_exit("error: no entry point\n==1==ERROR: LeakSanitizer: detected memory leaks\n"),
+            "exit 1: error: no entry point");
+}
+
+TEST(Signature, AChainOfCausesCountsToItsEnd) {
+  EXPECT_EQ(on_exit("Entry point is invalid: \n\tExpression [7] is invalid\n\tNo such type\n"),
+            "exit 1: Entry point is invalid: Expression [N] is invalid: No such type");
+  EXPECT_EQ(on_exit("Error: cannot compile\n\nCaused by:\n    0: bad function\n    1: no such type\n"),
+            "exit 1: Error: cannot compile: bad function: no such type");
+  EXPECT_EQ(
+      on_exit("Exception in thread: A\n\tat f(F.java:1)\nCaused by: B\n\tat g(G.java:2)\n\t... 3 more\nCaused by: C"),
+      "exit 1: Exception in thread: A: B: C");
+  EXPECT_EQ(on_exit("error: Function is invalid\n  \u250c\u2500 a.wgsl:3:1\n3 \u2502 let a = b;\n  = note: see\n  = No "
+                    "such type\n"),
+            "exit 1: error: Function is invalid: No such type");
+  const std::string traceback = "Traceback (most recent call last):\n  File \"t.py\", line 1, in ";
+  EXPECT_EQ(on_exit(traceback + "fold\nKeyError: 1\n\nDuring handling:\n\n" + traceback + "main\nOSError: gave up\n"),
+            "exit 1: KeyError: N in fold: OSError: gave up in main");
+  std::string deep = "It is invalid:\n";
+  for (char letter = 'a'; letter <= 'z'; ++letter) deep += "  " + std::string(40, letter) + " is invalid\n";
+  EXPECT_TRUE(on_exit(deep + "  the real reason\n").ends_with(": the real reason"));
+}
+
+TEST(Signature, FurtherErrorsAndQuotedCodeAreNoCauses) {
+  EXPECT_EQ(on_exit("Compilation failed:\n  error: first\n  error: second\n"), "exit 1: error: first");
+  EXPECT_EQ(on_exit("error: bad value:\n  wrong type\n  %1 = OpLoad %2\n  and more\n"),
+            "exit 1: error: bad value: wrong type");
+}
+
+TEST(Signature, ANoteNeverWinsOverAnError) {
+  for (const std::string note :
+       {"error_paths.cpp:3: note: an error may follow", "[INFO] error checks: on", "hint: fatal errors stop",
+        "12:00 WARN ignoring error in cache", "note: LLVM ERROR: is what it prints", "remark: error: none"})
+    EXPECT_EQ(on_exit(note + "\nerror: no entry point\n" + note), "exit 1: error: no entry point");
+  EXPECT_EQ(signature_of({Failure::Kind::Exit, 1, "cannot open the cache\n", "ERROR: no entry point\n"}).text,
+            "exit 1: ERROR: no entry point");
+  EXPECT_EQ(on_exit("bad debug info: no scope"), "exit 1: bad debug info: no scope");
+  EXPECT_EQ(on_abort("t: a.c:1: void debug::f(): Assertion `0' failed."),
+            "SIGABRT: a.c:1: debug::f: Assertion `0' failed.");
+}
+
+TEST(Signature, KeepsThePhase) {
+  const std::string rejected = "error: line 45: bad variable\n  %32 = OpVariable %1 Function\n\n";
+  EXPECT_EQ(on_exit(rejected + "error: line 0: Validation failed after pass scalar-replacement=100\n"),
+            on_exit(rejected) + " (after pass scalar-replacement=100)");
+  EXPECT_EQ(
+      on_abort("LLVM ERROR: Broken\nStack dump:\n1.\tRunning pass 'Manager' on m\n2.\tRunning pass 'Early CSE' on f\n"),
+      "SIGABRT: LLVM ERROR: Broken (in pass Early CSE)");
+  EXPECT_EQ(on_abort("NIR validation failed after nir_opt_if in a.c:3\nerror: src->ssa\n"),
+            "SIGABRT: NIR validation failed after nir_opt_if: src->ssa");
+  EXPECT_EQ(on_exit("IR after pass a\n" + rejected), on_exit(rejected));
+}
+
+TEST(Signature, InvalidOutputKeepsTheOpcodeAndNotItsOperands) {
+  EXPECT_EQ(signature_of_invalid_output("Bad type (OpTypeInt) of '4[%x]' %46 = OpImageFetch %v4 %40 Lod %0").text,
+            "invalid output: Bad type (OpTypeInt) of N (OpImageFetch)");
+  EXPECT_EQ(signature_of_invalid_output("The OpStore pointer is bad. OpStore %1 %2 Aligned 4").text,
+            "invalid output: The OpStore pointer is bad. (OpStore)");
 }
 
 TEST(Signature, OverflowDoesNotDependOnWhereTheStackRanOut) {

@@ -12,7 +12,7 @@ namespace spvshrink::oracle {
 namespace {
 
 ToolRun run_shell_tool(const std::string& script, ToolSettings settings = {}) {
-  settings.command = *CommandLine::parse({"sh", "-c", script, "sh"});
+  settings.commands.insert(settings.commands.begin(), *CommandLine::parse({"sh", "-c", script, "sh"}));
   return *Tool(settings).run(ir::Words{1, 2});
 }
 
@@ -23,7 +23,7 @@ TEST(Tool, RunsInAScratchFolderThatItsOutputDoesNotName) {
 }
 
 TEST(Tool, NoRunSeesWhatAnotherLeft) {
-  Tool tool({*CommandLine::parse({"sh", "-c", "ls -A; touch .litter", "sh"})});
+  Tool tool({{*CommandLine::parse({"sh", "-c", "ls -A; touch .litter", "sh"})}});
   for (int round = 0; round < 2; ++round) EXPECT_EQ(tool.run(ir::Words{1})->output(), "shader.spv\n");
 }
 
@@ -37,6 +37,43 @@ TEST(Tool, StatusThreeMeansUnsupportedOnlyFromOurRun) {
   const ToolRun ours = run_shell_tool("echo 'spirv-shrink: error: no Int64' >&2; exit 3");
   EXPECT_EQ(ours.verdict, ToolRun::Verdict::Unsupported);
   EXPECT_FALSE(WantedFailure(*OutputPattern::compile("Int64"), false).shown_by(ours));
+}
+
+TEST(Tool, FindsTheLineThatMattersInAFlood) {
+  const std::string flood = "yes 'step failed over: %1 = OpNop' | head -n 6000; ";
+  const auto amid_flood = [&](const std::string& lines, ToolSettings settings = {}) {
+    return run_shell_tool("exec >&2; " + flood + "printf '" + lines + "\\n'; " + flood + "exit 1", std::move(settings));
+  };
+  const ToolRun run = amid_flood("error: bad type:\\n  no such width");
+  EXPECT_EQ(run.signature.text, "exit 1: error: bad type: no such width");
+  EXPECT_LT(run.output().size(), 150'000U);
+  EXPECT_EQ(amid_flood("t: a.c:7: f: Assertion `x\\047 failed.").signature.text,
+            "exit 1: a.c:7: f: Assertion `x' failed.");
+  const OutputPattern needle = *OutputPattern::compile("needle");
+  EXPECT_TRUE(WantedFailure(needle, true).shown_by(amid_flood("a needle", {.watched = needle})));
+}
+
+TEST(Tool, OnlyTheLastOfAChainFails) {
+  const ToolSettings then{{*CommandLine::parse_step("cat @out.@stage >&2; exit 4")}};
+  const ToolRun last = run_shell_tool("echo 'error: written' > @out.@stage", then);
+  EXPECT_EQ(last.verdict, ToolRun::Verdict::Failed);
+  EXPECT_EQ(last.signature.text, "exit 4: error: written");
+  const ToolRun early = run_shell_tool("echo 'error: written' >&2; exit 4", then);
+  EXPECT_EQ(early.verdict, ToolRun::Verdict::FailedEarly);
+  EXPECT_FALSE(WantedFailure(last.signature.text, {}).shown_by(early));
+  EXPECT_FALSE(WantedFailure(*OutputPattern::compile("written"), false).shown_by(early));
+}
+
+TEST(Tool, ValidatesOnlyWhatClaimsToBeSpirv) {
+  const ToolSettings checking{.output_rules = ir::ValidatorOptions()};
+  const std::string start = "printf 'OpCapability Shader\\nOpCapability Linkage\\n";
+  EXPECT_EQ(run_shell_tool(start + "OpMemoryModel Logical GLSL450' > @out", checking).verdict,
+            ToolRun::Verdict::Passed);
+  EXPECT_EQ(run_shell_tool(start + "' > @out", checking).signature.text,
+            "invalid output: Missing required OpMemoryModel instruction.");
+  EXPECT_TRUE(run_shell_tool("printf '\\3\\2\\43\\7\\0' > @out", checking).wrote_invalid_module());
+  for (const char* script : {": @out", ": > @out", "echo 'void main() {}' > @out", "mkfifo @out"})
+    EXPECT_EQ(run_shell_tool(script, checking).verdict, ToolRun::Verdict::NoModule) << script;
 }
 
 TEST(Tracer, LeavesStatusOutputAndLimitsAsTheyAre) {
@@ -61,10 +98,20 @@ TEST(OutputPattern, MatchesLinesOfAnyLength) {
 TEST(NeedlessFlags, GoWithTheirValuesAndTheRestKeepTheirOrder) {
   const CommandLine given{{},
                           {"tool", "build", "-a", "--model", "50", "-b", "--in", "@@", "-o", "x y", "--level", "2"}};
-  const auto still_fails = [](const CommandLine& line) -> Result<bool> {
-    return contains(shell_text(line, "IN"), "--model 50 ") && contains(shell_text(line, "IN"), "--in IN");
+  const auto still_fails = [](const Chain& chain) -> Result<bool> {
+    return contains(shell_text(chain[0], "IN"), "--model 50 ") && contains(shell_text(chain[0], "IN"), "--in IN");
   };
-  EXPECT_EQ(shell_text(*drop_needless_flags(given, still_fails), "IN"), "tool build --model 50 --in IN -o 'x y'");
+  EXPECT_EQ(shell_text(drop_needless_flags({given}, still_fails)->at(0), "IN"),
+            "tool build --model 50 --in IN -o 'x y'");
+}
+
+TEST(NeedlessFlags, NeverLeaveAFileOfTheUsersWithoutItsFlag) {
+  const CommandLine given{{}, {"tool", "@@", "--rules", "/bin/sh", "-o", "@out", "-v"}};
+  const auto still_fails = [](const Chain& chain) -> Result<bool> {
+    return contains(shell_text(chain[0], "IN"), "/bin/sh -o");
+  };
+  EXPECT_EQ(shell_text(drop_needless_flags({given}, still_fails)->at(0), "IN", "OUT"),
+            "tool IN --rules /bin/sh -o OUT");
 }
 
 }  // namespace

@@ -47,6 +47,16 @@ TEST(Process, KeepsTheStartAndEndOfAFlood) {
   EXPECT_EQ(run_process(command)->out, "start\n[1000000 bytes left out]\nend..");
 }
 
+TEST(Process, KeepsTheFirstExcerptsOfEachKindFromAFlood) {
+  Command command = shell("yes common | head -n 100000; printf 'rare\\nnext\\nlost\\n'; yes common | head -n 100000");
+  command.sieve = [](std::string_view line) {
+    return line == "rare\n" ? Excerpt{2, 0} : line == "common\n" ? Excerpt{1, 1} : Excerpt();
+  };
+  const std::string kept = run_process(command)->out;
+  EXPECT_NE(kept.find(" bytes left out]\nrare\nnext\n["), kept.npos);
+  EXPECT_LT(kept.size(), 100'000U);
+}
+
 TEST(Process, KillsTheGroupInsteadOfWaitingForIt) {
   const OrphanGuard reaper;
   const ProcessResult result = *run_process(shell("sleep 1000 & echo $!"));

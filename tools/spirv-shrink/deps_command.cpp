@@ -57,7 +57,7 @@ std::string formatted_deps(const DepsReport& report, const std::string& format) 
 
 }  // namespace
 
-Result<int> deps_command(Flags& flags, Session& /*session*/) {
+Result<int> deps_command(Flags& flags, Session& session) {
   DepsFlags deps;
   add_deps_flags(flags, deps);
   if (const std::optional<int> status = flags.parse()) return *status;
@@ -65,7 +65,7 @@ Result<int> deps_command(Flags& flags, Session& /*session*/) {
   deps.query.forward = deps.direction == "forward" || deps.direction == "both";
 
   deps.input.source.keep_lines = true;
-  Result<Input> input = load_input(deps.path, deps.input);
+  Result<Input> input = load_input(deps.path, deps.input, session);
   if (!input) return input.error();
   const ir::Context context(std::move(input->module));
   if (deps.loops) {

@@ -22,6 +22,11 @@ struct Subcommand {
 
 Result<int> manual_command(Flags& flags, Session& session);
 
+Result<int> validator_command(Flags& /*flags*/, Session& /*session*/) {
+  ir::serve_validator(STDOUT_FILENO);
+  return kExitDone;
+}
+
 // The first is the default.
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
@@ -34,6 +39,7 @@ constexpr Subcommand kSubcommands[] = {
     {"list", list_command, "List the finders and passes"},
     {kDeviceWorkerCommand, device_worker_command, ""},
     {kStockPassesCommand, stock_passes_command, ""},
+    {kValidatorCommand, validator_command, ""},
     {"internal-manual", manual_command, ""},
 };
 

@@ -2,6 +2,7 @@
 
 #include "device/run_flags.h"
 #include "device/worker.h"
+#include "failure/shrunk_commands.h"
 #include "ir/views.h"
 #include "reflect/entry_points.h"
 #include "shrink/shrinker.h"
@@ -18,6 +19,7 @@ struct MismatchRequest {
   RunFlags run;
   std::vector<std::string> against;
   double tolerance = 1e-4;
+  bool shrink_arguments = false;
 };
 
 void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
@@ -29,12 +31,16 @@ void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
             "Run the second side on this device, or with this environment variable; COMMAND is then optional");
   flags.add("--tolerance", "X", request.tolerance,
             "Floats agree within X, relative to the larger or to 1 (default: 1e-4)");
+  add_shrink_args_flag(flags, request.shrink_arguments);
   add_run_flags(flags, request.run);
   add_shrink_flags(flags, request.shrink, "1");
   flags.add_check([&request]() -> Status {
     const std::vector<std::string>& words = request.shrink.command;
+    if (words.empty() && request.shrink_arguments) return Error{"--shrink-args needs a command"};
     if (words.empty()) return request.against.empty() ? Error{"give a COMMAND, or --against"} : Status();
-    const auto has_output = [](const std::string& word) { return word.find("@out") != std::string::npos; };
+    const auto has_output = [](const std::string& word) {
+      return oracle::count_markers(word, oracle::kOutputMarker) > 0;
+    };
     return std::any_of(words.begin(), words.end(), has_output) ? Status() : Error{"COMMAND needs @out for its output"};
   });
 }
@@ -79,7 +85,11 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
   if (!task) return task.error();
   Result<MismatchTest::Settings> settings = mismatch_settings(request, ir::Context(task->input.module));
   if (!settings) return settings.error();
-  return run_task(*task, *workflow::mismatch_subject(*task, *std::move(settings), shrink.search.repetition), shrink);
+  workflow::ShrunkCommandsEvent printer;
+  if (request.shrink_arguments)
+    printer = shrunk_commands_printer(shrink, {.commands = {*settings->command}, .entry = settings->entry});
+  const auto subject = workflow::mismatch_subject(*task, *std::move(settings), shrink.search.repetition, printer);
+  return run_task(*task, *subject, shrink);
 }
 
 }  // namespace spvshrink::cli

@@ -51,11 +51,11 @@ Result<int> opt_command(Flags& flags, Session& session) {
   flags.add_check([&] { return passes.emplace(session.catalog().passes()).add(pass_flags); });
   if (const std::optional<int> status = flags.parse()) return *status;
 
-  if (const Status writable = io::check_output(out); !writable) return writable.error();
-  Result<Input> input = load_input(in, input_flags);
+  if (const Status writable = check_module_output(out); !writable) return writable.error();
+  Result<Input> input = load_input(in, input_flags, session);
   if (!input) return input.error();
 
-  opt::PassManager::Options options{input_flags.validation()};
+  opt::PassManager::Options options{input->admission ? std::optional(input->admission->rules) : std::nullopt};
   options.run_stock = [&](ir::WordSpan words, const std::vector<std::string>& stock_flags) {
     return run_stock_passes_in_child(words, stock_flags, input_flags.validator.target_env, {}, session.stop_token());
   };

@@ -11,7 +11,8 @@ Result<int> reduce_command(Flags& flags, Session& session) {
                  "Shrinks a SPIR-V module while TEST exits with 0. The candidate's path replaces @@, or goes last.\n"
                  "IN is a binary, assembly, hex words, GLSL or HLSL, or - for stdin. OUT is always the best so far.");
   add_shrink_flags(flags, shrink, "1");
-  flags.add("--temp-file-prefix", "PREFIX", settings.test.file_prefix, "Start candidates' paths with this");
+  flags.add("--temp-file-prefix", "PREFIX", settings.test.file_prefix,
+            "Start candidates' paths with this; may be empty");
   flags.add_switch("--defined", settings.defined,
                    "Add no undefined behaviour, for a test that looks at the shader's results");
   flags.add_check([&] { return shrink.command.empty() ? Error{"TEST is missing"} : Status(); });

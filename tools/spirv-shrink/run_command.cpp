@@ -10,6 +10,7 @@
 #include "exec/results.h"
 #include "exec/vulkan/device.h"
 #include "frame/input_flags.h"
+#include "oracle/command/output_text.h"
 #include "subcommands.h"
 
 namespace spvshrink::cli {
@@ -63,13 +64,14 @@ void declare_run_request(Flags& flags, RunRequest& request) {
   });
 }
 
-Result<exec::Job> load_job(const RunRequest& request) {
+Result<exec::Job> load_job(const RunRequest& request, Session& session) {
   exec::Job job{.inputs = request.run.inputs, .compile_only = request.compile_only};
   job.inputs.validate = !request.input.no_validate;
+  job.inputs.validators = &session.validators();
   job.inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
   InputFlags flags = request.input;
   for (size_t next = 0; next <= request.partners.size(); ++next) {
-    Result<Input> input = load_input(next == 0 ? request.in : request.partners[next - 1], flags);
+    Result<Input> input = load_input(next == 0 ? request.in : request.partners[next - 1], flags, session);
     if (!input) return input.error();
     job.stages.push_back({ir::serialize(input->module), std::exchange(flags.source.entry, {})});
     flags.source.stage.clear();
@@ -87,18 +89,26 @@ Result<exec::Outcome> run_watched(exec::Executor& device, const RunRequest& requ
   return device.run(job, {});
 }
 
+// Every line of a warning is marked, so that none can pass for the reason of a failure.
+void print_driver_message(std::string_view message, bool is_error) {
+  const std::string text = oracle::printable(oracle::trimmed(message));
+  if (is_error) return print_note("driver error: " + text);
+  for (const std::string_view line : oracle::split_lines(text)) print_note("driver warning: " + std::string(line));
+}
+
 }  // namespace
 
-Result<int> run_command(Flags& flags, Session& /*session*/) {
+Result<int> run_command(Flags& flags, Session& session) {
   RunRequest request;
   declare_run_request(flags, request);
   if (const std::optional<int> status = flags.parse()) return *status;
 
-  const Result<exec::Job> job = load_job(request);
+  const Result<exec::Job> job = load_job(request, session);
   if (!job) return job.error();
 
   disable_shader_caches();
-  const Result<std::unique_ptr<exec::Executor>> device = exec::vulkan::open_device(request.run.device);
+  const Result<std::unique_ptr<exec::Executor>> device =
+      exec::vulkan::open_device(request.run.device, print_driver_message);
   if (!device) return device.error();
   const Result<exec::Outcome> outcome = run_watched(**device, request, *job);
   if (!outcome) return outcome.error();

@@ -78,16 +78,17 @@ Result<report::Findings> triage_inputs(TriageRequest& request, Session& session)
   apply_vulkan_rules(request.tool, request.search);
   Result<reduce::Options> search = search_options(request.search, session);
   if (!search) return search.error();
-  Result<ChosenTool> chosen = choose_tool(request.tool, request.command, request.search);
+  Result<ChosenTool> chosen = choose_tool(request.tool, request.command, request.search, session);
   if (!chosen) return chosen.error();
 
   triage::Settings& settings = request.settings;
   settings.search = *std::move(search);
   settings.search.jobs = chosen->jobs;
   settings.tool = chosen->settings;
+  settings.tool.files = oracle::files_of(settings.tool);  // Once, since the report may grow among them.
   settings.driver = chosen->driver;
-  settings.command = typed_command(chosen->words);
-  if (!oracle::contains(settings.command, "@@")) settings.command += " @@";
+  settings.command = chosen->text;
+  settings.no_undef = request.search.no_undef;
   settings.repetition = request.search.repetition;
   settings.source = request.search.input.source;
   settings.skip_invalid = request.tool.vulkan;  // A driver may do anything with an invalid module.
@@ -103,6 +104,11 @@ void print_triage_summary(const report::Findings& findings, const std::string& r
                          count_inputs(findings, Kind::Failed), counted(buckets.size(), "bucket")));
   for (const report::Bucket& bucket : buckets)
     print_note(fmt::format("{:7}  {}{}", bucket.inputs.size(), bucket.signature, bucket.weak ? " (weak)" : ""));
+  for (const report::Bucket& bucket : buckets) {
+    if (bucket.same_trigger.empty() || bucket.same_trigger.front() < bucket.signature) continue;
+    print_note("These ended at the same trigger, and may be one bug:\n         " + bucket.signature);
+    for (const std::string& other : bucket.same_trigger) print_note("         " + other);
+  }
   if (!findings.complete) print_note("Stopped early. The same command goes on from here.");
   print_note(fmt::format("Report: {}{}{}", report, report.ends_with('/') ? "" : "/", report::kPageFile));
 }

@@ -25,9 +25,19 @@ Api::Api() : version(VK_API_VERSION_1_3) {
 
   const VkApplicationInfo application{
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "spirv-shrink", .apiVersion = version};
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
-  const VkResult result =
-      reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"))(&info, nullptr, &instance);
+  const char* const debug_extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_DEBUG_REPORT_EXTENSION_NAME};
+  VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                            .pApplicationInfo = &application,
+                            .enabledExtensionCount = std::size(debug_extensions),
+                            .ppEnabledExtensionNames = debug_extensions};
+  const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
+  // The loader itself has both, unless it is very old. Asking first would load every driver twice.
+  VkResult result = create(&info, nullptr, &instance);
+  has_debug_extensions = result == VK_SUCCESS;
+  if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    info.enabledExtensionCount = 0;
+    result = create(&info, nullptr, &instance);
+  }
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
     fail("the Vulkan loader found no driver; Debian's mesa-vulkan-drivers has one that needs no GPU");
   if (result != VK_SUCCESS) fail("vkCreateInstance failed with " + result_name(result));

@@ -19,7 +19,9 @@
   X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
   X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFormatProperties) \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
-  X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit) X(UpdateDescriptorSets) X(WaitForFences)
+  X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit) X(UpdateDescriptorSets) X(WaitForFences) \
+  X(CreateDebugUtilsMessengerEXT) X(DestroyDebugUtilsMessengerEXT) X(CreateDebugReportCallbackEXT) \
+  X(DestroyDebugReportCallbackEXT)
 // clang-format on
 
 namespace spvshrink::exec::vulkan {
@@ -33,6 +35,7 @@ struct Api {
 
   VkInstance instance = VK_NULL_HANDLE;
   uint32_t version = 0;  // The highest that the instance may use.
+  bool has_debug_extensions = false;
 #define SPVSHRINK_DECLARE(name) PFN_vk##name name = nullptr;
   SPVSHRINK_VULKAN_FUNCTIONS(SPVSHRINK_DECLARE)
 #undef SPVSHRINK_DECLARE

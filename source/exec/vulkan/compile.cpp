@@ -52,7 +52,7 @@ class StageSet {
   void generate(Model stage, const Shader* previous, const Shader* next) {
     const ir::Context& module = generated_.emplace_back(make_partner_stage(stage, previous, next));
     try {
-      require_module_support(driver_, module, inputs_.validate);
+      require_module_support(driver_, module, inputs_);
       add(module, module.entry_points().front());
     } catch (const std::runtime_error& refusal) {
       unsupported(std::string("no partner stage can be made: ") + refusal.what());

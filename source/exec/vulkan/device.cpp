@@ -28,7 +28,7 @@ Outcome dispatch(Driver& driver, const Shader& shader, const Inputs& inputs) {
 
 class Device final : public Executor {
  public:
-  explicit Device(const std::string& selector) : driver_(selector) {}
+  Device(const std::string& selector, DriverListener listener) : driver_(selector, std::move(listener)) {}
 
   Result<Outcome> run(const Job& job, const std::stop_token& /*cancel*/) override {
     if (driver_.lost) return Outcome{Verdict::Lost, "the device was lost in an earlier run"};
@@ -49,7 +49,7 @@ class Device final : public Executor {
     if (job.stages.empty() || (job.stages.size() > 1 && !job.compile_only)) fail("only a single stage can be executed");
     std::deque<ir::Context> modules;
     for (const Stage& stage : job.stages)
-      require_module_support(driver_, modules.emplace_back(value_or_fail(ir::parse(stage.words))), job.inputs.validate);
+      require_module_support(driver_, modules.emplace_back(value_or_fail(ir::parse(stage.words))), job.inputs);
     if (job.compile_only) {
       compile_pipelines(driver_, job, modules);
       return {};
@@ -64,9 +64,9 @@ class Device final : public Executor {
 
 }  // namespace
 
-Result<std::unique_ptr<Executor>> open_device(const std::string& selector) {
+Result<std::unique_ptr<Executor>> open_device(const std::string& selector, DriverListener listener) {
   try {
-    return std::unique_ptr<Executor>(std::make_unique<Device>(selector));
+    return std::unique_ptr<Executor>(std::make_unique<Device>(selector, std::move(listener)));
   } catch (const Refusal& refusal) {
     return Error{refusal.what()};
   }

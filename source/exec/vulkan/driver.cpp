@@ -55,7 +55,8 @@ std::optional<uint32_t> compute_family(const Api& api, VkPhysicalDevice physical
 
 }  // namespace
 
-Driver::Driver(const std::string& selector) : physical(select_device(api, selector)) {
+Driver::Driver(const std::string& selector, DriverListener listener)
+    : physical(select_device(api, selector)), messenger(api, std::move(listener)) {
   api.GetPhysicalDeviceProperties(physical, &properties);
   description = describe_device(api, physical);
   version = std::min(properties.apiVersion, api.version);

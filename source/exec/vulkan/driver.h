@@ -6,13 +6,14 @@
 #include "exec/refusal.h"
 #include "exec/vulkan/api.h"
 #include "exec/vulkan/features.h"
+#include "exec/vulkan/messenger.h"
 
 namespace spvshrink::exec::vulkan {
 
 // A logical device with every feature that shaders can use enabled, and what is known about it.
 class Driver {
  public:
-  explicit Driver(const std::string& selector);
+  Driver(const std::string& selector, DriverListener listener);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   ~Driver();
@@ -24,6 +25,7 @@ class Driver {
 
   Api api;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
+  Messenger messenger;  // After the choice of a device, since the others do not matter.
   VkPhysicalDeviceProperties properties{};
   uint32_t version = 0;
   std::string description;

@@ -29,13 +29,17 @@ void require_declarations(const Driver& driver, const ir::Context& module) {
   }
 }
 
-void require_valid(const Driver& driver, const ir::Context& module) {
+// Debug instructions are not checked, since drivers skip them.
+void require_valid(const Driver& driver, const ir::Context& module, ir::ValidatorWorkers* workers) {
   const ir::Words words = ir::serialize(module.module());
   const ir::ValidatorOptions rules{.target_env = fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(driver.version)),
-                                   .scalar_block_layout = driver.features.has("scalarBlockLayout")};
-  const Status for_vulkan = ir::validate(words, rules);
+                                   .scalar_block_layout = driver.features.has("scalarBlockLayout"),
+                                   .skip_debug_info = true,
+                                   .workers = workers};
+  const ir::Validation for_vulkan = ir::validate(words, rules);
   if (for_vulkan) return;
-  const Status at_all = ir::validate(words, {.skip_block_layout = true});
+  if (!for_vulkan.decided) fail(for_vulkan.error().message);
+  const Status at_all = ir::validate(words, {.skip_block_layout = true, .skip_debug_info = true, .workers = workers});
   if (!at_all) fail("the module is invalid: " + at_all.error().message);
   unsupported("the module is not valid for Vulkan: " + for_vulkan.error().message);
 }
@@ -119,11 +123,11 @@ void require_feature(const Driver& driver, std::string_view features, std::strin
     unsupported(fmt::format("the device lacks {}, which {} needs", features, purpose));
 }
 
-void require_module_support(const Driver& driver, const ir::Context& module, bool validate) {
+void require_module_support(const Driver& driver, const ir::Context& module, const Inputs& inputs) {
   const uint32_t minor = module.module().version >> 8 & 0xFF;
   if (minor > 3) require_feature(driver, minor > 5 ? "Vulkan 1.3" : "Vulkan 1.2", fmt::format("SPIR-V 1.{}", minor));
   require_declarations(driver, module);
-  if (validate) require_valid(driver, module);
+  if (inputs.validate) require_valid(driver, module, inputs.validators);
 }
 
 void require_shader_support(const Driver& driver, const Shader& shader) {

@@ -7,7 +7,7 @@ namespace spvshrink::exec::vulkan {
 // Both throw with the first thing that the device lacks.
 
 // The version, capabilities and extensions; with `validate`, the rules of the device's Vulkan version too.
-void require_module_support(const Driver& driver, const ir::Context& module, bool validate);
+void require_module_support(const Driver& driver, const ir::Context& module, const Inputs& inputs);
 
 // What depends on the stage and on how the shader uses its capabilities.
 void require_shader_support(const Driver& driver, const Shader& shader);

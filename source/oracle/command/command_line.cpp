@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 
+#include "oracle/command/output_text.h"
+#include "oracle/command/shell_words.h"
 #include "support/files.h"
 
 namespace spvshrink::oracle {
@@ -14,37 +17,44 @@ bool is_assignment(const std::string& word) {
   return end != word.begin() && end != word.end() && *end == '=' && (word[0] < '0' || word[0] > '9');
 }
 
-// The length of the marker at the start of `text`, or 0.
-size_t marker_length(std::string_view text, bool has_output) {
-  if (text.starts_with("@@")) return 2;
-  return has_output && text.starts_with("@out") ? 4 : 0;
+bool starts_with_marker(std::string_view text, std::string_view marker) {
+  return text.starts_with(marker) &&
+         (marker == kCandidateMarker || text.size() == marker.size() || !is_lower(text[marker.size()]));
 }
 
-std::string fill_markers(std::string_view word, const std::string& candidate, const std::string& output) {
+struct MarkerValue {
+  std::string_view marker;
+  std::string_view value;     // Empty leaves the marker as it is.
+  std::string_view in_shell;  // Shell text that gives the value.
+};
+
+const MarkerValue* marker_at(std::string_view text, std::span<const MarkerValue> values) {
+  for (const MarkerValue& known : values)
+    if (!known.value.empty() && starts_with_marker(text, known.marker)) return &known;
+  return nullptr;
+}
+
+std::string fill_markers(std::string_view word, std::span<const MarkerValue> values) {
   std::string filled;
   while (!word.empty()) {
-    const size_t marker = marker_length(word, !output.empty());
-    if (marker == 0) {
-      filled += word[0];
-    } else {
-      filled += word[1] == '@' ? candidate : output;
-    }
-    word.remove_prefix(std::max<size_t>(marker, 1));
+    const MarkerValue* found = marker_at(word, values);
+    filled += found != nullptr ? found->value : word.substr(0, 1);
+    word.remove_prefix(found != nullptr ? found->marker.size() : 1);
   }
   return filled;
 }
 
 // Replaces markers by variables, quoted to suit the quotes that they stand in.
-std::string markers_to_variables(std::string_view text, bool has_output) {
+std::string markers_to_variables(std::string_view text, std::span<const MarkerValue> values) {
   std::string script;
   char quote = '\0';
   while (!text.empty()) {
-    size_t length = marker_length(text, has_output);
-    if (length > 0) {
+    size_t length = text[0] == '\\' && quote != '\'' && text.size() > 1 ? 2 : 1;
+    if (const MarkerValue* found = marker_at(text, values)) {
       const std::string toggle = quote != '\0' ? std::string(1, quote) : "";
-      script.append(toggle).append(text[1] == '@' ? "\"$spirv_shrink_in\"" : "\"$spirv_shrink_out\"").append(toggle);
+      script.append(toggle).append(found->in_shell).append(toggle);
+      length = found->marker.size();
     } else {
-      length = text[0] == '\\' && quote != '\'' && text.size() > 1 ? 2 : 1;
       if (text[0] == quote) {
         quote = '\0';
       } else if (quote == '\0' && (text[0] == '"' || text[0] == '\'')) {
@@ -74,19 +84,51 @@ Result<CommandLine> CommandLine::parse(const std::vector<std::string>& given) {
   return line;
 }
 
-Command CommandLine::with_paths(const std::string& candidate, const std::string& output) const {
+Result<CommandLine> CommandLine::parse_step(const std::string& text) {
+  ShellWords split = split_shell_words(text);
+  if (split.words.empty()) return Error{"no command was given"};
+  // An earlier step may have built the program.
+  if (!split.is_plain || contains(split.words[0], "@")) return CommandLine{{}, {text}, true, false};
+  if (split.words.size() == 1) split.words.emplace_back(kOutputMarker);
+  Result<CommandLine> line = parse(split.words);
+  if (line) line->needs_candidate = false;
+  return line;
+}
+
+size_t CommandLine::count(std::string_view marker) const {
+  size_t total = 0;
+  for (const std::string& word : words) total += count_markers(word, marker);
+  return total;
+}
+
+Command CommandLine::with_paths(const std::string& candidate, const std::string& output,
+                                const std::string& stage) const {
+  const MarkerValue values[] = {{kCandidateMarker, candidate, "\"$spirv_shrink_in\""},
+                                {kOutputMarker, output, "\"$spirv_shrink_out\""},
+                                {kStageMarker, stage, stage}};
   Command command{{}, environment};
-  for (const std::string& word : words) command.arguments.push_back(fill_markers(word, candidate, output));
-  if (std::none_of(words.begin(), words.end(), [](const std::string& word) { return word.find("@@") != word.npos; }))
-    command.arguments.push_back(candidate);
+  for (const std::string& word : words) command.arguments.push_back(fill_markers(word, values));
+  if (needs_candidate && count(kCandidateMarker) == 0) command.arguments.push_back(candidate);
   if (!first_is_shell_text) return command;
 
   const std::string script = "spirv_shrink_in=$1 spirv_shrink_out=$2; shift 2; " +
-                             markers_to_variables(words[0], !output.empty()) +
-                             (command.arguments.size() > 1 ? " \"$@\"" : "");
+                             markers_to_variables(words[0], values) + (command.arguments.size() > 1 ? " \"$@\"" : "");
   command.arguments.erase(command.arguments.begin());
   command.arguments.insert(command.arguments.begin(), {"/bin/sh", "-c", script, "sh", candidate, output});
   return command;
+}
+
+size_t count_markers(std::string_view text, std::string_view marker) {
+  size_t count = 0;
+  for (size_t at = text.find(marker); at != text.npos; at = text.find(marker, at + marker.size()))
+    if (starts_with_marker(text.substr(at), marker)) ++count;
+  return count;
+}
+
+size_t count_markers(const Chain& chain, std::string_view marker) {
+  size_t total = 0;
+  for (const CommandLine& line : chain) total += line.count(marker);
+  return total;
 }
 
 }  // namespace spvshrink::oracle

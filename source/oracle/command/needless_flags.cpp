@@ -1,45 +1,89 @@
 #include "oracle/command/needless_flags.h"
 
+#include <algorithm>
+
 #include "oracle/command/output_text.h"
+#include "oracle/command/recipes.h"
+#include "support/files.h"
 
 namespace spvshrink::oracle {
 namespace {
 
-bool is_droppable_flag(const std::string& word) {
-  return word.starts_with('-') && word != "--" && !contains(word, "@@");
+bool names_our_file(const std::string& word) {
+  return count_markers(word, kCandidateMarker) + count_markers(word, kOutputMarker) > 0;
 }
 
 // How many words to try dropping at `at`, most first.
 std::vector<size_t> drop_lengths(const std::vector<std::string>& words, size_t at) {
-  if (!is_droppable_flag(words[at])) return {};
+  if (!words[at].starts_with('-') || words[at] == "--" || names_our_file(words[at])) return {};
   size_t end = at + 1;
   // Without `-c SCRIPT`, a shell would run the shader as its script.
   if (end < words.size() && !words[end].starts_with('-') && (words[at] == "-c" || contains(words[end], " "))) return {};
-  while (end < words.size() && !words[end].starts_with('-') && !contains(words[end], "@@")) ++end;
-  return end > at + 1 ? std::vector<size_t>{end - at, 1} : std::vector<size_t>{1};
+  while (end < words.size() && !words[end].starts_with('-') && !names_our_file(words[end])) ++end;
+  if (end == at + 1) return {1};
+  // Without its flag, a file of the user's could be taken for the output.
+  const bool before_file = path_exists(words[at + 1]) && !is_stream(words[at + 1]);
+  return before_file ? std::vector<size_t>{end - at} : std::vector<size_t>{end - at, 1};
 }
+
+class FlagDropper {
+ public:
+  FlagDropper(Chain commands, const ChainTest& still_fails) : best_(std::move(commands)), still_fails_(still_fails) {}
+
+  Result<Chain> run() {
+    // Most flags go first, so that a recipe is opened only if it is needed.
+    for (bool changed = true; changed;) {
+      Result<bool> step = at_each_word(&FlagDropper::drop);
+      if (step && !*step) step = at_each_word(&FlagDropper::open_recipe);
+      if (!step) return step.error();
+      changed = *step;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  // From the end, since passes after the one that fails never ran. True if anything changed.
+  Result<bool> at_each_word(Result<bool> (FlagDropper::*edit)(size_t, size_t)) {
+    bool changed = false;
+    for (size_t line = best_.size(); line-- > 0;) {
+      for (size_t at = best_[line].words.size(); at-- > 1;) {
+        const Result<bool> edited = (this->*edit)(line, at);
+        if (!edited) return edited.error();
+        changed = changed || *edited;
+      }
+    }
+    return changed;
+  }
+
+  Result<bool> drop(size_t line, size_t at) {
+    for (const size_t length : drop_lengths(best_[line].words, at))
+      if (Result<bool> dropped = replace(line, at, length, {}); !dropped || *dropped) return dropped;
+    return false;
+  }
+
+  Result<bool> open_recipe(size_t line, size_t at) {
+    const std::vector<std::string> passes = passes_of_recipe(best_[line], best_[line].words[at]);
+    return passes.empty() ? Result<bool>(false) : replace(line, at, 1, passes);
+  }
+
+  Result<bool> replace(size_t line, size_t at, size_t length, const std::vector<std::string>& others) {
+    Chain edited = best_;
+    std::vector<std::string>& words = edited[line].words;
+    const auto first = words.begin() + static_cast<ptrdiff_t>(at);
+    words.insert(words.erase(first, first + static_cast<ptrdiff_t>(length)), others.begin(), others.end());
+    Result<bool> fails = still_fails_(edited);
+    if (fails && *fails) best_ = std::move(edited);
+    return fails;
+  }
+
+  Chain best_;
+  const ChainTest& still_fails_;
+};
 
 }  // namespace
 
-Result<CommandLine> drop_needless_flags(CommandLine line,
-                                        const std::function<Result<bool>(const CommandLine&)>& still_fails) {
-  for (bool dropped = true; std::exchange(dropped, false);) {
-    // From the end, since passes after the one that fails never ran.
-    for (size_t at = line.words.size(); at-- > 1;) {
-      for (const size_t length : drop_lengths(line.words, at)) {
-        CommandLine shorter = line;
-        const auto first = shorter.words.begin() + static_cast<ptrdiff_t>(at);
-        shorter.words.erase(first, first + static_cast<ptrdiff_t>(length));
-        const Result<bool> fails = still_fails(shorter);
-        if (!fails) return fails.error();
-        if (!*fails) continue;
-        line = std::move(shorter);
-        dropped = true;
-        break;
-      }
-    }
-  }
-  return line;
+Result<Chain> drop_needless_flags(Chain commands, const ChainTest& still_fails) {
+  return FlagDropper(std::move(commands), still_fails).run();
 }
 
 }  // namespace spvshrink::oracle

@@ -6,8 +6,10 @@
 
 namespace spvshrink::oracle {
 
-// Drops flags, each alone or with the values after it, until no single one can go. The rest keep their order.
-Result<CommandLine> drop_needless_flags(CommandLine line,
-                                        const std::function<Result<bool>(const CommandLine&)>& still_fails);
+using ChainTest = std::function<Result<bool>(const Chain&)>;
+
+// Drops flags, each alone or with the values after it, until no single one can go. The rest keep their order. Where
+// spirv-opt's -O or -Os is needed, its passes take its place if they fail too, and are dropped in turn.
+Result<Chain> drop_needless_flags(Chain commands, const ChainTest& still_fails);
 
 }  // namespace spvshrink::oracle

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,14 @@ std::string_view shortened(std::string_view text, size_t limit);
 std::string_view trimmed(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
+}
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
+}
 
 // What comes before the first `marker`, or everything if there is none.
 inline std::string_view before(std::string_view text, std::string_view marker) {

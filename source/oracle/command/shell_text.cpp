@@ -14,17 +14,20 @@ std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
-std::string shell_text(const CommandLine& line, std::string_view shader) {
-  const std::string marker(1, '\0');  // No real argument can hold it.
-  const Command command = line.with_paths(marker);
+std::string shell_text(const CommandLine& line, std::string_view shader, std::string_view output,
+                       const std::string& stage) {
+  // No real argument can hold a null.
+  const std::string shader_mark{'\0', 'i'};
+  const std::string output_mark{'\0', 'o'};
+  const Command command = line.with_paths(shader_mark, output.empty() ? "" : output_mark, stage);
   std::string text;
   for (const auto& [name, value] : command.environment) text += name + "=" + shell_quoted(value) + " ";
   for (std::string_view word : command.arguments) {
     if (word.empty()) text += "''";
     while (!word.empty()) {
-      const std::string_view literal = before(word, marker);
-      text += literal.empty() ? std::string(shader) : shell_quoted(literal);
-      word.remove_prefix(std::max<size_t>(literal.size(), 1));
+      const std::string_view literal = word.substr(0, word.find('\0'));
+      text += !literal.empty() ? shell_quoted(literal) : std::string(word.starts_with(shader_mark) ? shader : output);
+      word.remove_prefix(literal.empty() ? shader_mark.size() : literal.size());
     }
     text += ' ';
   }

@@ -10,7 +10,8 @@ namespace spvshrink::oracle {
 // `word` as one word of a POSIX shell, quoted only if it has to be.
 std::string shell_quoted(std::string_view word);
 
-// The command as it would be typed. `shader` is shell text, and is put in as it is.
-std::string shell_text(const CommandLine& line, std::string_view shader);
+// The command as it would be typed. `shader` and `output` are shell text, and are put in as they are.
+std::string shell_text(const CommandLine& line, std::string_view shader, std::string_view output = "",
+                       const std::string& stage = "");
 
 }  // namespace spvshrink::oracle

@@ -6,14 +6,17 @@
 #include <csignal>
 
 #include "oracle/command/output_text.h"
-#include "oracle/signature/diagnostics.h"
+#include "oracle/signature/fatal_reports.h"
+#include "oracle/signature/stable_message.h"
 #include "support/process.h"
 
 namespace spvshrink::oracle {
 namespace {
 
 constexpr size_t kLongestLine = 2000;
-constexpr size_t kLongestSignature = 400;
+constexpr size_t kLongestHeadline = 400;
+constexpr size_t kLongestPhase = 100;
+constexpr size_t kLongestFrames = 400;
 constexpr int kShellSignalBase = 128;
 
 std::vector<std::string_view> bounded_lines(std::string_view text) {
@@ -36,37 +39,99 @@ std::string status_text(const Failure& failure) {
   return fmt::format("exit {}{}", failure.code, signal != 0 ? " (" + signal_name(signal) + ")" : "");
 }
 
-std::string find_in_either(std::string (*find)(Lines), Lines errors, Lines output) {
-  std::string found = find(errors);
-  return found.empty() ? find(output) : found;
-}
+// Identifies one failure from its status, its two streams and its stack.
+class FailureReader {
+ public:
+  FailureReader(const Failure& failure, Lines errors, Lines output)
+      : failure_(failure), errors_(errors), output_(output), signal_(crash_signal_of(failure)) {}
 
-Signature signature_from_stack(const std::string& status, const Stack& stack) {
-  const std::string frames = summarize(stack);
-  if (frames.empty()) return {.text = status, .weak = true, .needs_stack = true};
-  return {.text = status + (stack.overflowed ? ": stack overflow in " : " in ") + frames, .needs_stack = true};
-}
-
-Signature identify(const Failure& failure, Lines errors, Lines output) {
-  const std::string status = status_text(failure);
-  if (const std::string report = find_in_either(find_fatal_report, errors, output); !report.empty())
-    return {status + ": " + report};
-
-  const int signal = crash_signal_of(failure);
-  const auto overflow_notice = [](std::string_view line) { return contains(line, "has overflowed its stack"); };
-  if (signal != 0 || std::any_of(errors.begin(), errors.end(), is_shell_crash_notice)) {
-    // A program may explain an abort. It did not see any other crash coming, so what it said before is no guide.
-    const bool deliberate = signal == SIGABRT && std::none_of(errors.begin(), errors.end(), overflow_notice);
-    const std::string reason = deliberate ? find_error_line(errors) : "";
-    return reason.empty() ? signature_from_stack(status, failure.stack) : Signature{status + ": " + reason};
+  Signature read() const {
+    for (const Lines lines : {errors_, output_})
+      if (const std::optional<FatalReport> report = find_fatal_report(lines)) return from_report(*report);
+    if (signal_ != 0 || std::any_of(errors_.begin(), errors_.end(), is_shell_crash_notice)) return from_crash();
+    if (failure_.kind == Failure::Kind::Signal) return {.text = headline(""), .weak = true};
+    return from_exit();
   }
-  if (failure.kind == Failure::Kind::Signal) return {.text = status, .weak = true};
 
-  std::string line = find_in_either(find_error_line, errors, output);
-  if (line.empty()) line = find_last_words(errors);
-  // Longer output is the tool's product, which changes with the shader.
-  if (line.empty() && output.size() == 1) line = find_last_words(output);
-  return line.empty() ? Signature{.text = status, .weak = true} : Signature{status + ": " + line};
+ private:
+  // The status, the message and the phase.
+  std::string headline(std::string_view message) const {
+    std::string text = status_text(failure_);
+    if (!message.empty()) text = std::string(shortened(text.append(": ").append(message), kLongestHeadline));
+    std::string phase;
+    for (const Lines lines : {output_, errors_})
+      for (const std::string_view line : lines)
+        if (const std::string named = phase_in(line); !named.empty()) phase = shortened(named, kLongestPhase);
+    return contains(text, phase) ? text : fmt::format("{} ({})", text, phase);
+  }
+
+  Signature from_report(const FatalReport& report) const {
+    if (report.grain == FatalReport::Grain::Specific) return {headline(report.text)};
+    const std::string frames(shortened(summarize(failure_.stack), kLongestFrames));
+    if (frames.empty())
+      return {.text = headline(report.text), .weak = report.grain == FatalReport::Grain::Generic, .needs_stack = true};
+    const std::string text = headline(failure_.stack.overflowed ? "stack overflow" : report.text);
+    return {.text = text + " in " + frames, .needs_stack = true};
+  }
+
+  // A program may explain an abort or a trap. It did not see any other crash coming, so most of what it said is no
+  // guide.
+  std::string reason_for_crash() const {
+    const auto overflow_notice = [](std::string_view line) { return contains(line, "has overflowed its stack"); };
+    if (std::any_of(errors_.begin(), errors_.end(), overflow_notice)) return "";
+    std::string reason = find_dying_words(errors_);
+    if (reason.empty()) reason = find_dying_words(labelled_output());
+    if (!reason.empty() || (signal_ != SIGABRT && signal_ != SIGILL && signal_ != SIGTRAP)) return reason;
+    reason = find_error().text;
+    const std::string_view last = find_last_line(errors_);
+    return !reason.empty() || last.starts_with(' ') || looks_like_code(last) ? reason : stable_message(last);
+  }
+
+  Signature from_crash() const {
+    if (const std::string reason = reason_for_crash(); !reason.empty()) return from_report({reason, grain_of(reason)});
+    Signature signature = from_report({"", FatalReport::Grain::Generic});
+    // With no stack, a sanitizer's last words are better than nothing, though the crash may have another cause.
+    if (const std::optional<FatalReport> report = find_survivable_report(errors_); report && signature.weak)
+      signature.text = headline(report->text);
+    return signature;
+  }
+
+  // The rest of stdout is the tool's product, in which any word may stand.
+  std::vector<std::string_view> labelled_output() const {
+    const auto is_labelled = [](std::string_view line) { return severity_of(line) == Severity::Labelled; };
+    return {std::find_if(output_.begin(), output_.end(), is_labelled), output_.end()};
+  }
+
+  ErrorLine find_error() const {
+    ErrorLine error = find_error_line(errors_);
+    if (error.severity > Severity::Hinted) return error;
+    const ErrorLine printed = find_error_line(labelled_output());
+    return printed.text.empty() ? error : printed;
+  }
+
+  Signature from_exit() const {
+    const ErrorLine error = find_error();
+    if (error.severity > Severity::Hinted) return {headline(error.text)};
+    if (const std::optional<FatalReport> report = find_survivable_report(errors_))
+      return {.text = headline(report->text), .weak = report->grain == FatalReport::Grain::Generic};
+    std::string line = error.text.empty() ? find_error_line(output_).text : error.text;
+    if (line.empty()) line = stable_message(find_last_line(errors_));
+    // Longer output is the tool's product, which changes with the shader.
+    if (line.empty() && output_.size() == 1) line = stable_message(find_last_line(output_));
+    return {.text = headline(line), .weak = line.empty()};
+  }
+
+  const Failure& failure_;
+  Lines errors_;
+  Lines output_;
+  int signal_;
+};
+
+std::string on_one_line(std::string_view text) {
+  std::string line = printable(text);
+  std::replace_if(
+      line.begin(), line.end(), [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return line;
 }
 
 // Words and single punctuation marks.
@@ -86,11 +151,26 @@ Signature signature_of(const Failure& failure) {
   if (failure.kind == Failure::Kind::Hang) return {.text = "hang", .weak = true};
   const std::string errors = printable(failure.standard_error);
   const std::string output = printable(failure.standard_output);
-  Signature signature = identify(failure, bounded_lines(errors), bounded_lines(output));
-  signature.text = std::string(shortened(printable(signature.text), kLongestSignature));
-  std::replace_if(
-      signature.text.begin(), signature.text.end(), [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  Signature signature = FailureReader(failure, bounded_lines(errors), bounded_lines(output)).read();
+  signature.text = on_one_line(signature.text);
   return signature;
+}
+
+Signature signature_of_invalid_output(std::string_view complaint) {
+  const std::string text = printable(complaint);
+  std::string message = stable_message(text);
+  // The instruction at fault comes last. Its opcode says more about the failure, and its operands do not.
+  for (std::string_view rest = text; contains(rest, " Op");) {
+    rest = rest.substr(rest.find(" Op") + 1);
+    const std::string_view opcode = before(rest, " ");
+    std::string_view said(text.data(), text.size() - rest.size());
+    const bool has_result = said.ends_with(" = ");
+    if (!has_result && !after(rest, " ").starts_with('%')) continue;
+    if (has_result) said = said.substr(0, said.rfind('%'));
+    message = fmt::format("{} ({})", stable_message(said), opcode);
+    break;
+  }
+  return {on_one_line(shortened("invalid output: " + message, kLongestHeadline))};
 }
 
 bool same_failure(std::string_view wanted, std::string_view found, const std::set<std::string, std::less<>>& names) {

@@ -9,6 +9,9 @@
 
 namespace spvshrink::oracle {
 
+// Counts the changes to what signatures say. Those of two kinds must not be compared.
+constexpr int kSignatureKind = 2;
+
 // How a command failed, and what it left to go by.
 struct Failure {
   enum class Kind : uint8_t { Exit, Signal, Hang };
@@ -23,12 +26,15 @@ struct Failure {
 // Equal for two runs that fail for one reason, whatever the shader's ids, names and sizes.
 struct Signature {
   std::string text;          // One line of printable UTF-8, such as "SIGSEGV in f < g < h" or "exit 1: no entry point".
-  bool weak = false;         // Only the status is known, so different failures may share it.
-  bool needs_stack = false;  // A crash that its output does not explain.
+  bool weak = false;         // Only the status or a generic message is known, so different failures may share it.
+  bool needs_stack = false;  // A crash that its output does not pin down.
 };
 
 // Takes any bytes, in time proportional to their number.
 Signature signature_of(const Failure& failure);
+
+// For a command that succeeded, and wrote a module of which the validator says `complaint`.
+Signature signature_of_invalid_output(std::string_view complaint);
 
 // Whether `found` is the signature `wanted`, given that a tool may print any of the shader's `names` without quotes,
 // and print an id or nothing once the name is gone.

@@ -61,6 +61,13 @@ std::optional<Rewrite> rewrite_path(std::string_view rest) {
   return std::nullopt;
 }
 
+// The number of a rule of Vulkan is all that names it.
+std::optional<Rewrite> rewrite_rule(std::string_view rest) {
+  if (!rest.starts_with("VUID-")) return std::nullopt;
+  const std::string_view rule = leading(rest, [](char c) { return is_word_character(c) || c == '-'; });
+  return Rewrite{rule.size(), rule};
+}
+
 // SPIR-V's %12 and %name.
 std::optional<Rewrite> rewrite_id(std::string_view rest) {
   const size_t length = rest[0] == '%' ? leading(rest.substr(1), is_word_character).size() : 0;
@@ -104,6 +111,7 @@ Rewrite rewrite_word(std::string_view rest, std::string_view said) {
 Rewrite next_rewrite(std::string_view rest, std::string_view said) {
   if (const auto id = rewrite_id(rest)) return *id;
   if (!said.empty() && is_word_character(said.back())) return rewrite_word(rest, said);
+  if (const auto rule = rewrite_rule(rest)) return *rule;
   if (const auto quotation = rewrite_quotation(rest)) return *quotation;
   if (const auto path = rewrite_path(rest)) return *path;
   if (const auto number = rewrite_number(rest, said)) return *number;

@@ -1,7 +1,6 @@
 #include "oracle/signature/stack.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 
 #include "oracle/command/output_text.h"
@@ -11,19 +10,37 @@ namespace {
 
 constexpr size_t kFramesInSummary = 3;
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
-}
-
 // Such frames are shared by unrelated bugs, and which of them appear depends on sizes and on the processor.
 bool is_runtime_frame(const Frame& frame, std::string_view name) {
   for (const std::string_view function : {"malloc", "calloc", "realloc", "free", "abort", "raise", "_start"})
     if (name == function) return true;
   return starts_with_any(frame.module, {"libc.so", "libc-", "libpthread", "libstdc++", "libc++", "libgcc_s", "ld-",
                                         "libasan", "libtsan", "libubsan", "libclang_rt", "[vdso"}) ||
-         starts_with_any(name, {"__asan", "__msan", "__tsan", "__ubsan", "__lsan", "__sanitizer", "__interceptor",
-                                "__GI_", "__libc_", "__pthread", "__mem", "__str",
-                                "__gnu_cxx::", "std::", "core::", "operator new", "operator delete"});
+         starts_with_any(name, {"__asan",
+                                "__msan",
+                                "__tsan",
+                                "__ubsan",
+                                "__lsan",
+                                "__sanitizer",
+                                "__interceptor",
+                                "__GI_",
+                                "__libc_",
+                                "__pthread",
+                                "__mem",
+                                "__str",
+                                "__assert",
+                                "__cxa_",
+                                "__cxxabiv1::",
+                                "_Unwind_",
+                                "__rust",
+                                "rust_panic",
+                                "rust_begin_unwind",
+                                "alloc::",
+                                "__gnu_cxx::",
+                                "std::",
+                                "core::",
+                                "operator new",
+                                "operator delete"});
 }
 
 // The length of the "operator<<", "operator()" or "operator new" that starts `text`, or 0.

@@ -23,26 +23,27 @@ bool Judge::is_judging(uint64_t hash) const {
                      [&](const Slot& slot) { return slot.candidate && slot.candidate->hash() == hash; });
 }
 
-Judgement Judge::screen(const Snapshot& candidate) const {
+Judgement Judge::screen(const Snapshot& candidate, const std::stop_token& cancel) const {
   Judgement judgement{candidate.hash()};
   judgement.validated = options_.validation.has_value();
   // Even without the validator, a result must be one that we can read again.
-  const Status acceptable = timed(judgement.validator_seconds, [&]() -> Status {
-    if (options_.validation) return ir::validate(candidate.words(), *options_.validation);
+  const ir::Validation acceptable = timed(judgement.validator_seconds, [&]() -> ir::Validation {
+    if (options_.validation) return ir::validate(candidate.words(), *options_.validation, cancel);
     const Result<ir::Module> parsed = ir::parse(candidate.words());
-    return parsed ? Status() : parsed.error();
+    return parsed ? ir::Validation() : parsed.error();
   });
   if (!judgement.validated) judgement.validator_seconds = 0;
   if (!acceptable) {
     judgement.verdict = Verdict::Invalid;
-    judgement.complaint = acceptable.error().message;
+    if (acceptable.decided) judgement.complaint = acceptable.error().message;
+    judgement.cancelled = cancel.stop_requested();
   }
   return judgement;
 }
 
 Judgement Judge::judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
                        const std::stop_token& cancel) const {
-  Judgement judgement = screened ? *screened : screen(candidate);
+  Judgement judgement = screened ? *screened : screen(candidate, cancel);
   if (judgement.verdict == Verdict::Invalid) return judgement;
   if (!cancel.stop_requested()) {
     judgement.tested = true;
@@ -59,7 +60,7 @@ Judgement Judge::judge(const Snapshot& candidate, const std::optional<Judgement>
 std::optional<Judgement> Judge::start(std::shared_ptr<const Snapshot> candidate) {
   constexpr size_t kQuickToValidate = 1000;
   std::optional<Judgement> screened;
-  if (candidate->size().instructions < kQuickToValidate) screened = screen(*candidate);
+  if (candidate->size().instructions < kQuickToValidate) screened = screen(*candidate, stop_);
   if (screened && screened->verdict == Verdict::Invalid) return screened;
 
   const auto slot = std::find_if(slots_.begin(), slots_.end(), [](const Slot& known) { return !known.candidate; });

@@ -15,7 +15,7 @@ struct Judgement {
   bool cancelled = false;
   bool tested = false;
   bool validated = false;
-  std::string complaint;       // The validator's.
+  std::string complaint;       // The validator's. There is none if it hung or crashed.
   std::optional<Error> error;  // The test's.
   double validator_seconds = 0;
   double test_seconds = 0;
@@ -42,7 +42,7 @@ class Judge {
     std::jthread thread;
   };
 
-  Judgement screen(const Snapshot& candidate) const;
+  Judgement screen(const Snapshot& candidate, const std::stop_token& cancel) const;
   Judgement judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
                   const std::stop_token& cancel) const;
 

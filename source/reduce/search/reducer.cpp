@@ -147,7 +147,7 @@ class ReductionRun {
       ++statistics_.calls;
       ++figures.calls;
       figures.successes += judgement.verdict == Verdict::Interesting ? 1 : 0;
-    } else if (judgement.validated && !finder.asks_validator) {
+    } else if (judgement.validated && !judgement.complaint.empty() && !finder.asks_validator) {
       ++figures.invalid;
       if (options_.on_invalid)
         if (Status excused = options_.on_invalid(finder.name, judgement.complaint); !excused) return excused;

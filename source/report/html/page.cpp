@@ -97,6 +97,10 @@ void write_reduction(std::ostream& page, const Bucket& bucket, const ReportFolde
 void write_bucket_section(std::ostream& page, const Bucket& bucket, const ReportFolder& report) {
   page << fmt::format("<section id=\"{}\">\n<h2><code>{}</code></h2>\n", anchor_of(bucket), escaped(bucket.signature));
   for (const std::string& caveat : caveats_of(bucket)) page << "<p class=\"caveat\">" << caveat << "</p>\n";
+  for (const std::string& other : bucket.same_trigger)
+    page << fmt::format(
+        "<p>It ended at the same trigger as <a href=\"#{}\"><code>{}</code></a>, which may be the same bug.</p>\n",
+        anchor_of({other}), escaped(other));
   if (bucket.shrunk != nullptr) write_reduction(page, bucket, report);
   page << "<details><summary>Inputs (" << bucket.inputs.size() << ")</summary><pre>";
   for (size_t at = 0; at < std::min(bucket.inputs.size(), kMostListedInputs); ++at)

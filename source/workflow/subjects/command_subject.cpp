@@ -1,6 +1,10 @@
 #include "workflow/subjects/command_subject.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "support/text.h"
 
 namespace spvshrink::workflow {
 
@@ -28,6 +32,14 @@ Result<std::optional<Refusal>> CommandSubject::confirm(const reduce::Trial& inpu
 
 Status CommandSubject::calibrate() {
   set_timeout(later_timeout());
+  return {};
+}
+
+Status CommandSubject::conclude(ir::WordSpan /*result*/) {
+  if (timeouts_ > 0)
+    task_.events.on_note(
+        fmt::format("{} timed out after {:.3g} s and counted as not interesting; --timeout sets the limit.",
+                    counted(timeouts_, "test call"), later_timeout()));
   return {};
 }
 

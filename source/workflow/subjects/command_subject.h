@@ -20,6 +20,7 @@ class CommandSubject : public Subject {
   Result<bool> test(const reduce::Trial& trial) final;
   Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override;
   Status calibrate() override;
+  Status conclude(ir::WordSpan result) override;
 
  protected:
   virtual Result<bool> run_once(const reduce::Trial& trial) = 0;

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "io/output.h"
-#include "oracle/command/anchored_command.h"
 #include "oracle/command/needless_flags.h"
 #include "oracle/other_failures.h"
 #include "oracle/wanted_failure.h"
+#include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
 #include "workflow/subjects/subjects.h"
@@ -16,9 +16,9 @@ using ToolVerdict = oracle::ToolRun::Verdict;
 
 // Named after the signature, so that a later run replaces only a shader with the same failure.
 std::string other_failure_path(const std::string& out, const std::string& signature) {
-  const std::string extension = out.ends_with(".spvasm") ? ".spvasm" : ".spv";
+  const std::string extension = io::is_assembly_path(out) ? ".spvasm" : ".spv";
   std::string stem = io::is_replaceable(out) ? out : "spirv-shrink";
-  if (stem.ends_with(extension)) stem.resize(stem.size() - extension.size());
+  if (has_extension(stem, extension)) stem.resize(stem.size() - extension.size());
   return fmt::format("{}.other-{:08x}{}", stem, hash_text(signature) >> 32, extension);
 }
 
@@ -49,8 +49,9 @@ class CrashSubject : public CommandSubject {
   }
 
   Status conclude(ir::WordSpan result) override {
-    Status saved = save_other_failures();
-    if (!saved || !settings_.on_shrunk_command || task_.options.stop.stop_requested()) return saved;
+    Status saved = CommandSubject::conclude(result);
+    if (saved) saved = save_other_failures();
+    if (!saved || !settings_.on_shrunk_commands || task_.options.stop.stop_requested()) return saved;
     // Last, so that OUT fails under the whole command as well as under the short one.
     return shrink_command({result, 0, task_.options.stop});
   }
@@ -62,6 +63,7 @@ class CrashSubject : public CommandSubject {
     const Result<oracle::ToolRun> run = tool_.run(trial.words, trial.cancel);
     if (!run) return run.error();
     if (wanted_->shown_by(*run)) return true;
+    if (run->verdict == ToolVerdict::TimedOut) ++timeouts_;
     others_.note(*run, trial.words);
     return false;
   }
@@ -85,11 +87,29 @@ class CrashSubject : public CommandSubject {
     if (seen_.verdict == ToolVerdict::TimedOut)
       return "the command timed out; --hang SECONDS shrinks a hang, and --timeout gives it longer";
     const std::string ending = describe_ending(seen_.process);
+    if (seen_.verdict == ToolVerdict::FailedEarly)
+      return "a command before the last --then " + ending + "; leave out the commands after it to keep that failure";
     if (settings_.tool.hang_is_failure && seen_.process.ending != ProcessResult::Ending::TimedOut)
       return fmt::format("the command does not hang: it {} after {:.2f} s", ending, seen_.process.seconds);
-    if (!settings_.match) return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: it " + ending;
+    if (!settings_.match) return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: " + advice();
     if (oracle::WantedFailure(*settings_.match, false).shown_by(seen_)) return "";
     return "--match finds nothing in the output of the command, which " + ending;
+  }
+
+  // For a command that succeeds.
+  std::string advice() const {
+    const oracle::ToolSettings& tool = settings_.tool;
+    if (tool.commands.size() > 1) return "it and each --then exited with status 0";
+    if (seen_.verdict == ToolVerdict::NoModule)
+      return "it exited with status 0, and wrote no SPIR-V to @out; --then 'NEXT @out' checks another language";
+    if (seen_.verdict == ToolVerdict::Unjudged) return "it exited with status 0, and what it wrote cannot be validated";
+    if (tool.checks_output())
+      return "it exited with status 0, and what it wrote is valid; `spirv-shrink mismatch` checks what that computes";
+    if (oracle::count_markers(tool.commands, oracle::kOutputMarker) > 0)
+      return "it exited with status 0, and --no-validate leaves @out unchecked";
+    if (oracle::is_device_command(tool.commands.front())) return "it exited with status 0";
+    return "it exited with status 0; if its output is bad, have it write to @out, which is then validated, or add "
+           "--then 'NEXT @out' for a command that rejects it";
   }
 
   Status save_other_failures() const {
@@ -106,9 +126,9 @@ class CrashSubject : public CommandSubject {
   }
 
   Status shrink_command(const reduce::Trial& result) const {
-    const auto still_fails = [&](const oracle::CommandLine& line) {
+    const auto still_fails = [&](const oracle::Chain& commands) {
       oracle::ToolSettings settings = tool_.settings();
-      settings.command = settings.in_our_folder ? line : oracle::anchored(line);
+      settings.commands = commands;
       oracle::Tool shorter(settings);
       const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
         const Result<oracle::ToolRun> run = shorter.run(trial.words, trial.cancel);
@@ -116,9 +136,8 @@ class CrashSubject : public CommandSubject {
       };
       return oracle::repeated(once, policy_.repetition)(result);
     };
-    const Result<oracle::CommandLine> given = oracle::CommandLine::parse(settings_.typed_command);
-    const Result<oracle::CommandLine> least = given ? oracle::drop_needless_flags(*given, still_fails) : given;
-    return least ? settings_.on_shrunk_command(*given, *least) : least.error();
+    const Result<oracle::Chain> least = oracle::drop_needless_flags(settings_.tool.commands, still_fails);
+    return least ? settings_.on_shrunk_commands(*least, result.words) : least.error();
   }
 
   CrashSettings settings_;

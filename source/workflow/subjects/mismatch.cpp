@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "oracle/command/needless_flags.h"
 #include "support/stopwatch.h"
 #include "transform/one_invocation.h"
 #include "transform/zero_variables.h"
@@ -16,14 +17,18 @@ void validate_for_vulkan(reduce::Options& options, ir::WordSpan input) {
   if (!options.validation || !options.validation->target_env.empty()) return;
   ir::ValidatorOptions rules = *options.validation;
   rules.target_env = "vulkan1.3";
-  if (!ir::validate(input, rules)) rules.scalar_block_layout = true;
-  if (ir::validate(input, rules)) options.validation = rules;
+  const ir::Validation valid = ir::validate(input, rules);
+  rules.scalar_block_layout = rules.scalar_block_layout || !valid;
+  if (valid || (valid.decided && ir::validate(input, rules))) options.validation = rules;
 }
 
 class MismatchSubject : public CommandSubject {
  public:
-  MismatchSubject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition)
-      : CommandSubject(task, {repetition, settings.limits.seconds}), test_(std::move(settings)) {}
+  MismatchSubject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition,
+                  ShrunkCommandsEvent on_shrunk_commands)
+      : CommandSubject(task, {repetition, settings.limits.seconds}),
+        test_(std::move(settings)),
+        on_shrunk_commands_(std::move(on_shrunk_commands)) {}
 
   // The input must show a mismatch, and not just be an unsteady shader.
   Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override {
@@ -58,11 +63,18 @@ class MismatchSubject : public CommandSubject {
         task_.options.stop.stop_requested() ? MismatchTest::Verdict() : compare(result);
     if (last && last->differs) task_.events.on_note("In the result, " + last->explanation + ".");
     report_remaining_hazards(task_.events, *guard_, result);
-    return {};
+    const Status concluded = CommandSubject::conclude(result);
+    if (!concluded || !on_shrunk_commands_ || !last || !last->differs) return concluded;
+    return shrink_command(result, last->explanation);
   }
 
  private:
-  Result<bool> run_once(const reduce::Trial& trial) override { return test_.as_test()(trial); }
+  Result<bool> run_once(const reduce::Trial& trial) override {
+    const Result<MismatchTest::Verdict> verdict = test_.compare(trial);
+    if (!verdict) return verdict.error();
+    if (verdict->timed_out) ++timeouts_;
+    return verdict->differs;
+  }
   void set_timeout(double seconds) override { test_.settings().limits.seconds = seconds; }
 
   Result<bool> examine(const reduce::Trial& trial, double& seconds) override {
@@ -85,6 +97,20 @@ class MismatchSubject : public CommandSubject {
   Result<MismatchTest::Verdict> compare(ir::WordSpan words) {
     ++calls_;
     return test_.compare({words, 0, task_.options.stop});
+  }
+
+  // Fewer flags might give another mismatch, so the wrong value must stay the same.
+  Status shrink_command(ir::WordSpan result, const std::string& difference) {
+    const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
+      const Result<MismatchTest::Verdict> verdict = test_.compare(trial);
+      return verdict ? Result<bool>(verdict->differs && verdict->explanation == difference) : verdict.error();
+    };
+    const auto still_differs = [&](const oracle::Chain& commands) {
+      test_.settings().command = commands.front();
+      return oracle::repeated(once, policy_.repetition)({result, 0, task_.options.stop});
+    };
+    const Result<oracle::Chain> least = oracle::drop_needless_flags({*test_.settings().command}, still_differs);
+    return least ? on_shrunk_commands_(*least, result) : least.error();
   }
 
   void announce() {
@@ -126,14 +152,16 @@ class MismatchSubject : public CommandSubject {
   }
 
   MismatchTest test_;
+  ShrunkCommandsEvent on_shrunk_commands_;
   MismatchTest::Verdict seen_;  // On the input: the first that differs, or else the last.
   std::optional<Guard> guard_;
 };
 
 }  // namespace
 
-std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition) {
-  return std::make_unique<MismatchSubject>(task, std::move(settings), repetition);
+std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition,
+                                          ShrunkCommandsEvent on_shrunk_commands) {
+  return std::make_unique<MismatchSubject>(task, std::move(settings), repetition, std::move(on_shrunk_commands));
 }
 
 }  // namespace spvshrink::workflow

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
-#include "support/text.h"
+#include "support/files.h"
 #include "workflow/subjects/defined.h"
 #include "workflow/subjects/subjects.h"
 
 namespace spvshrink::workflow {
 namespace {
+
+constexpr const char* kSpirvReducePrefix = "temp_";
 
 class ScriptSubject : public CommandSubject {
  public:
@@ -13,6 +15,19 @@ class ScriptSubject : public CommandSubject {
       : CommandSubject(task, {repetition, settings.test.limits.seconds}),
         settings_(std::move(settings)),
         script_(settings_.command, settings_.test) {}
+
+  // A script for spirv-reduce may count on a bare name in the working folder, as in "opt_$1".
+  Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override {
+    Result<std::optional<Refusal>> refused = CommandSubject::confirm(input);
+    if (!refused || !*refused || settings_.test.file_prefix || last_failure_.ending != ProcessResult::Ending::Exited ||
+        !check_writable(kSpirvReducePrefix))
+      return refused;
+    script_.set_file_prefix(kSpirvReducePrefix);
+    Result<std::optional<Refusal>> bare = CommandSubject::confirm(input);
+    if (bare && *bare) return refused;
+    if (bare) task_.events.on_note("The test needs a bare file name, so candidates are written to the working folder.");
+    return bare;
+  }
 
   Status calibrate() override {
     if (settings_.defined) {
@@ -25,15 +40,16 @@ class ScriptSubject : public CommandSubject {
 
   Status conclude(ir::WordSpan result) override {
     if (guard_) report_remaining_hazards(task_.events, *guard_, result);
-    if (script_.timeouts() > 0)
-      task_.events.on_note(
-          fmt::format("{} timed out after {:.3g} s and counted as not interesting; --timeout sets the limit.",
-                      counted(script_.timeouts(), "test call"), later_timeout()));
-    return {};
+    return CommandSubject::conclude(result);
   }
 
  private:
-  Result<bool> run_once(const reduce::Trial& trial) override { return script_.as_test()(trial); }
+  Result<bool> run_once(const reduce::Trial& trial) override {
+    const Result<ProcessResult> run = script_.run(trial.words, trial.cancel);
+    if (!run) return run.error();
+    if (run->ending == ProcessResult::Ending::TimedOut) ++timeouts_;
+    return run->succeeded();
+  }
   void set_timeout(double seconds) override { script_.set_timeout(seconds); }
 
   Result<bool> examine(const reduce::Trial& trial, double& seconds) override {

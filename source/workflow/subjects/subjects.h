@@ -20,13 +20,14 @@ struct ScriptSettings {
 // A script exits with 0.
 std::unique_ptr<Subject> script_subject(Task& task, ScriptSettings settings, oracle::Repetition repetition);
 
+// If set, it gets the commands without the flags that the result does not need.
+using ShrunkCommandsEvent = std::function<Status(const oracle::Chain& least, ir::WordSpan result)>;
+
 struct CrashSettings {
   oracle::ToolSettings tool;
   std::optional<oracle::OutputPattern> match;  // Takes the place of the signature.
   std::string out;                             // Other failures that the search meets are saved beside it.
-  // If the callback is set, it gets `typed_command` without the flags that the result's failure does not need.
-  std::vector<std::string> typed_command;
-  std::function<Status(const oracle::CommandLine& given, const oracle::CommandLine& least)> on_shrunk_command;
+  ShrunkCommandsEvent on_shrunk_commands;
 };
 
 // A command fails as it does on the input.
@@ -34,6 +35,6 @@ std::unique_ptr<Subject> crash_subject(Task& task, CrashSettings settings, oracl
 
 // Two ways to run a shader give different results, and no undefined behaviour is added.
 std::unique_ptr<Subject> mismatch_subject(Task& task, oracle::MismatchTest::Settings settings,
-                                          oracle::Repetition repetition);
+                                          oracle::Repetition repetition, ShrunkCommandsEvent on_shrunk_commands = {});
 
 }  // namespace spvshrink::workflow

@@ -6,8 +6,8 @@
 #include <climits>
 
 #include "device/worker.h"
+#include "frame/print.h"
 #include "frame/stock_process.h"
-#include "oracle/command/anchored_command.h"
 #include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
 
@@ -53,10 +53,33 @@ std::string device_named_in(const std::vector<std::string>& words) {
   return selector;
 }
 
+Result<oracle::Chain> parse_chain(const std::vector<std::string>& first, const std::vector<std::string>& then) {
+  Result<oracle::CommandLine> line = oracle::CommandLine::parse(first);
+  if (!line) return Error{"cannot run the command: " + line.error().message};
+  oracle::Chain commands{*line};
+  for (const std::string& text : then) {
+    if (line = oracle::CommandLine::parse_step(text); !line) return Error{"--then: " + line.error().message};
+    commands.push_back(*line);
+  }
+  if (oracle::count_markers(commands, oracle::kOutputMarker) == 1 && commands.front().count(oracle::kOutputMarker) == 0)
+    return Error{"--then reads @out, but no command before it writes @out"};
+  return commands;
+}
+
+std::string typed_commands(const std::vector<std::string>& first, const std::vector<std::string>& then) {
+  std::string text;
+  for (const std::string& word : first) text += (text.empty() ? "" : " ") + oracle::shell_quoted(word);
+  if (!oracle::contains(text, "@@")) text += " @@";
+  for (const std::string& step : then) text += " && " + step;
+  return text;
+}
+
 }  // namespace
 
 void add_tool_flags(Flags& flags, ToolFlags& tool) {
   flags.section("The failure");
+  flags.add("--then", "'NEXT @out'", tool.then,
+            "COMMAND succeeds and NEXT fails on its output; may be repeated. @stage is vert, frag, ...");
   flags.add("--hang", "SECONDS", tool.hang, "Running for this long is the failure");
   flags.add_switch("--cwd", tool.cwd, "Run in this folder, not in scratch folders; implies -j 1");
   flags.add_switch("--vulkan", tool.vulkan, "The command is `spirv-shrink run --compile-only`, under Vulkan's rules");
@@ -69,6 +92,7 @@ Status check_tool_flags(const ToolFlags& tool, const std::vector<std::string>& c
   if (!command.empty() && tool.vulkan) return Error{"--vulkan is the command, so it takes no other"};
   if (!tool.vulkan && (!tool.device.empty() || !tool.partners.empty()))
     return Error{"--device and --with need --vulkan"};
+  if (tool.vulkan && !tool.then.empty()) return Error{"--then needs a command, not --vulkan"};
   if (tool.hang == 0.0) return Error{"--hang must be above 0"};
   if (tool.hang && search.limits.seconds) return Error{"--hang is the time limit, so it takes no --timeout"};
   return {};
@@ -80,33 +104,36 @@ void apply_vulkan_rules(const ToolFlags& tool, SearchFlags& search) {
 }
 
 Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::string>& command,
-                               const SearchFlags& search) {
-  const Result<oracle::CommandLine> line = oracle::CommandLine::parse(
-      tool.vulkan ? compile_only_command(tool, search, installed_path_of_this_program()) : command);
-  if (!line) return Error{"cannot run the command: " + line.error().message};
-  ChosenTool chosen{{tool.cwd ? *line : oracle::anchored(*line), search.limits, tool.cwd, tool.hang.has_value()},
-                    tool.vulkan ? compile_only_command(tool, search, "spirv-shrink") : command};
+                               const SearchFlags& search, Session& session) {
+  const Result<oracle::Chain> commands = parse_chain(
+      tool.vulkan ? compile_only_command(tool, search, installed_path_of_this_program()) : command, tool.then);
+  if (!commands) return commands.error();
+  ChosenTool chosen{
+      {.commands = *commands,
+       .limits = search.limits,
+       .in_our_folder = tool.cwd,
+       .hang_is_failure = tool.hang.has_value(),
+       .output_rules = search.input.validation(session),
+       .entry = search.input.source.entry},
+      typed_commands(tool.vulkan ? compile_only_command(tool, search, "spirv-shrink") : command, tool.then)};
   if (tool.hang) chosen.settings.limits.seconds = tool.hang;
+  for (const std::string& folder : oracle::files_of(chosen.settings).shared_folders)
+    print_warning(folder + " is too large to copy for each job, so the command must not write there");
 
   bool one_at_a_time = tool.cwd;
-  if (tool.vulkan || oracle::is_device_command(*line)) {
+  for (const oracle::CommandLine& line : *commands) {
+    if (!tool.vulkan && !oracle::is_device_command(line)) continue;
     // A missing device or partner would otherwise pass for the shader's failure.
-    const Result<DeviceFacts> device = probe_device(device_named_in(line->words), line->environment);
+    const Result<DeviceFacts> device = probe_device(device_named_in(line.words), line.environment);
     if (!device) return device.error();
     for (const std::string& partner : tool.partners)
       if (const Result<ir::Module> module = io::read_module(partner); !module) return module.error();
     chosen.driver = device->description;
     // A shader that hangs or resets a GPU takes the other runs with it.
-    one_at_a_time |= device->is_hardware && std::count(line->words.begin(), line->words.end(), "--compile-only") == 0;
+    one_at_a_time |= device->is_hardware && std::count(line.words.begin(), line.words.end(), "--compile-only") == 0;
   }
   chosen.jobs = search.jobs.value_or(one_at_a_time ? 1 : available_cores());
   return chosen;
-}
-
-std::string typed_command(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + oracle::shell_quoted(word);
-  return text;
 }
 
 }  // namespace spvshrink::cli

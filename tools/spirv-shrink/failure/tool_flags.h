@@ -10,6 +10,7 @@ struct ToolFlags {
   bool vulkan = false;
   std::string device;
   std::vector<std::string> partners;
+  std::vector<std::string> then;
   std::optional<double> hang;
   bool cwd = false;
 };
@@ -23,16 +24,13 @@ Status check_tool_flags(const ToolFlags& tool, const std::vector<std::string>& c
 void apply_vulkan_rules(const ToolFlags& tool, SearchFlags& search);
 
 struct ChosenTool {
-  oracle::ToolSettings settings;   // It has a time limit only if the user gave one.
-  std::vector<std::string> words;  // The command as the user would type it.
-  std::string driver;              // Empty unless the command is our `run`.
+  oracle::ToolSettings settings;  // It has a time limit only if the user gave one.
+  std::string text;               // The commands as the user would type them, with @@ for the shader.
+  std::string driver;             // Empty unless the command is our `run`.
   unsigned jobs = 1;
 };
 
 Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::string>& command,
-                               const SearchFlags& search);
-
-// The words quoted for a shell.
-std::string typed_command(const std::vector<std::string>& words);
+                               const SearchFlags& search, Session& session);
 
 }  // namespace spvshrink::cli

@@ -63,7 +63,14 @@ std::optional<int> Flags::parse() {
   for (const Flag& flag : flags_) options.push_back(declare(app, flag));
 
   const auto separator = std::find(arguments_.begin(), arguments_.end(), "--");
-  std::vector<std::string> reversed(std::make_reverse_iterator(separator), arguments_.rend());
+  std::vector<std::string> reversed;
+  for (auto word = std::make_reverse_iterator(separator); word != arguments_.rend(); ++word) {
+    // CLI11 would take the next word for the value of "--flag=".
+    const bool is_empty =
+        word->starts_with("--") && word->ends_with('=') && declares(word->substr(0, word->size() - 1));
+    if (is_empty) reversed.emplace_back();
+    reversed.push_back(is_empty ? word->substr(0, word->size() - 1) : *word);
+  }
   Status status;
   try {
     app.parse(reversed);

@@ -1,8 +1,16 @@
 #include "frame/input_flags.h"
 
-#include "support/stopwatch.h"
+#include "frame/print.h"
+#include "io/output.h"
 
 namespace spvshrink::cli {
+
+std::optional<ir::ValidatorOptions> InputFlags::validation(Session& session) const {
+  if (no_validate) return std::nullopt;
+  ir::ValidatorOptions rules = validator;
+  rules.workers = &session.validators();
+  return rules;
+}
 
 void add_input_flags(Flags& flags, InputFlags& input) {
   flags.section("GLSL and HLSL input");
@@ -30,18 +38,27 @@ void add_output_flag(Flags& flags, std::string& path) {
   flags.add_check([&path] { return path.empty() ? Error{"-o OUT is missing"} : Status(); });
 }
 
-Result<Input> load_input(const std::string& path, const InputFlags& flags) {
+Status check_module_output(const std::string& path) {
+  Status writable = io::check_output(path);
+  if (const std::optional<std::string> warning = io::misleading_name(path); writable && warning)
+    print_warning(*warning);
+  return writable;
+}
+
+Result<Input> load_input(const std::string& path, const InputFlags& flags, Session& session) {
   Result<ir::Module> module = io::read_module(path, flags.source);
   if (!module) return module.error();
   Input input{*std::move(module)};
   input.words = ir::serialize(input.module);
   if (flags.no_validate) return input;
 
-  const Stopwatch stopwatch;
-  if (const Status valid = ir::validate(input.words, flags.validator); !valid)
-    return Error{io::input_name(path) + ": invalid module: " + valid.error().message +
-                 " (--no-validate takes it as it is)"};
-  input.validator_seconds = stopwatch.seconds();
+  Result<ir::Admission> admitted = ir::admit_input(input.words, *flags.validation(session));
+  if (!admitted)
+    return Error{io::input_name(path) + ": " + admitted.error().message + " (--no-validate takes it as it is)"};
+  if (admitted->excused)
+    print_warning(io::input_name(path) +
+                  ": its debug instructions are invalid, so only the rest is validated: " + *admitted->excused);
+  input.admission = *std::move(admitted);
   return input;
 }
 

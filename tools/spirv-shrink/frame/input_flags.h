@@ -4,6 +4,7 @@
 #include <string>
 
 #include "frame/flags.h"
+#include "frame/session.h"
 #include "io/input.h"
 #include "workflow/workflow.h"
 
@@ -12,9 +13,7 @@ namespace spvshrink::cli {
 // How every subcommand reads and checks its input.
 struct InputFlags {
   // Nothing under --no-validate.
-  std::optional<ir::ValidatorOptions> validation() const {
-    return no_validate ? std::nullopt : std::optional(validator);
-  }
+  std::optional<ir::ValidatorOptions> validation(Session& session) const;
 
   io::SourceOptions source;  // --stage, --entry, -I, -D
   ir::ValidatorOptions validator;
@@ -27,9 +26,12 @@ void add_input_flags(Flags& flags, InputFlags& input);
 // Declares a required -o.
 void add_output_flag(Flags& flags, std::string& path);
 
+// Refuses what cannot or must not be written, and warns of a misleading name.
+Status check_module_output(const std::string& path);
+
 using workflow::Input;
 
 // Reads a module in any format and validates it, unless told not to. Any number of threads may call it.
-Result<Input> load_input(const std::string& path, const InputFlags& flags);
+Result<Input> load_input(const std::string& path, const InputFlags& flags, Session& session);
 
 }  // namespace spvshrink::cli

@@ -8,7 +8,15 @@
 
 namespace spvshrink::cli {
 
-Session::Session() : catalog_(std::make_unique<plugin::Catalog>()) {}
+Session::Session()
+    : catalog_(std::make_unique<plugin::Catalog>()),
+      validators_({{kThisProgram, kValidatorCommand}}, [this] { return signal_ != 0 || is_out_of_time(); }) {}
+
+bool Session::is_out_of_time() const {
+  // With this much, even a limit of zero lets most inputs be read and written.
+  constexpr double kSecondsOfGrace = 0.8;
+  return time_limit_ && seconds() > *time_limit_ + kSecondsOfGrace;
+}
 
 Session::~Session() {
   if (!listener_.joinable()) return;

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <thread>
 
+#include "ir/validator_workers.h"
 #include "support/process_tree.h"
 #include "support/stopwatch.h"
 
@@ -14,6 +15,11 @@ class Catalog;
 }
 
 namespace spvshrink::cli {
+
+// The path by which this program executes itself.
+constexpr const char* kThisProgram = "/proc/self/exe";
+// The hidden subcommand that serves `Session::validators`.
+constexpr const char* kValidatorCommand = "internal-validator";
 
 // What belongs to this run of the program as a whole. main() makes the only one, before any thread.
 class Session {
@@ -35,7 +41,13 @@ class Session {
   // Every finder and pass that this run can use, with those of --plugin once the flags are parsed.
   plugin::Catalog& catalog() { return *catalog_; }
 
+  // They give up when a signal comes, or just after the time limit.
+  ir::ValidatorWorkers& validators() { return validators_; }
+  // Call it before starting any thread.
+  void set_time_limit(std::optional<double> seconds) { time_limit_ = seconds; }
+
  private:
+  bool is_out_of_time() const;
   void await_signals(const sigset_t& signals);
 
   Stopwatch stopwatch_;
@@ -44,6 +56,8 @@ class Session {
   std::stop_source stop_;
   std::atomic<int> signal_ = 0;
   std::atomic<bool> closing_ = false;
+  std::optional<double> time_limit_;
+  ir::ValidatorWorkers validators_;
   std::thread listener_;
 };
 

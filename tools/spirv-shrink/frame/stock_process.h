@@ -8,9 +8,6 @@
 
 namespace spvshrink::cli {
 
-// The path by which this program executes itself.
-constexpr const char* kThisProgram = "/proc/self/exe";
-
 // The hidden subcommand that does the work.
 constexpr const char* kStockPassesCommand = "internal-stock-passes";
 

@@ -55,6 +55,7 @@ void add_search_flags(Flags& flags, SearchFlags& search, const std::string& defa
       "--finders", "NAME,...", [&search](const std::string& list) { return append_names(list, search.finders); },
       "Use only these finders, or all but -NAME; see `list`");
   flags.add_switch("--keep-interface", search.keep_interface, "Keep entry points, inputs, outputs and resources");
+  flags.add_switch("--no-undef", search.no_undef, "Add no OpUndef, and put zero in place of the input's");
   flags.add_switch("--fail-on-validation-error", search.fail_on_validation_error,
                    "Stop if a finder makes an invalid module");
   flags.add_check([&search] { return check_search_flags(search); });
@@ -67,7 +68,7 @@ Result<reduce::Options> search_options(const SearchFlags& flags, Session& sessio
   if (const Status chosen = reduce::choose_finders(options.finders, flags.finders); !chosen)
     return Error{"--finders: " + chosen.error().message};
   options.jobs = flags.jobs.value_or(1);
-  options.validation = flags.input.validation();
+  options.validation = flags.input.validation(session);
   options.fail_on_validation_error = flags.fail_on_validation_error;
   options.keep_interface = flags.keep_interface;
   options.step_limit = flags.step_limit;

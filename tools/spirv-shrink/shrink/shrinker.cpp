@@ -18,7 +18,7 @@ bool defines_function(const ir::Module& module, ir::Id id) {
 }
 
 Status check_outputs(const ShrinkFlags& flags) {
-  if (Status writable = io::check_output(flags.out); !writable || flags.stats_json.empty()) return writable;
+  if (Status writable = check_module_output(flags.out); !writable || flags.stats_json.empty()) return writable;
   for (const std::string& module : {flags.in, flags.out})
     if (is_same_file(flags.stats_json, module))
       return Error{flags.stats_json + ": --stats-json would overwrite a module"};
@@ -47,10 +47,12 @@ void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& defa
 
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
   if (const Status writable = check_outputs(flags); !writable) return writable.error();
-  Result<Input> input = load_input(flags.in, flags.search.input);
+  session.set_time_limit(flags.search.max_time);
+  Result<Input> input = load_input(flags.in, flags.search.input, session);
   if (!input) return input.error();
   Result<reduce::Options> options = search_options(flags.search, session);
   if (!options) return options.error();
+  if (input->admission) options->validation = input->admission->rules_for_candidates();
   // As in spirv-reduce, 0 means all functions.
   options->target_function = ir::Id{flags.target_function.value_or(0)};
   if (options->target_function != ir::Id::None && !defines_function(input->module, options->target_function))
@@ -59,6 +61,7 @@ Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) 
   return workflow::Task{.input = *std::move(input),
                         .options = *std::move(options),
                         .events = {.on_note = print_note, .on_warning = print_warning},
+                        .no_undef = flags.search.no_undef,
                         .seconds_spent = [&session] { return session.seconds(); }};
 }
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "oracle/command/command_line.h"
+
+namespace spvshrink::oracle {
+
+// The flags that spirv-opt's "-O" or "-Os" stands for, and none for any other `flag`. Recipes differ between versions,
+// so this reads the help of the spirv-opt that `line` names, or else, as for a wrapper, of the one on PATH.
+std::vector<std::string> passes_of_recipe(const CommandLine& line, std::string_view flag);
+
+}  // namespace spvshrink::oracle

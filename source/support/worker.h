@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "support/descriptor.h"
+#include "support/process.h"
+
+namespace spvshrink {
+
+// Passes whole messages over a socket. While nothing moves it asks `keep_waiting` twenty times a second.
+class Channel {
+ public:
+  explicit Channel(
+      int socket, std::function<bool()> keep_waiting = [] { return true; })
+      : socket_(socket), keep_waiting_(std::move(keep_waiting)) {}
+
+  bool send(std::string_view message) const;
+  // Nothing if the other side has gone, or the wait was given up.
+  std::optional<std::string> receive() const;
+
+ private:
+  bool transfer(int16_t direction, char* data, size_t size) const;
+
+  int socket_;
+  std::function<bool()> keep_waiting_;
+};
+
+// A child process that serves many requests, for work that may crash or hang. Its stdout is its end of a channel.
+class Worker {
+ public:
+  static Result<std::unique_ptr<Worker>> start(const Command& command);
+  ~Worker();
+
+  int socket() const { return socket_.get(); }
+  // Kills it, unless it has ended by itself, and says how it ended.
+  ProcessResult stop();
+
+ private:
+  Worker() = default;
+
+  Descriptor socket_;
+  pid_t child_ = 0;
+  std::promise<void> ended_;
+  std::jthread parent_;
+};
+
+}  // namespace spvshrink

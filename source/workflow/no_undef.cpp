@@ -1,0 +1,83 @@
+#include "workflow/no_undef.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "transform/placeholder.h"
+
+namespace spvshrink::workflow {
+namespace {
+
+bool is_undef(const ir::Instruction& instruction) { return instruction.is(ir::Op::OpUndef); }
+
+// The opcode of each OpUndef and of each of its users. Unlike ids, these survive inlining and renumbering.
+std::multiset<ir::Op> undef_sites(const ir::Module& module) {
+  std::multiset<ir::Op> sites;
+  std::unordered_set<ir::Id> undefined;
+  for (const ir::Instruction& instruction : module.instructions) {
+    if (!is_undef(instruction)) continue;
+    undefined.insert(instruction.result);
+    sites.insert(instruction.opcode);
+  }
+  if (undefined.empty()) return sites;
+  for (const ir::Instruction& instruction : module.instructions)
+    for (const ir::Operand& operand : instruction.operands)
+      if (undefined.contains(operand.id())) sites.insert(instruction.opcode);
+  return sites;
+}
+
+Status try_without_undef(Task& task, Subject& subject) {
+  const reduce::Options& options = task.options;
+  if (!has_undef(task.input.module) || options.target_function != ir::Id::None) return {};
+  const ir::Context input(task.input.module);
+  ir::Editor editor(input);
+  replace_undef_by_zero(editor);
+  if (!editor.changed()) return {};
+  ir::Context edited(editor.finish());
+  const ir::Words words = ir::serialize(edited.module());
+  if ((options.admit && !options.admit(edited)) || (options.validation && !ir::validate(words, *options.validation)))
+    return {};
+  const Result<bool> interesting = subject.test_before_search({words, 0, options.stop});
+  if (!interesting) return interesting.error();
+  if (!*interesting || options.stop.stop_requested()) return {};
+  task.input.module = std::move(edited).release();
+  return options.on_improvement ? options.on_improvement(words) : Status();
+}
+
+}  // namespace
+
+Status avoid_undef(Task& task, Subject& subject) {
+  Status tried = try_without_undef(task, subject);
+  forbid_new_undef(task.options, task.input.module);
+  return tried;
+}
+
+void forbid_new_undef(reduce::Options& options, const ir::Module& input) {
+  options.placeholders = transform::Placeholder::Zero;
+  options.admit = [allowed = undef_sites(input), others = std::move(options.admit)](const ir::Context& candidate) {
+    const std::multiset<ir::Op> sites = undef_sites(candidate.module());
+    return std::includes(allowed.begin(), allowed.end(), sites.begin(), sites.end()) && (!others || others(candidate));
+  };
+}
+
+void replace_undef_by_zero(ir::Editor& editor) {
+  const ir::Context& context = editor.context();
+  for (const ir::Instruction& instruction : context.module().instructions) {
+    if (!is_undef(instruction) || !transform::is_plain_type(context, instruction.type)) continue;
+    const ir::Index index = context.index_of(instruction.result);
+    if (context.globals().contains(index)) {
+      editor.modify(index).opcode = ir::Op::OpConstantNull;  // In place, since a constant may be made of it.
+    } else {
+      editor.replace_uses(instruction.result,
+                          transform::placeholder(editor, instruction.type, transform::Placeholder::Zero));
+      editor.remove(index);
+    }
+  }
+}
+
+bool has_undef(const ir::Module& module) {
+  return std::any_of(module.instructions.begin(), module.instructions.end(), is_undef);
+}
+
+}  // namespace spvshrink::workflow

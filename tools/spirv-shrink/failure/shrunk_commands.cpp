@@ -1,0 +1,38 @@
+#include "failure/shrunk_commands.h"
+
+#include <fmt/core.h>
+
+#include "frame/print.h"
+#include "io/output.h"
+#include "oracle/reproduction.h"
+
+namespace spvshrink::cli {
+namespace {
+
+size_t count_arguments(const oracle::Chain& commands) {
+  size_t count = 0;
+  for (const oracle::CommandLine& line : commands) count += line.words.size() - 1;
+  return count;
+}
+
+}  // namespace
+
+void add_shrink_args_flag(Flags& flags, bool& given) {
+  flags.add_switch("--shrink-args", given, "Then print the command without its needless flags and passes");
+}
+
+workflow::ShrunkCommandsEvent shrunk_commands_printer(const ShrinkFlags& flags, oracle::ToolSettings given) {
+  return [&flags, given = std::move(given)](const oracle::Chain& least, ir::WordSpan result) -> Status {
+    oracle::ToolSettings tool = given;
+    tool.commands = least;
+    const bool in_file = io::is_replaceable(flags.out);
+    print_note(fmt::format("The failure needs {} (the command had {}){}:", counted(count_arguments(least), "argument"),
+                           count_arguments(given.commands), in_file ? "" : ", with the result saved as shader.spv"));
+    const std::string text = oracle::typed_reproduction(tool, in_file ? flags.out : oracle::kShaderFile, result);
+    if (in_file && (flags.stats_json.empty() || io::is_replaceable(flags.stats_json))) return print_result(text + "\n");
+    print_note(text);
+    return {};
+  };
+}
+
+}  // namespace spvshrink::cli
