@@ -263,6 +263,135 @@ TEST(Hazards, WhatTheTableDoesNotListIsAHazard) {
   EXPECT_EQ(hazards_after(ir::Op::OpStore, 2, {1U << 30, ir::Operand::Kind::MemoryAccessMask}), expected);
 }
 
+TEST(Hazards, WhatIsNotUnderstoodCountsEvenIfItNeverRuns) {
+  EXPECT_EQ(
+      hazards_in(shader_with("if (id > 0u) data[0] = uint(clockARB());", 1,
+                             "#extension GL_ARB_shader_clock : require\n#extension GL_ARB_gpu_shader_int64 : require")),
+      Hazards{Hazard::NotUnderstood});
+}
+
+TEST(Hazards, RelaxedPrecisionMayLoseAllButSixteenBits) {
+  const auto hazards_of = [](const std::string& body) {
+    return hazards_in(
+        testing::compiled("#version 310 es\nlayout(local_size_x = 1) in;\n"
+                          "layout(binding = 0) buffer B { uint n; float x; };\nvoid main() {" +
+                          body + "}"));
+  };
+  EXPECT_EQ(hazards_of("highp uint d = 65536u; n /= d;"), Hazards());
+  EXPECT_EQ(hazards_of("mediump uint d = 65535u; n /= d;"), Hazards());
+  EXPECT_EQ(hazards_of("mediump uint d = 65536u; n /= d;"), Hazards{Hazard::DivisionByZero});
+  EXPECT_EQ(hazards_of("mediump float d = 1e-3; x /= d;"), Hazards());
+  EXPECT_EQ(hazards_of("mediump float d = 1e-6; x /= d;"), Hazards{Hazard::DivisionByZero});
+}
+
+TEST(Hazards, DerivativesNeedTheirNeighbours) {
+  const auto hazards_of = [](const std::string& body) {
+    return hazards_in(
+        testing::compiled("#version 450\nlayout(location = 0) in float x; layout(location = 0) out float o;\n"
+                          "layout(binding = 0) uniform U { float u; }; layout(binding = 1) uniform sampler1D map;\n"
+                          "void cut() { if (x > 0.5) discard; }\nvoid main() { o = 0.0; " +
+                              body + "}",
+                          "frag"));
+  };
+  for (const char* sound : {"if (u > 0.5) o = dFdx(x);", "if (x > 0.5) o = 1.0; o += dFdx(x);",
+                            "if (x > 0.5) o = textureLod(map, x, 0.0).x;"})
+    EXPECT_EQ(hazards_of(sound), Hazards()) << sound;
+  for (const char* faulty : {"if (x > 0.5) o = dFdx(x);", "if (x > 0.5) o = texture(map, x).x;",
+                             "if (x > 0.5) discard; o = fwidth(x);", "cut(); o = dFdy(x);"})
+    EXPECT_EQ(hazards_of(faulty), Hazards{Hazard::DivergentDerivative}) << faulty;
+}
+
+const char* const kDescriptorArrays =
+    "#extension GL_EXT_nonuniform_qualifier : require\n"
+    "layout(binding = 2) readonly buffer Many { uint v[4]; } many[4];\n"
+    "layout(binding = 3) uniform usampler1D maps[4];\n"
+    "uint first(usampler1D map) { return textureLod(map, 0.0, 0.0).x; }";
+
+TEST(Hazards, DescriptorsThatDifferNeedNonUniform) {
+  const auto hazards_of = [](const std::string& value, unsigned invocations = 4) {
+    return hazards_in(shader_with("data[id] = " + value + ";", invocations, kDescriptorArrays));
+  };
+  for (const char* sound : {"many[nonuniformEXT(id)].v[0]", "many[n & 3u].v[id]", "first(maps[1])",
+                            "textureLod(maps[nonuniformEXT(id)], 0.0, 0.0).x"})
+    EXPECT_EQ(hazards_of(sound), Hazards()) << sound;
+  for (const char* faulty : {"many[id].v[0]", "textureLod(maps[id], 0.0, 0.0).x", "first(maps[id])"}) {
+    EXPECT_EQ(hazards_of(faulty), Hazards{Hazard::MissingNonUniform}) << faulty;
+    EXPECT_EQ(hazards_of(faulty, 1), Hazards()) << faulty;
+  }
+}
+
+// The module with one change to each instruction that `edit` accepts.
+template <typename Edit>
+std::vector<ir::Module> each_edited(const ir::Module& module, Edit edit) {
+  std::vector<ir::Module> edited;
+  for (size_t at = 0; at < module.instructions.size(); ++at)
+    if (ir::Module copy = module; edit(copy.instructions[at])) edited.push_back(std::move(copy));
+  return edited;
+}
+
+TEST(Hazards, AStoreToAReadOnlyBufferIsOne) {
+  const auto read_only = each_edited(
+      shader_with("c = m;", 1, "layout(binding = 2) writeonly buffer C { uint c; };"), [](ir::Instruction& note) {
+        const bool found =
+            ir::is_decoration(note.opcode) && ir::Decoration(note).kind() == spv::Decoration::NonReadable;
+        if (found) note.operands.back() = ir::literal(spv::Decoration::NonWritable);
+        return found;
+      });
+  ASSERT_FALSE(read_only.empty());
+  for (const ir::Module& module : read_only) EXPECT_EQ(hazards_in(module), Hazards{Hazard::Forbidden});
+}
+
+bool drop_memory_operands(ir::Instruction& access) {
+  const auto mask = std::ranges::find(access.operands, ir::Operand::Kind::MemoryAccessMask, &ir::Operand::kind);
+  const bool found = mask != access.operands.end();
+  access.operands.erase(mask, access.operands.end());
+  return found;
+}
+
+TEST(Guard, MemoryOperandsOrderAccessesUnderTheVulkanModelAndStay) {
+  const auto with = [](const std::string& body) {
+    return shader_with(body, 8,
+                       "#pragma use_vulkan_memory_model\n#extension GL_KHR_memory_scope_semantics : require\n"
+                       "layout(binding = 2) coherent buffer C { uint c[]; };");
+  };
+  const ir::Module exchange = with("c[id] = m; memoryBarrierBuffer(); barrier(); data[id] = c[7u - id];");
+  EXPECT_EQ(hazards_in(exchange), Hazards());
+  const std::vector<ir::Module> unordered = each_edited(exchange, drop_memory_operands);
+  ASSERT_EQ(unordered.size(), 2U);
+  for (const ir::Module& module : unordered) EXPECT_EQ(hazards_in(module), Hazards{Hazard::Race});
+
+  const ir::Module lone = with("c[id] = m;");
+  const Guard guard(ir::Context(lone), "main", kOneGroup);
+  EXPECT_TRUE(guard.admits(ir::Context(lone)));
+  ir::Module plain = each_edited(lone, drop_memory_operands).at(0);
+  EXPECT_FALSE(guard.admits(ir::Context(plain)));
+  for (ir::Instruction& instruction : plain.instructions) instruction.serial += plain.next_serial;
+  EXPECT_FALSE(guard.admits(ir::Context(plain)));
+}
+
+TEST(Guard, WhatIsNotUnderstoodMayGoWholeButIsNotEdited) {
+  const auto is_note = [](const ir::Instruction& note) {
+    return ir::is_decoration(note.opcode) && ir::Decoration(note).kind() == spv::Decoration::NoContraction;
+  };
+  const ir::Module known = shader_with("precise float y = x * x; data[0] = floatBitsToUint(y);");
+  ir::Module strange = known;
+  for (ir::Instruction& instruction : strange.instructions)
+    if (is_note(instruction)) instruction.operands.back() = ir::literal(60000);
+  const Guard of_decoration(ir::Context(strange), "main", kOneGroup);
+  EXPECT_TRUE(of_decoration.admits(ir::Context(strange)));
+  EXPECT_TRUE(of_decoration.admits(ir::Context(shader_with(""))));
+  ir::Module bare = known;
+  std::erase_if(bare.instructions, is_note);
+  EXPECT_FALSE(of_decoration.admits(ir::Context(bare)));
+
+  strange = known;
+  for (ir::Instruction& store : strange.instructions)
+    if (store.is(ir::Op::OpStore)) store.operands.emplace_back(1U << 30, ir::Operand::Kind::MemoryAccessMask);
+  const Guard of_operand(ir::Context(strange), "main", kOneGroup);
+  EXPECT_TRUE(of_operand.admits(ir::Context(strange)));
+  EXPECT_FALSE(of_operand.admits(ir::Context(known)));
+}
+
 TEST(Hazards, BrokenModulesFireNoAssert) {
   const ir::Module original = image_shader(
       "uint p[4]; for (uint i = 0u; i < 4u; ++i) p[i] = uint(sqrt(clamp(x, 0.0, 9.0))) << i; tile[id] = p[n % 4u]; "

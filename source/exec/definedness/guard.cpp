@@ -29,7 +29,7 @@ bool has_race(const Report& report) {
 }  // namespace
 
 Guard::Guard(const ir::Context& input, std::string entry, Launch launch)
-    : entry_(std::move(entry)), launch_(std::move(launch)), bindings_(bindings_of(input)) {
+    : entry_(std::move(entry)), launch_(std::move(launch)), bindings_(bindings_of(input)), fixed_(input) {
   for (const ir::Index entry_point : entry_points(input)) {
     entry_points_.insert(stage_and_name(input[entry_point]));
     for (const Detail detail : {Detail::EachInvocation, Detail::AllAtOnce}) {
@@ -67,6 +67,7 @@ bool Guard::admits(const ir::Context& candidate) const {
   const std::set<Binding> kept = bindings_of(candidate);
   if (chosen.empty() && !entry_points_.empty()) return false;
   if (!std::includes(bindings_.begin(), bindings_.end(), kept.begin(), kept.end())) return false;
+  if (!fixed_.kept_by(candidate)) return false;
   const auto is_new = [&](const Finding& finding) { return !tolerated_.contains(finding.fingerprint); };
   return std::all_of(chosen.begin(), chosen.end(), [&](ir::Index entry_point) {
     if (!entry_points_.contains(stage_and_name(candidate[entry_point]))) return false;

@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "exec/definedness/fixed_parts.h"
 #include "exec/definedness/hazards.h"
 
 namespace spvshrink::definedness {
@@ -18,8 +19,8 @@ class Guard {
   // accesses out of bounds, and assumes as many workgroups and as small buffers as that allows.
   static Guard for_unknown_launch(const ir::Context& input, const std::string& entry);
 
-  // The entry points keep their stages and names and the resources their bindings, and nothing is added to the hazards.
-  // Any number of threads may call it, each with its own context.
+  // The entry points keep their stages and names and the resources their bindings, the fixed parts stay, and nothing is
+  // added to the hazards. Any number of threads may call it, each with its own context.
   bool admits(const ir::Context& candidate) const;
 
   // What cannot be ruled out in a module.
@@ -32,6 +33,7 @@ class Guard {
   Launch launch_;
   std::set<std::pair<spv::ExecutionModel, std::string>> entry_points_;
   std::set<Binding> bindings_;
+  FixedParts fixed_;
   std::unordered_set<uint64_t> tolerated_;
   bool too_many_invocations_ = false;
 };

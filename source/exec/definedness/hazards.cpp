@@ -140,6 +140,9 @@ const char* describe(Hazard hazard) {
     case Hazard::OutsideDomain: return "an operand outside its function's domain";
     case Hazard::Race: return "a data race";
     case Hazard::DivergentBarrier: return "a divergent barrier";
+    case Hazard::DivergentDerivative: return "a derivative in divergent control flow";
+    case Hazard::MissingNonUniform: return "a descriptor that differs between invocations without NonUniform";
+    case Hazard::Forbidden: return "an access that NonReadable or NonWritable forbids";
     case Hazard::EndlessLoop: return "an endless loop";
     case Hazard::Unreachable: return "a way to OpUnreachable";
     case Hazard::NotUnderstood: break;

@@ -20,8 +20,9 @@
 // invocation may ignore what others write between two barriers, because that would be a race, and comparing the traces
 // reports the first race of any run. After a barrier, shared memory holds anything. An instruction that is not
 // understood is itself a hazard, and a shader that cannot be followed gives an incomplete report. The argument assumes
-// that 64-bit hashes do not collide. It does not cover NaNs, RelaxedPrecision, sines of angles beyond pi, NonUniform,
-// or derivatives in divergent control flow.
+// that 64-bit hashes do not collide, and that no NaN arises, nor a sine beyond its range from an angle beyond pi.
+// Derivatives and descriptors need invocations to agree, which the analysis of uniformity proves, or else they are
+// hazards.
 namespace spvshrink::definedness {
 
 enum class Hazard : uint8_t {
@@ -33,6 +34,9 @@ enum class Hazard : uint8_t {
   OutsideDomain,
   Race,
   DivergentBarrier,
+  DivergentDerivative,
+  MissingNonUniform,
+  Forbidden,
   EndlessLoop,
   Unreachable,
   NotUnderstood,

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "exec/definedness/interpreter.h"
+#include "exec/definedness/memory_model.h"
 #include "ir/queries.h"
 
 namespace spvshrink::definedness {
@@ -11,10 +12,6 @@ namespace {
 using ir::Op;
 
 constexpr uint64_t kEverything = uint64_t{1} << 62;
-
-bool is_handle_type(const ir::Instruction& type) {
-  return type.is(Op::OpTypeImage) || type.is(Op::OpTypeSampler) || type.is(Op::OpTypeSampledImage);
-}
 
 }  // namespace
 
@@ -120,13 +117,17 @@ Access* Interpreter::record(ir::Index at, const Value& target, uint64_t count, A
   const Global& global = *place.global;
   cause.absorb(target.cells.front());
   cause.absorb(flow.variables[kBarrierSlot]->cells.front());
-  cause.absorb(tagged(mix(count, kind, global.coherent)));
+  cause.absorb(tagged(mix(count, kind, global.coherent, access_form(context_, context_[at]))));
   if (kind != Access::Kind::Read) epochs_.fenced = 0;
-  const bool is_fenced = global.kind == Global::Kind::Workgroup || (global.coherent && !global.overlaid);
+  if (kind == Access::Kind::Read ? !global.readable : !global.writable) suspect(Hazard::Forbidden, at, cause, flow);
+  const bool is_coherent = program_.orders_by_operands ? reaches_workgroup(context_, context_[at])
+                                                       : global.coherent || global.kind == Global::Kind::Workgroup;
+  const bool is_fenced = is_coherent && !global.overlaid;
   const uint32_t epoch = is_fenced ? epochs_.passed[static_cast<size_t>(global.memory)] : 0;
-  return &trace_.accesses.emplace_back(Access{
-      suspicion(Hazard::Race, at, cause, flow), &global, kind, context_[at].opcode, global.overlaid ? 0 : place.low,
-      global.overlaid ? kEverything : place.high + count - 1, epoch, flow.path == kAlways && place.low == place.high});
+  return &trace_.accesses.emplace_back(Access{suspicion(Hazard::Race, at, cause, flow), &global, kind,
+                                              context_[at].opcode, global.overlaid ? 0 : place.low,
+                                              global.overlaid ? kEverything : place.high + count - 1, epoch,
+                                              flow.path == kAlways && place.low == place.high, is_fenced});
 }
 
 std::vector<Cell> Interpreter::load(ir::Index at, const Value& from, uint64_t count, const Flow& flow,

@@ -1,4 +1,5 @@
 #include "exec/definedness/interpreter.h"
+#include "exec/definedness/memory_model.h"
 #include "ir/queries.h"
 
 namespace spvshrink::definedness {
@@ -11,10 +12,6 @@ using Semantics = spv::MemorySemanticsMask;
 constexpr uint64_t kImageSide = 1 << 16;
 
 constexpr uint32_t bits_of(Semantics semantics) { return static_cast<uint32_t>(semantics); }
-
-bool spans_workgroups(spv::Scope scope) {
-  return scope == spv::Scope::CrossDevice || scope == spv::Scope::Device || scope == spv::Scope::QueueFamily;
-}
 
 // A write must give every channel of the image. Other formats are taken to have four.
 bool has_one_channel(spv::ImageFormat format) {
@@ -32,6 +29,15 @@ const ir::Instruction& image_type_of(const ir::Context& context, const ir::Instr
 spv::Scope Interpreter::scope_of(ir::Id constant) const {
   return static_cast<spv::Scope>(
       program_.constants.value(constant).value_or(static_cast<uint32_t>(spv::Scope::Invocation)));
+}
+
+void Interpreter::check_agreement(ir::Index index, const Flow& flow) {
+  if (program_.is_compute && program_.local_invocations() == 1) return;
+  const ir::Op opcode = context_[index].opcode;
+  if (flow.path != kAlways && has(opcode, ir::Trait::Derivative) && program_.divergence.may_lack_neighbours(index))
+    suspect(Hazard::DivergentDerivative, index, tagged(code(opcode)), flow);
+  for (const Cell& address : value(program_.divergence.unmarked_descriptor(index)).cells)
+    suspect(Hazard::MissingNonUniform, index, address, flow);
 }
 
 void Interpreter::run_atomic(ir::Index index, Flow& flow) {

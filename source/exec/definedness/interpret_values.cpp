@@ -80,6 +80,7 @@ void Interpreter::run_instruction(ir::Index index, Flow& flow) {
   const uint32_t operation =
       set == ir::ExtendedSet::Glsl ? kGlsl + ir::ExtInst(instruction).number() : code(instruction.opcode);
   if (!program_.understood[index]) suspect(Hazard::NotUnderstood, index, summary(instruction), flow);
+  check_agreement(index, flow);
   if (instruction.is(Op::OpSelect)) {
     run_select(index, flow);
   } else if (traits_of(operation).has(Trait::Componentwise)) {
@@ -87,6 +88,8 @@ void Interpreter::run_instruction(ir::Index index, Flow& flow) {
   } else if (!run_memory(index, flow) && !run_composite(index, flow) && !run_image(index, flow)) {
     run_opaque(index, operation, flow);
   }
+  if (!program_.relaxed[index]) return;
+  for (Cell& scalar : values_[index].cells) scalar = relaxed(scalar, instruction.type);
 }
 
 void Interpreter::run_componentwise(ir::Index index, uint32_t operation, const Flow& flow) {
@@ -104,8 +107,13 @@ void Interpreter::run_componentwise(ir::Index index, uint32_t operation, const F
   results.resize(program_.cell_count(instruction.type));
   for (size_t component = 0; component < results.size(); ++component) {
     Cell result = tagged(mix(operation, width));
-    for (size_t operand = 0; operand < operands.size(); ++operand)
-      result.absorb(operands[operand] = cell(instruction.id(first + operand), component, flow));
+    for (size_t operand = 0; operand < operands.size(); ++operand) {
+      const ir::Id id = instruction.id(first + operand);
+      operands[operand] = cell(id, component, flow);
+      if (program_.relaxed[index]) operands[operand] = relaxed(operands[operand], context_.type_of(id));
+      operands[operand].range = operands[operand].range.at_width(program_.width(context_.type_of(id)));
+      result.absorb(operands[operand]);
+    }
 
     auto risk = integer_risk(operation, operands);
     if (!risk) risk = real_risk(operation, operands, width);

@@ -110,6 +110,9 @@ class Interpreter {
   // The part of the index's range that is below `count`.
   Bounds checked_index(ir::Index at, const Cell& position, uint64_t count, const Flow& flow);
 
+  // interpret_precision.cpp
+  Cell relaxed(Cell scalar, ir::Id type);
+
   // interpret_memory.cpp
   bool run_memory(ir::Index index, Flow& flow);
   void run_access_chain(ir::Index index, const Flow& flow);
@@ -127,6 +130,7 @@ class Interpreter {
   Value texel_pointer(ir::Index index, const Flow& flow);
   bool run_image(ir::Index index, Flow& flow);
   void run_atomic(ir::Index index, Flow& flow);
+  void check_agreement(ir::Index index, const Flow& flow);
   void run_barrier(ir::Index index, Flow& flow);
 
   const Program& program_;

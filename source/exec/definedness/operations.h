@@ -28,6 +28,8 @@ inline std::optional<Risk> unless(bool is_safe, uint32_t operands, Hazard hazard
 Interval integer_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
 std::optional<Risk> integer_risk(uint32_t operation, std::span<const Cell> operands);
 
+// Makes room for the rounding, overflow and underflow of a device that works at this width.
+Reals rounded_outward(Reals exact, uint32_t width);
 Reals real_constant(double value, uint32_t width);
 Reals real_result(uint32_t operation, std::span<const Cell> operands, uint32_t width);
 // For an operation that is not componentwise, `operands` are the scalars of its first.

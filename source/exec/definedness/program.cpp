@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/definedness/memory_model.h"
 #include "ir/queries.h"
 #include "reflect/block_layout.h"
 #include "reflect/entry_points.h"
@@ -32,13 +33,33 @@ bool is_coherent(const ir::Context& context, ir::Id variable) {
   return block.is(Op::OpTypeStruct);
 }
 
+bool is_decorated_anywhere(const ir::Context& context, ir::Id variable, Decoration decoration) {
+  const ir::Instruction& block = reflect::descriptor_type(context, variable);
+  for (uint32_t member = 0; member < block.size() && block.is(Op::OpTypeStruct); ++member)
+    if (ir::find_member_decoration(context, block.result, member, decoration) != nullptr) return true;
+  return ir::find_decoration(context, variable, decoration) != nullptr;
+}
+
 }  // namespace
+
+bool is_handle_type(const ir::Instruction& type) {
+  return type.is(Op::OpTypeImage) || type.is(Op::OpTypeSampler) || type.is(Op::OpTypeSampledImage);
+}
+
+bool is_opaque(const ir::Context& context, const ir::Instruction& instruction) {
+  const ir::ExtendedSet set = ir::extended_set(context, instruction);
+  if (set == ir::ExtendedSet::DebugInfo || set == ir::ExtendedSet::NonSemantic) return false;
+  return !ir::is_understood(context, instruction) ||
+         (ir::is_mode(instruction.opcode) && !has(ir::ExecutionMode(instruction).mode(), ir::Trait::Known));
+}
 
 Program::Program(const ir::Context& module, ir::Index entry_point, const Launch& how)
     : context(module),
       constructs(module.get<analysis::Constructs>()),
       launch(how),
       constants(module, how.spec),
+      divergence(module),
+      orders_by_operands(has_vulkan_memory_model(module)),
       entry(module.function_named(ir::EntryPoint(module[entry_point]).function())) {
   const auto size = constants.workgroup_size(ir::EntryPoint(context[entry_point]).function());
   is_compute = size && ir::EntryPoint(context[entry_point]).model() == spv::ExecutionModel::GLCompute;
@@ -59,12 +80,38 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
     measure_tails(binding, aliases);
     note_aliases(aliases);
   }
+  find_unknown_parts();
+  find_relaxed_values();
+}
 
+// Even where nothing runs them. What decides their effect joins their fingerprint when they do run.
+void Program::find_unknown_parts() {
   for (const ir::Index index : context.instructions()) {
-    understood.push_back(ir::is_understood(context, context[index]));
+    understood.push_back(!is_opaque(context, context[index]));
+    if (!understood.back())
+      declared_hazards.push_back({Hazard::NotUnderstood, index, mix(0x0DD, context[index].opcode)});
     if (context[index].is(Op::OpUndef) && !context.uses(context[index].result).empty())
       declared_hazards.push_back({Hazard::Undef, index, mix(0xDEF, ir::raw(context[index].result))});
   }
+}
+
+void Program::find_relaxed_values() {
+  relaxed.assign(context.size(), false);
+  bool memory_is_relaxed = false;
+  for (const ir::Index index : context.section(ir::Section::Annotations)) {
+    const ir::Decoration note(context[index]);
+    const ir::Index target = context.index_of(note.target());
+    if (!ir::is_decoration(context[index].opcode) || note.kind() != Decoration::RelaxedPrecision || !target.valid())
+      continue;
+    const ir::Id type = context[target].type;
+    const bool is_memory = type == ir::Id::None || ir::is_pointer_type(context, type);
+    memory_is_relaxed = memory_is_relaxed || is_memory;
+    relaxed[target] = !is_memory && !is_handle_type(context.definition(type));
+  }
+  // Which load reads such memory is not followed.
+  for (const ir::Index index : memory_is_relaxed ? context.code() : ir::Range<ir::Index>())
+    if (context[index].is(Op::OpLoad) && !is_handle_type(context.definition(context[index].type)))
+      relaxed[index] = true;
 }
 
 void Program::count_cells() {
@@ -107,8 +154,8 @@ uint32_t Program::width(ir::Id type) const {
 void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>>& bindings) {
   Global& global = globals.emplace_back(Global{.id = variable, .coherent = is_coherent(context, variable)});
   const spv::StorageClass storage = ir::storage_class_of(context, variable);
-  if (!ir::is_understood(context, context.definition(variable)))
-    declared_hazards.push_back({Hazard::NotUnderstood, context.index_of(variable), mix(0x0DD, ir::raw(variable))});
+  global.readable = !is_decorated_anywhere(context, variable, Decoration::NonReadable);
+  global.writable = !is_decorated_anywhere(context, variable, Decoration::NonWritable);
   const auto* built_in = ir::find_decoration(context, variable, Decoration::BuiltIn);
   if (built_in != nullptr && is_compute && is_invocation_id(ir::Decoration(*built_in).value<spv::BuiltIn>()))
     global.built_in = ir::Decoration(*built_in).value<spv::BuiltIn>();

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/control/constructs.h"
+#include "exec/definedness/divergence.h"
 #include "exec/definedness/flow.h"
 #include "exec/definedness/hazards.h"
 
@@ -11,6 +12,12 @@ namespace spvshrink::definedness {
 
 // Larger variables are not followed scalar by scalar, and larger values not at all.
 constexpr uint64_t kMostCells = 8192;
+
+constexpr uint32_t kRelaxedWidth = 16;
+
+bool is_handle_type(const ir::Instruction& type);
+// Whether the instruction means something that is not understood.
+bool is_opaque(const ir::Context& context, const ir::Instruction& instruction);
 
 // Two slots of a flow stand for no variable of the module.
 constexpr uint32_t kBarrierSlot = 0;       // The barriers passed so far.
@@ -33,6 +40,8 @@ struct Global {
   uint32_t slot = 0;  // Variables on one binding share it.
   bool is_output = false;
   bool coherent = false;
+  bool readable = true;
+  bool writable = true;
   bool overlaid = false;  // Its memory is seen through another type too, so positions say nothing.
   std::optional<spv::BuiltIn> built_in;
   std::optional<Binding> binding;
@@ -61,12 +70,15 @@ class Program {
   const analysis::Constructs& constructs;
   const Launch& launch;
   const reflect::Specialization constants;
+  const Divergence divergence;
+  const bool orders_by_operands;  // As under the Vulkan memory model.
   ir::FunctionId entry;
   bool is_compute = false;
   std::array<uint32_t, 3> local_size = {1, 1, 1};
   std::deque<Global> globals;
   uint32_t slots = kDeviceMemorySlot + 1;
   std::vector<bool> understood;           // By instruction, with its operands and decorations.
+  std::vector<bool> relaxed;              // By instruction: its result may have relaxed precision.
   std::vector<Finding> declared_hazards;  // Those that need no execution.
 
  private:
@@ -75,6 +87,8 @@ class Program {
   void measure_tails(Binding binding, const std::vector<Global*>& aliases) const;
   void note_aliases(const std::vector<Global*>& aliases);
   void find_escaping_values();
+  void find_unknown_parts();
+  void find_relaxed_values();
 
   std::vector<uint64_t> cell_counts_;  // By the index of the type.
   std::unordered_map<ir::Id, std::vector<uint64_t>> member_offsets_;

@@ -85,10 +85,12 @@ bool same_barrier(const Suspicion& a, const Suspicion& b) {
 
 void find_races(std::span<const Trace> traces, std::vector<Suspicion>& found) {
   std::set<uint32_t> written;
+  std::set<uint32_t> unfenced;  // An access that no barrier orders meets those of every epoch.
   std::map<uint32_t, std::set<ir::Op>> updates;
   for (const Trace& trace : traces) {
     for (const Access& access : trace.accesses) {
       if (access.kind != Access::Kind::Read) written.insert(access.global->slot);
+      if (!access.fenced) unfenced.insert(access.global->slot);
       if (access.kind == Access::Kind::Update) updates[access.global->slot].insert(access.opcode);
     }
   }
@@ -106,7 +108,7 @@ void find_races(std::span<const Trace> traces, std::vector<Suspicion>& found) {
       Claim claim{static_cast<int64_t>(access.low), static_cast<int64_t>(access.high), invocation, access.kind,
                   &access};
       if (access.kind == Access::Kind::Update && updates[slot].size() > 1) claim.kind = Access::Kind::Write;
-      within[{slot, trace.workgroup, access.epoch}].push_back(claim);
+      within[{slot, trace.workgroup, unfenced.contains(slot) ? 0 : access.epoch}].push_back(claim);
       claim.owner = trace.workgroup;
       if (several_groups && access.global->kind != Global::Kind::Workgroup) between[slot].push_back(claim);
     }

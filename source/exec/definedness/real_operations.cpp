@@ -11,19 +11,6 @@ using ir::Op;
 double smallest_normal(uint32_t width) { return width == 16 ? 6.2e-5 : 1.2e-38; }
 double largest_finite(uint32_t width) { return width == 16 ? 65504 : 3.4e38; }
 
-// Makes room for a device's rounding, overflow and underflow.
-Reals rounded_outward(Reals exact, uint32_t width) {
-  if (std::isnan(exact.low) || std::isnan(exact.high)) return {};
-  const double slack = width == 16 ? 0x1p-7 : 0x1p-20;  // A square root may be off by 4.5 ULP.
-  const auto lowered = [&](double bound) -> double {
-    if (bound != 0 && std::fabs(bound) < smallest_normal(width)) return bound > 0 ? 0 : -smallest_normal(width);
-    const double rounded = std::min(bound, largest_finite(width)) * (bound > 0 ? 1 - slack : 1 + slack);
-    if (rounded < -largest_finite(width)) return -INFINITY;
-    return rounded > 0 && rounded < smallest_normal(width) ? 0 : rounded;
-  };
-  return {lowered(exact.low), -lowered(-exact.high)};
-}
-
 Reals corners(const Reals& a, const Reals& b) {
   const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
   const auto [low, high] =
@@ -59,6 +46,18 @@ Reals inexact_result(uint32_t operation, std::span<const Cell> operands, uint32_
 }
 
 }  // namespace
+
+Reals rounded_outward(Reals exact, uint32_t width) {
+  if (std::isnan(exact.low) || std::isnan(exact.high)) return {};
+  const double slack = width == 16 ? 0x1p-7 : 0x1p-20;  // A square root may be off by 4.5 ULP.
+  const auto lowered = [&](double bound) -> double {
+    if (bound != 0 && std::fabs(bound) < smallest_normal(width)) return bound > 0 ? 0 : -smallest_normal(width);
+    const double rounded = std::min(bound, largest_finite(width)) * (bound > 0 ? 1 - slack : 1 + slack);
+    if (rounded < -largest_finite(width)) return -INFINITY;
+    return rounded > 0 && rounded < smallest_normal(width) ? 0 : rounded;
+  };
+  return {lowered(exact.low), -lowered(-exact.high)};
+}
 
 Reals real_constant(double value, uint32_t width) {
   if (std::isnan(value)) return {};
@@ -108,6 +107,9 @@ std::optional<Risk> real_risk(uint32_t operation, std::span<const Cell> operands
       const auto has_square = [&](const Cell& x) { return magnitude(x.reals).low >= std::sqrt(smallest_normal(width)); };
       return unless(std::any_of(operands.begin(), operands.end(), has_square), 0b1, Hazard::DivisionByZero);
     }
+    case kGlsl + GLSLstd450Frexp: case kGlsl + GLSLstd450FrexpStruct:
+      return unless(std::ranges::all_of(operands, [](const Cell& x) { return std::isfinite(magnitude(x.reals).high); }), 0b1);
+    case kGlsl + GLSLstd450PackDouble2x32: case kGlsl + GLSLstd450InterpolateAtSample: case kGlsl + GLSLstd450InterpolateAtOffset:
     case kGlsl + GLSLstd450MatrixInverse: return Risk{Hazard::OutsideDomain, 0b1};
     default: return std::nullopt;
   }

@@ -27,6 +27,7 @@ struct Access {
   uint64_t high;
   uint32_t epoch;             // The number of barriers before it that order this memory.
   bool certain;               // It always happens, and touches all those scalars.
+  bool fenced;                // Barriers order it.
   bool needs_writer = false;  // A read of what the invocation itself may not have written.
 };
 
