@@ -1,8 +1,28 @@
+# Reading the standard headers takes a third of a batch's time, so it is done once.
+function(spvshrink_share_headers target)
+  if(NOT CMAKE_UNITY_BUILD)
+    return()
+  elseif(target STREQUAL spvshrink_support)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+      <optional> <set> <span> <string> <thread> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM spvshrink_support)
+  endif()
+endfunction()
+
+# For code that mostly waits for processes and files, and compiles a third sooner this way.
+function(spvshrink_optimize_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # One static library per folder; it holds every source file in the folder and uses only the libraries named.
 function(spvshrink_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(sources)
     add_library(spvshrink_${name} STATIC ${sources})
+    spvshrink_share_headers(spvshrink_${name})
     set(scope PUBLIC)
   else()
     add_library(spvshrink_${name} INTERFACE)
@@ -29,6 +49,9 @@ spvshrink_layer(report workflow dep_json)
 spvshrink_layer(triage report)
 spvshrink_layer(plugin opt reduce)
 add_subdirectory(api)
+spvshrink_optimize_lightly(spvshrink_oracle spvshrink_workflow spvshrink_report spvshrink_triage spvshrink_api)
+
+add_custom_target(spvshrink_generated)
 
 # Runs FOLDER/generate_NAME.py on the inputs, to write the FOLDER/NAME.inc that the folder's library includes.
 function(spvshrink_generate folder name)
@@ -39,7 +62,8 @@ function(spvshrink_generate folder name)
   add_custom_command(OUTPUT ${generated}/${folder}/${name}.inc VERBATIM
     COMMAND Python3::Interpreter ${script} ${SPVSHRINK_GRAMMAR_DIR} ${ARGN} ${generated}/${folder}/${name}.inc
     DEPENDS ${script} ${SPVSHRINK_GRAMMAR_DIR}/spirv.core.grammar.json ${ARGN})
-  target_sources(spvshrink_${library} PRIVATE ${generated}/${folder}/${name}.inc)
+  target_sources(spvshrink_generated PRIVATE ${generated}/${folder}/${name}.inc)
+  add_dependencies(spvshrink_${library} spvshrink_generated)
   target_include_directories(spvshrink_${library} PRIVATE ${generated})
 endfunction()
 
