@@ -32,8 +32,8 @@ std::vector<ir::BlockId> ends_of_paths(const ir::Context& context) {
 }  // namespace
 
 ControlDependence::ControlDependence(const ir::Context& context)
-    : post_dominators_(context.get<Cfg>().backward(), ends_of_paths(context)),
-      controllers_(dominance_frontiers(post_dominators_, context.get<Cfg>().forward())) {}
+    : controllers_(dominance_frontiers(DominatorTree(context.get<Cfg>().backward(), ends_of_paths(context)),
+                                       context.get<Cfg>().forward())) {}
 
 BlockGraph dominance_frontiers(const DominatorTree& tree, const BlockGraph& predecessors) {
   BlockGraph::Pairs pairs;

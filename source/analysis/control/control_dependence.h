@@ -11,11 +11,8 @@ class ControlDependence {
 
   // The blocks whose terminators decide directly. A block in a loop can be among its own.
   std::span<const ir::BlockId> controllers(ir::BlockId block) const { return controllers_[block]; }
-  // Where all paths from the block's terminator meet again. Invalid if they leave the function apart.
-  ir::BlockId rejoin(ir::BlockId block) const { return post_dominators_.parent(block); }
 
  private:
-  DominatorTree post_dominators_;
   BlockGraph controllers_;
 };
 
