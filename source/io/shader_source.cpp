@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <future>
 
@@ -13,6 +12,7 @@
 #include "io/versions.h"
 #include "ir/queries.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace spvshrink::io {
 namespace {
@@ -41,14 +41,9 @@ constexpr StageNames kStageNames[] = {
     {EShLangCallable, "rcall", "callable"},
 };
 
-std::string lowercase(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 // The last one counts, so "blur.frag.glsl" is a fragment shader.
 std::optional<EShLanguage> stage_in_extensions(const std::string& path) {
-  std::string name = lowercase(path.substr(path.rfind('/') + 1));
+  std::string name = in_lower_case(path.substr(path.rfind('/') + 1));
   for (size_t dot = name.rfind('.'); dot != std::string::npos; dot = name.rfind('.')) {
     const std::string extension = name.substr(dot + 1);
     for (const StageNames& names : kStageNames)

@@ -5,6 +5,12 @@
 
 namespace spvshrink {
 
+inline std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 // Such as "1 call" or "67,450 calls".
 inline std::string counted(size_t count, std::string_view noun) {
   std::string text = std::to_string(count);

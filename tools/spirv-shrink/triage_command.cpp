@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "failure/tool_flags.h"
 #include "oracle/command/output_text.h"
 #include "report/report_folder.h"

@@ -1,7 +1,5 @@
 #include "oracle/command/needless_flags.h"
 
-#include <algorithm>
-
 #include "oracle/command/output_text.h"
 #include "oracle/command/recipes.h"
 #include "support/files.h"

@@ -5,15 +5,10 @@
 
 #include "oracle/command/output_text.h"
 #include "oracle/signature/stable_message.h"
+#include "support/text.h"
 
 namespace spvshrink::oracle {
 namespace {
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 // Where the first of `words` stands that one of the characters `next` follows. Neither a file's name, such as
 // "error_paths.cpp", nor a C++ scope counts. With `alone`, nor does the end of a phrase such as "bad debug info:".

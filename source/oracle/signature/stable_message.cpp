@@ -27,10 +27,8 @@ bool is_among(std::string_view word, const std::array<std::string_view, N>& word
 
 // Opcodes, built-ins, extensions and C++ names say what failed; anything else in quotes is likely the shader's own.
 bool is_vocabulary(std::string_view quoted) {
-  constexpr std::array<std::string_view, 5> kPrefixes = {"Spv", "SPV_", "VK_", "GL_", "gl_"};
   if (quoted.size() > 2 && quoted.starts_with("Op") && is_upper(quoted[2])) return true;
-  return contains(quoted, "::") ||
-         std::any_of(kPrefixes.begin(), kPrefixes.end(), [&](auto prefix) { return quoted.starts_with(prefix); });
+  return contains(quoted, "::") || starts_with_any(quoted, {"Spv", "SPV_", "VK_", "GL_", "gl_"});
 }
 
 std::optional<Rewrite> rewrite_quotation(std::string_view rest) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "report/html/escape.h"
 
 namespace spvshrink::report::html {

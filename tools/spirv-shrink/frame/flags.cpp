@@ -1,9 +1,10 @@
 #include "frame/flags.h"
 
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <utility>
+
+#include "support/text.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -39,12 +40,11 @@ Status read_value(const std::string& text, double& value) {
 
 Status read_byte_size(const std::string& text, uint64_t& bytes) {
   const size_t digits = text.find_first_not_of("0123456789.");
-  std::string unit = digits == std::string::npos ? "M" : text.substr(digits);
-  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const size_t power = std::string_view("KMGT").find(unit[0]);
+  std::string unit = digits == std::string::npos ? "m" : in_lower_case(text.substr(digits));
+  const size_t power = std::string_view("kmgt").find(unit[0]);
   unit.erase(0, 1);
   double count = 0;
-  if (power != std::string::npos && (unit.empty() || unit == "B" || unit == "IB") &&
+  if (power != std::string::npos && (unit.empty() || unit == "b" || unit == "ib") &&
       read_number(text.substr(0, digits), count)) {
     const double size = std::ldexp(count, 10 * static_cast<int>(power + 1));
     if (size >= 1 && size < 0x1p63) {

@@ -1,6 +1,7 @@
 #include "frame/stock_process.h"
 
 #include "opt/stock_passes.h"
+#include "oracle/command/output_text.h"
 #include "subcommands.h"
 #include "support/files.h"
 #include "support/temp_folder.h"
@@ -9,9 +10,7 @@ namespace spvshrink::cli {
 namespace {
 
 Error stock_failure(const ProcessResult& result, const std::vector<std::string>& passes) {
-  std::string_view said = result.out;
-  while (said.ends_with('\n')) said.remove_suffix(1);
-  said.remove_prefix(said.rfind('\n') + 1);
+  const std::string_view said = oracle::last_part(oracle::trimmed(result.out), '\n');
   if (result.ending == ProcessResult::Ending::Exited && result.code == kExitError) return Error{std::string(said)};
   std::string message = "SPIRV-Tools' optimizer " + describe_ending(result) + " while running";
   for (const std::string& pass : passes) message += " " + pass;
