@@ -11,13 +11,21 @@ namespace spvshrink::io {
 
 namespace {
 
-// Text under a source's name counts even where it would not compile: it may be an included file.
+// An included file may have any name, and neither a version nor an entry point.
+bool has_statement_or_directive(std::string_view text) {
+  for (const char* mark : {");", ";\n", "#define ", "#include "})
+    if (text.find(mark) != text.npos) return true;
+  return text.ends_with(';') || (text.find(';') != text.npos && text.find('}') != text.npos);
+}
+
+// Text under a source's name counts even where it would not compile.
 bool holds_source(const std::string& path) {
   const Result<std::string> bytes = is_replaceable(path) ? read_file(path, kMaxInputBytes) : Error();
   const Result<std::string> text = bytes ? decode_text(*bytes) : bytes;
   if (!text || text->empty() || looks_like_assembly(without_colors(*text)) || looks_like_hex_words(*text)) return false;
   // Our own JSON may quote source lines.
-  return (!text->starts_with('{') && detect_language(*text, path)) || is_named_like_source(path);
+  if (text->starts_with('{')) return is_named_like_source(path);
+  return detect_language(*text, path) || has_statement_or_directive(*text) || is_named_like_source(path);
 }
 
 }  // namespace

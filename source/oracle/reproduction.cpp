@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/output.h"
 #include "oracle/command/shell_text.h"
 #include "oracle/stage_name.h"
 #include "support/files.h"
@@ -40,9 +41,9 @@ std::string line_that_places(const std::string& name, const ScratchEntry& entry)
 
 std::string typed_reproduction(const ToolSettings& settings, const std::string& shader, ir::WordSpan words) {
   const std::string path = shader.starts_with('-') ? "./" + shader : shader;
-  const std::string stem = path.ends_with(".spv") ? path.substr(0, path.rfind('.')) : path;
+  const std::string stem = has_extension(path, ".spv") ? path.substr(0, path.rfind('.')) : path;
   const std::string output = shell_quoted(stem + ".out.spv");
-  if (!path.ends_with(".spvasm")) return chain_text(settings, settings.commands, shell_quoted(path), output, words);
+  if (!io::is_assembly_path(path)) return chain_text(settings, settings.commands, shell_quoted(path), output, words);
   const std::string binary = shell_quoted(path + ".spv");
   return fmt::format("spirv-as --preserve-numeric-ids --target-env spv{}.{} {} -o {} && {}", words[1] >> 16 & 0xFF,
                      words[1] >> 8 & 0xFF, shell_quoted(path), binary,

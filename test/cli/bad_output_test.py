@@ -36,9 +36,9 @@ class BadOutputTest(CliTest):
 
     @needs("spirv-as", "spirv-val")
     def test_invalid_output_is_the_failure_and_the_printed_command_shows_it(self) -> None:
-        result = self.crash("--shrink-args", "--", "./breaker", "--fast", "--fold", "@@", "@out", out="my out.spvasm")
+        result = self.crash("--shrink-args", "--", "./breaker", "--fast", "--fold", "@@", "@out", out="my out.SPVASM")
         self.assertRegex(result.stderr, r"Signature: invalid output: Expected floating .* \(OpFMul\)\n")
-        self.assertNotIn("OpISub", (self.dir / "my out.spvasm").read_text())
+        self.assertNotIn("OpISub", (self.dir / "my out.SPVASM").read_text())
         self.assertNotIn("--fast", result.stdout)
         again = self.shell(result.stdout)
         self.assertEqual(again.returncode, 1)

@@ -15,7 +15,8 @@ class OutputsTest(CliTest):
         self.write("in.comp", GLSL)
         (self.dir / "link.spv").symlink_to("in.comp")
         others = {"A.FRAG": GLSL, "b.hlsl": HLSL, "no-extension": GLSL, "part.GLSL": "float x;\n", "header.vert": "#define X\n",
-                  "wide.comp": GLSL.encode("utf-16"), "misnamed.spvasm": GLSL}
+                  "wide.comp": GLSL.encode("utf-16"), "misnamed.spvasm": GLSL, "common.inc": "float f() { return 1.0; }\n",
+                  "defines.h": "#define X 1\n", "old.fsh": "uniform vec4 tint;\r\n"}
         for name, content in others.items():
             self.write(name, content)
         before = {path: path.read_bytes() for path in self.dir.iterdir()}
