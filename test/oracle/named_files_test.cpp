@@ -81,8 +81,15 @@ TEST_F(NamedFilesTest, ScriptsAndManifestsFindWhatLiesBesideThem) {
 
 TEST_F(NamedFilesTest, AProgramThatTheCommandBuildsIsPrivate) {
   write("built.sh", "echo old");
+  write("out/built.sh", "echo old");
   EXPECT_EQ(printed_by({"sh", "-c", "echo echo new >built.sh; sh ./built.sh"}), "new\n");
+  EXPECT_EQ(printed_by({"sh", "-c", "cp t.txt built.sh; cat built.sh"}), "old");
+  EXPECT_EQ(printed_by({"sh", "-c", "printf new | tee built.sh"}), "new");
+  for (const char* flag : {"-o", "-Fo", "--out", "--output-file", "--emit"})
+    EXPECT_EQ(printed_by({"sh", "-c", "printf new >$1; cat $1", flag, "built.sh"}), "new") << flag;
+  EXPECT_EQ(printed_by({"sh", "-c", "printf new >$1/built.sh; cat $1/*", "--out-dir", "out"}), "new");
   EXPECT_EQ(*read_file("built.sh"), "echo old");
+  EXPECT_EQ(*read_file("out/built.sh"), "echo old");
 }
 
 TEST_F(NamedFilesTest, TheCandidateNeverHidesAFileOfTheUsers) {

@@ -57,7 +57,7 @@ bool is_code_file(const fs::path& path) {
   std::error_code error;
   if (!fs::is_regular_file(path, error)) return false;
   for (const char* extension : {".sh", ".bash", ".py", ".pl", ".rb", ".js", ".mjs", ".lua", ".jar", ".exe", ".dll"})
-    if (path.extension() == extension) return true;
+    if (has_extension(path.native(), extension)) return true;
   std::string start(4, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
   return starts_with_any(start, {"\177ELF", "#!"}) || (!path.has_extension() && access(path.c_str(), X_OK) == 0);
@@ -69,21 +69,35 @@ fs::path normal_path(const fs::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
+bool is_output_flag(std::string_view word) {
+  if (word == "-o" || starts_with_any(word, {"-F", "/F"})) return word.size() <= 3;
+  return word.starts_with('-') && contains_any(word, {"-out", "-emit", "-dest"});
+}
+
+// What one command of a shell plainly writes.
+void collect_outputs(std::string_view command, std::set<fs::path>& outputs) {
+  const std::vector<std::string_view> words = split_at_any(command, " \t<'\"=");
+  bool copies = false;
+  for (size_t at = 0; at < words.size(); ++at) {
+    const std::string_view previous = at > 0 ? words[at - 1] : "";
+    copies = copies || previous == "cp" || previous == "mv" || previous == "tee" || previous == "install";
+    if (copies || is_output_flag(previous) || previous.ends_with('>') || contains(words[at], ">"))
+      outputs.insert(normal_path(last_part(words[at], '>')));
+  }
+}
+
 class NameFinder {
  public:
   explicit NameFinder(const Chain& commands) {
     NameSet names;
     for (const CommandLine& line : commands) {
       for (const auto& setting : line.environment) collect_names(setting.second, names);
-      std::string_view previous;
+      std::string text;
       for (const std::string& word : line.words) {
         collect_names(word, names);
-        for (const std::string_view piece : split_at_any(word, " \t\n;|&<()'\"`=")) {
-          if (previous == "-o" || previous == "--output" || previous.ends_with('>') || contains(piece, ">"))
-            built_.insert(normal_path(last_part(piece, '>')));
-          previous = piece;
-        }
+        text += word + " ";
       }
+      for (const std::string_view command : split_at_any(text, "\n;|&()`")) collect_outputs(command, built_);
     }
     for (const std::string& name : names) add_name(name);
   }
@@ -94,8 +108,12 @@ class NameFinder {
   }
 
  private:
-  // An earlier try may have left a program behind that the command builds anew.
-  bool stays_in_place(const fs::path& path) const { return is_code_file(path) && !built_.contains(normal_path(path)); }
+  // An earlier try may have left a program behind that the command builds anew, by its name or by its folder's.
+  bool stays_in_place(const fs::path& path) const {
+    const fs::path folder = normal_path(path).parent_path();
+    return is_code_file(path) && !built_.contains(normal_path(path)) &&
+           (!built_.contains(folder) || folder == normal_path("."));
+  }
 
   void add_name(const std::string& name) {
     // Even a file that is yet to be written needs the folders on its way.
