@@ -27,7 +27,7 @@ class ScriptTest {
   ScriptTest(CommandLine command, Settings settings) : command_(std::move(command)), settings_(std::move(settings)) {}
 
   void set_timeout(double seconds) { settings_.limits.seconds = seconds; }
-  void set_file_prefix(std::string prefix) { settings_.file_prefix = std::move(prefix); }
+  void set_file_prefix(std::optional<std::string> prefix) { settings_.file_prefix = std::move(prefix); }
 
   // Any number of threads may call it. The result's `out` holds both streams.
   Result<ProcessResult> run(ir::WordSpan words, const std::stop_token& cancel);

@@ -58,6 +58,12 @@ Status TestChecks::check_empty_shader(const std::stop_token& stop) {
   const Result<Verdict> verdict = try_module(&Subject::test, {*empty, last_worker(), stop}, 1);
   if (!verdict) return verdict.error();
   accepts_empty_shader_ = *verdict == Verdict::Passed;
+  // Beside the search it is too late to change the test.
+  if (accepts_empty_shader_ && task_.options.jobs <= 1) {
+    const Result<bool> mended = subject_.tell_apart({task_.input.words, 0, stop}, {*empty, 0, stop});
+    if (!mended) return mended.error();
+    accepts_empty_shader_ = !*mended;
+  }
   if (accepts_empty_shader_)
     task_.events.on_warning(
         "the test also accepts an empty shader, so the result will say little; does it look at its input?");

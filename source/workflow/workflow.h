@@ -74,6 +74,8 @@ class Subject {
   virtual Result<std::optional<Refusal>> confirm(const reduce::Trial& input);
   // Acts on what confirming showed: it may set time limits, and change the task's options and starting module.
   virtual Status calibrate() { return {}; }
+  // The test accepts `empty`. True if it has changed to a way of running in which it accepts only `input`.
+  virtual Result<bool> tell_apart(const reduce::Trial& /*input*/, const reduce::Trial& /*empty*/) { return false; }
   // Says what else there is to know about the result.
   virtual Status conclude(ir::WordSpan /*result*/) { return {}; }
 

@@ -65,12 +65,14 @@ class OutputsTest(CliTest):
         self.binary()
         self.script("bare.sh", f'cp "$1" "opt_$1" && {HAS_IMUL}')
         self.script("absolute.sh", f"cd / && {HAS_IMUL}")
-        for flags in ["--", "./bare.sh"], ["-j2", "--", "./bare.sh"], ["--temp-file-prefix=", "--", "./bare.sh"], ["--", "./absolute.sh"]:
+        self.script("negated.sh", f'! {{ cp "$1" "opt_$1" && ! {HAS_IMUL}; }}')
+        for flags in (["--", "./bare.sh"], ["-j2", "--", "./bare.sh"], ["--temp-file-prefix=", "--", "./bare.sh"],
+                      ["--", "./absolute.sh"], ["--", "./negated.sh"]):
             self.run_program("in.spv", "-o", "out.spv", *flags)
             self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
             self.assertLess(len(opcodes(self.dir / "out.spv")), 14)
         left = sorted(name for name in os.listdir(self.dir) if not name.startswith("opt_"))
-        self.assertEqual(left, ["absolute.sh", "bare.sh", "in.spv", "in.spv.txt", "out.spv"])
+        self.assertEqual(left, ["absolute.sh", "bare.sh", "in.spv", "in.spv.txt", "negated.sh", "out.spv"])
 
     def test_the_summary_counts_tests_that_timed_out(self):
         self.binary()

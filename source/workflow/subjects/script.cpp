@@ -8,6 +8,8 @@ namespace spvshrink::workflow {
 namespace {
 
 constexpr const char* kSpirvReducePrefix = "temp_";
+constexpr const char* kBareNameNote =
+    "The test needs a bare file name, so candidates are written to the working folder.";
 
 class ScriptSubject : public CommandSubject {
  public:
@@ -19,14 +21,26 @@ class ScriptSubject : public CommandSubject {
   // A script for spirv-reduce may count on a bare name in the working folder, as in "opt_$1".
   Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override {
     Result<std::optional<Refusal>> refused = CommandSubject::confirm(input);
-    if (!refused || !*refused || settings_.test.file_prefix || last_failure_.ending != ProcessResult::Ending::Exited ||
-        !check_writable(kSpirvReducePrefix))
+    if (!refused || !*refused || last_failure_.ending != ProcessResult::Ending::Exited || !use_bare_name())
       return refused;
-    script_.set_file_prefix(kSpirvReducePrefix);
     Result<std::optional<Refusal>> bare = CommandSubject::confirm(input);
     if (bare && *bare) return refused;
-    if (bare) task_.events.on_note("The test needs a bare file name, so candidates are written to the working folder.");
+    if (bare) task_.events.on_note(kBareNameNote);
     return bare;
+  }
+
+  // If such a script waits for a tool to fail, a path makes it accept anything.
+  Result<bool> tell_apart(const reduce::Trial& input, const reduce::Trial& empty) override {
+    if (!use_bare_name()) return false;
+    const Result<bool> accepts_empty = test_before_search(empty);
+    if (!accepts_empty) return accepts_empty.error();
+    const Result<std::optional<Refusal>> refused =
+        *accepts_empty ? std::optional(Refusal()) : CommandSubject::confirm(input);
+    if (!refused) return refused.error();
+    if (*refused) script_.set_file_prefix(std::nullopt);
+    if (!*refused) task_.events.on_note(kBareNameNote);
+    set_timeout(later_timeout());
+    return !*refused;
   }
 
   Status calibrate() override {
@@ -44,6 +58,13 @@ class ScriptSubject : public CommandSubject {
   }
 
  private:
+  // False if the candidates' names are settled already, or the working folder cannot take them.
+  bool use_bare_name() {
+    if (settings_.test.file_prefix || !check_writable(kSpirvReducePrefix)) return false;
+    script_.set_file_prefix(settings_.test.file_prefix.emplace(kSpirvReducePrefix));
+    return true;
+  }
+
   Result<bool> run_once(const reduce::Trial& trial) override {
     const Result<ProcessResult> run = script_.run(trial.words, trial.cancel);
     if (!run) return run.error();
