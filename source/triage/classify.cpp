@@ -23,16 +23,13 @@ std::string_view unsupported_reason(const oracle::ToolRun& run) {
   return oracle::contains(last, "shader.spv: ") ? oracle::after(last, "shader.spv: ") : last;
 }
 
-// Towards faults in debug instructions.
-enum class Strictness : uint8_t { Lenient, Strict };
+Result<ir::Admission> admission_of(ir::WordSpan words, const Settings& settings) {
+  return settings.search.validation ? ir::admit_input(words, *settings.search.validation) : ir::Admission();
+}
 
-std::optional<Outcome> skip_if_invalid(ir::WordSpan words, const Settings& settings, Strictness strictness) {
-  if (!settings.search.validation) return std::nullopt;
-  const Result<ir::Admission> admitted = ir::admit_input(words, *settings.search.validation);
-  if (!admitted) return skipped_because(admitted.error().message);
-  if (admitted->excused && strictness == Strictness::Strict)
-    return skipped_because("invalid module: " + *admitted->excused);
-  return std::nullopt;
+// Nothing if it was a stop that kept the validator from accepting the input.
+std::optional<Outcome> skipped_as_invalid(const Error& error, const std::stop_token& stop) {
+  return stop.stop_requested() ? std::nullopt : std::optional(skipped_because(error.message));
 }
 
 std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool& tool) {
@@ -59,6 +56,11 @@ std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool
 
 }  // namespace
 
+oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& input_rules, oracle::ToolSettings tool) {
+  if (input_rules && tool.output_rules) tool.output_rules->skip_debug_info = input_rules->skip_debug_info;
+  return tool;
+}
+
 Result<ir::Module> load_shader(const std::string& path, const Settings& settings) {
   // Opening a pipe would wait for a writer.
   if (is_stream(path)) return Error{"not a regular file"};
@@ -78,20 +80,22 @@ Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, co
   } else {
     return std::optional(skipped_because(module.error().message));
   }
-  if (settings.skip_invalid)
-    if (const std::optional<Outcome> skipped = skip_if_invalid(words, settings, Strictness::Lenient))
-      return stop.stop_requested() ? std::nullopt : skipped;
+  if (const Result<ir::Admission> admitted = settings.skip_invalid ? admission_of(words, settings) : ir::Admission();
+      !admitted)
+    return skipped_as_invalid(admitted.error(), stop);
 
   // A flaky failure gets every chance to show.
   for (unsigned attempt = 1;; ++attempt) {
-    const Result<oracle::ToolRun> run = tool.run(words, stop);
-    if (!run) return Error{"cannot run the command: " + run.error().message};
+    Result<oracle::ToolRun> run = tool.run(words, stop);
     // Neither the command nor the next one is to blame for what was wrong already.
-    const bool judges_output = run->wrote_invalid_module() ||
-                               (run->verdict == oracle::ToolRun::Verdict::Failed && settings.tool.commands.size() > 1);
-    if (judges_output)
-      if (const std::optional<Outcome> skipped = skip_if_invalid(words, settings, Strictness::Strict))
-        return stop.stop_requested() ? std::nullopt : skipped;
+    if (run && run->verdict == oracle::ToolRun::Verdict::Failed &&
+        (run->wrote_invalid_module() || settings.tool.commands.size() > 1)) {
+      const Result<ir::Admission> admitted = admission_of(words, settings);
+      if (!admitted) return skipped_as_invalid(admitted.error(), stop);
+      if (admitted->excused && run->wrote_invalid_module())
+        run = oracle::Tool(excusing_as(admitted->rules, tool.settings())).run(words, stop);
+    }
+    if (!run) return Error{"cannot run the command: " + run.error().message};
     if (run->verdict != oracle::ToolRun::Verdict::Passed || attempt >= settings.repetition.repeat)
       return outcome_of(*run, tool);
   }

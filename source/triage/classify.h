@@ -13,4 +13,7 @@ Result<ir::Module> load_shader(const std::string& path, const Settings& settings
 Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, const Settings& settings,
                                         const std::stop_token& stop);
 
+// The faults that were excused in an input are not the command's.
+oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& input_rules, oracle::ToolSettings tool);
+
 }  // namespace spvshrink::triage

@@ -53,7 +53,7 @@ class BucketSubject : public workflow::CommandSubject {
  public:
   BucketSubject(workflow::Task& task, const std::string& signature, const Settings& settings, std::string saved_path)
       : CommandSubject(task, {settings.repetition, settings.tool.limits.seconds, kDefaultTimeout}),
-        tool_(settings.tool),
+        tool_(excusing_as(task.options.validation, settings.tool)),
         wanted_(signature, task.input.module),
         saved_path_(std::move(saved_path)) {}
 

@@ -1,21 +1,10 @@
 """Commands that succeed and write something wrong: @out, --then and --no-undef."""
 import json
 import subprocess
-import sys
 
-from harness import FAULTS, HAS_IMUL, OP_IMUL, SHADER, CliTest, needs, opcodes
+from harness import BREAKER, FAULTS, HAS_IMUL, OP_IMUL, SHADER, CliTest, needs, opcodes
 
 OP_UNDEF = 1
-
-# Turns every OpIMul into an OpFMul, which is invalid, if it is given --fold.
-BREAKER = f"""#!{sys.executable} -SE
-import struct, sys
-source, target = [word for word in sys.argv[1:] if not word.startswith("-")]
-code = open(source, "rb").read()
-if "--fold" in sys.argv:
-    code = code.replace(struct.pack("=I", 0x50084), struct.pack("=I", 0x50085))
-open(target, "wb").write(code)
-"""
 
 MATRIX_TIMES_VECTOR = """#version 450
 layout(location = 0) in vec4 position;

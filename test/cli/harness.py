@@ -47,6 +47,16 @@ OP_IMUL = 132
 # A shell condition: the module at "$1" has an OpIMul.
 HAS_IMUL = 'od -An -v -tx4 "$1" | grep -q 00050084'
 
+# Turns every OpIMul into an OpFMul, which is invalid, if it is given --fold.
+BREAKER = f"""#!{sys.executable} -SE
+import struct, sys
+source, target = [word for word in sys.argv[1:] if not word.startswith("-")]
+code = open(source, "rb").read()
+if "--fold" in sys.argv:
+    code = code.replace(struct.pack("=I", 0x50084), struct.pack("=I", 0x50085))
+open(target, "wb").write(code)
+"""
+
 
 def needs(*programs: str):
     """Skips a test, or a class of them, unless the programs are on PATH."""

@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from harness import FAULTS, HAS_IMUL, OP_IMUL, PATIENCE, SHADER, CliTest, opcodes
+from harness import BREAKER, FAULTS, HAS_IMUL, OP_IMUL, PATIENCE, SHADER, CliTest, opcodes
 
 # The line number of a DebugLine must be an integer constant, and this one is a string.
 BAD_DEBUG_INFO = SHADER.replace("OpMemoryModel", """OpExtension "SPV_KHR_non_semantic_info"
@@ -86,6 +86,17 @@ class ValidatorTest(CliTest):
         self.assertLess(len(opcodes(self.dir / "out.spv")), 14)
         self.assertGreater(json.loads((self.dir / "stats.json").read_text())["validations"], 5)
         self.run_program("opt", "in.spvasm", "-o", "swept.spv", "--merge-blocks")
+
+    def test_triage_finds_the_bad_output_of_an_input_with_such_faults(self):
+        self.write("found/product.spvasm", BAD_DEBUG_INFO)
+        self.write("found/fine.spvasm", BAD_DEBUG_INFO.replace("OpIMul", "OpIAdd"))
+        self.script("breaker", BREAKER, first_line="")
+        self.run_program("triage", "found", "-o", "report", "--step-limit=8", "--", "./breaker", "--fold", "@@", "@out")
+        report = json.loads((self.dir / "report/report.json").read_text())
+        [bucket] = report["buckets"]
+        self.assertEqual((report["passed"], bucket["inputs"]), (1, ["found/product.spvasm"]))
+        self.assertIn("(OpFMul)", bucket["signature"])
+        self.assertIn("invalid output: Expected floating", (self.dir / "report" / bucket["output"]).read_text())
 
     def test_other_faults_beside_them_are_not(self):
         self.write("in.spvasm", BAD_DEBUG_INFO.replace("OpIAdd", "OpFAdd"))
