@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "support/files.h"
+#include "support/stopwatch.h"
 
 namespace spvshrink::ir {
 namespace {
@@ -71,9 +72,10 @@ Validation ValidatorWorkers::validate(WordSpan words, const ValidatorOptions& op
                       options.skip_debug_info};
   for (size_t at = 0; at < request.switches.size(); ++at) request.switches[at] = options.*kValidatorSwitches[at].member;
 
+  const Stopwatch stopwatch;
   bool gave_up = false;
   const Channel channel((*worker)->socket(), [&] {
-    gave_up = stop.stop_requested() || interrupted_();
+    gave_up = stop.stop_requested() || interrupted_(stopwatch.seconds());
     return !gave_up;
   });
   std::optional<std::string> answer;

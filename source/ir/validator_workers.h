@@ -16,8 +16,8 @@ class ValidatorWorkers {
     size_t failures = 0;          // Hangs and crashes.
   };
 
-  // `command` must call `serve_validator`. A validation that takes a while is given up once `interrupted` says so.
-  ValidatorWorkers(Command command, std::function<bool()> interrupted)
+  // `command` must call `serve_validator`. A validation is given up once `interrupted`, told its age, says so.
+  ValidatorWorkers(Command command, std::function<bool(double seconds)> interrupted)
       : command_(std::move(command)), interrupted_(std::move(interrupted)) {}
 
   Validation validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop);
@@ -27,7 +27,7 @@ class ValidatorWorkers {
   Result<std::unique_ptr<Worker>> take_worker();
 
   Command command_;
-  std::function<bool()> interrupted_;
+  std::function<bool(double)> interrupted_;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Worker>> idle_;
   Usage usage_;

@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 from harness import BREAKER, FAULTS, HAS_IMUL, OP_IMUL, PATIENCE, SHADER, CliTest, opcodes
@@ -45,6 +46,22 @@ class ValidatorTest(CliTest):
         self.assert_refused("in.spvasm", "-o", "out.spv", "--max-time", "0.1", "--", "true",
                             saying="in.spvasm: the validator was stopped")
         self.assertFalse((self.dir / "out.spv").exists())
+
+    def test_the_output_of_a_run_that_outlasts_the_time_limit_is_validated(self):
+        self.binary()
+        self.script("breaker", BREAKER, first_line="")
+        self.script("slow", 'sleep 1; touch "$3/waiting"; while [ ! -e "$3/go" ]; do sleep 0.01; done\n'
+                            '"$3/breaker" --fold "$1" "$2"; touch "$3/written"')
+        process, validator = self.start_validating("crash", "in.spv", "-o", "out.spv", "--max-time=0.1", "--",
+                                                   "./slow", "@@", "@out", self.dir)
+        self.wait_until((self.dir / "waiting").exists)
+        os.kill(validator, signal.SIGSTOP)
+        self.write("go", "")
+        self.wait_until((self.dir / "written").exists)
+        time.sleep(0.15)  # Long enough for the program to ask whether it should give up.
+        os.kill(validator, signal.SIGCONT)
+        self.assertEqual(process.wait(PATIENCE), 0)
+        self.assertIn("Signature: invalid output", (self.dir / "log").read_text())
 
     def test_a_signal_stops_it(self):
         self.write("in.spvasm", slow_to_validate())

@@ -10,12 +10,14 @@ namespace spvshrink::cli {
 
 Session::Session()
     : catalog_(std::make_unique<plugin::Catalog>()),
-      validators_({{kThisProgram, kValidatorCommand}}, [this] { return signal_ != 0 || is_out_of_time(); }) {}
+      validators_({{kThisProgram, kValidatorCommand}},
+                  [this](double age) { return signal_ != 0 || is_out_of_time(age); }) {}
 
-bool Session::is_out_of_time() const {
-  // With this much, even a limit of zero lets most inputs be read and written.
+bool Session::is_out_of_time(double age_of_validation) const {
+  // With this much, even a limit of zero lets most inputs be read and written. The runs on the input and on the result
+  // may end long after the limit, and what they wrote gets as much.
   constexpr double kSecondsOfGrace = 0.8;
-  return time_limit_ && seconds() > *time_limit_ + kSecondsOfGrace;
+  return time_limit_ && seconds() > *time_limit_ + kSecondsOfGrace && age_of_validation > kSecondsOfGrace;
 }
 
 Session::~Session() {

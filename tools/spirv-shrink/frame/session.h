@@ -47,7 +47,7 @@ class Session {
   void set_time_limit(std::optional<double> seconds) { time_limit_ = seconds; }
 
  private:
-  bool is_out_of_time() const;
+  bool is_out_of_time(double age_of_validation) const;
   void await_signals(const sigset_t& signals);
 
   Stopwatch stopwatch_;
