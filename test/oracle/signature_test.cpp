@@ -35,6 +35,7 @@ TEST(Signature, AssertionKeepsPlaceFunctionAndCondition) {
   EXPECT_EQ(on_abort("/usr/include/c++/12/bits/stl_vector.h:1123: std::vector<_Tp, _Alloc>::reference std::vector<_Tp, "
                      "_Alloc>::operator[](size_type) [with _Tp = int]: Assertion '__n < this->size()' failed.\n"),
             "SIGABRT: stl_vector.h:1123: std::vector::operator[]: Assertion '__n < this->size()' failed.");
+  EXPECT_EQ(on_abort("Assertion failed: x, file a.cpp, line 3"), "SIGABRT: Assertion failed: x at a.cpp, line 3");
   EXPECT_NE(on_abort("t: a.c:1: f: Assertion `0' failed."), on_abort("t: a.c:2: f: Assertion `0' failed."));
 }
 
@@ -186,6 +187,23 @@ TEST(Signature, AChainOfCausesCountsToItsEnd) {
   std::string deep = "It is invalid:\n";
   for (char letter = 'a'; letter <= 'z'; ++letter) deep += "  " + std::string(40, letter) + " is invalid\n";
   EXPECT_TRUE(on_exit(deep + "  the real reason\n").ends_with(": the real reason"));
+}
+
+TEST(Signature, CausesCountInOtherLayouts) {
+  EXPECT_EQ(on_exit("Error: no parse\n  \u251c\u2500\u25b6 bad function\n  \u2570\u2500\u25b6 no such type\n"),
+            "exit 1: Error: no parse: bad function: no such type");
+  EXPECT_EQ(on_exit("error: compilation failed\nreason: unknown builtin\n"),
+            "exit 1: error: compilation failed: unknown builtin");
+  EXPECT_EQ(on_exit("thread 'main' panicked at src/a.rs:3:5:\ninvalid: Function { name: Some(\"Main\"), source: "
+                    "InvalidStore([7]), spans: [Span { start: 1 }] }\n"),
+            "exit 1: panic at a.rs:3:5: invalid: Function: InvalidStore");
+}
+
+TEST(Signature, AGenericFailureThatTheToolCaughtIsWeak) {
+  for (const char* message : {"SPIRV-Cross threw an exception: map::at", "SPIRV-Cross threw an exception: Bad cast",
+                              "error: std::bad_alloc", "Internal compiler error: access violation."})
+    EXPECT_TRUE(signature_of({Failure::Kind::Exit, 1, message}).weak) << message;
+  EXPECT_FALSE(signature_of({Failure::Kind::Exit, 1, "SPIRV-Cross threw an exception: Cannot emit this"}).weak);
 }
 
 TEST(Signature, FurtherErrorsAndQuotedCodeAreNoCauses) {

@@ -28,10 +28,14 @@ size_t find_label(std::string_view text, std::initializer_list<std::string_view>
 
 bool is_indented(std::string_view line) { return line.starts_with(' ') || line.starts_with('\t'); }
 
-// The cause on a line that is marked as one: "Caused by: X" of Java and Rust, or "  = X" under a source excerpt.
+// The cause on a line that is marked as one: "Caused by: X" of Java and Rust, a branch of miette's tree, or "  = X"
+// under a source excerpt.
 std::string_view marked_cause(std::string_view line) {
   const std::string_view text = trimmed(line);
-  if (starts_with_any(text, {"Caused by:", "caused by:"})) return trimmed(after(text, ":"));
+  if (starts_with_any(text, {"Caused by:", "caused by:", "Cause:", "cause:", "Reason:", "reason:"}))
+    return trimmed(after(text, ":"));
+  if (starts_with_any(text, {"\u251c\u2500\u25b6 ", "\u2570\u2500\u25b6 ", "|-> ", "`-> "}))
+    return trimmed(after(text, " "));
   return is_indented(line) && text.starts_with("= ") ? text.substr(2) : "";
 }
 

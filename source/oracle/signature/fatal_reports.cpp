@@ -109,7 +109,8 @@ MaybeReport read_assertion(Lines lines, size_t at) {
   if (line.starts_with("Assertion failed: ")) {  // musl and the BSDs put the location last.
     const size_t place = std::min(line.rfind(", file "), line.rfind(" ("));
     if (place == line.npos) return FatalReport{stable_message(line), Grain::Shared};
-    return FatalReport{fmt::format("{} at {}", line.substr(0, place), last_part(line.substr(place), '/')),
+    const std::string_view without_label = after(line.substr(place), line[place] == ',' ? "file " : "(");
+    return FatalReport{fmt::format("{} at {}", line.substr(0, place), last_part(without_label, '/')),
                        grain_of(line.substr(place))};
   }
   // libc++ has no quotes and no function.
@@ -125,6 +126,24 @@ MaybeReport read_assertion(Lines lines, size_t at) {
       grain_of(place)};
 }
 
+// Of a value that Rust dumps, only the names of types and variants stay. Strings and lists change with the shader.
+std::string variants_in(std::string_view dump) {
+  std::vector<std::string> names{""};
+  int depth = 0;
+  bool quoted = false;
+  for (const char c : dump) {
+    quoted = quoted != (c == '"');
+    if (!quoted) depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
+    if (!quoted && depth == 0 && is_word_character(c)) {
+      names.back() += c;
+    } else if (!names.back().empty()) {
+      names.emplace_back();
+    }
+  }
+  std::erase_if(names, [](const std::string& name) { return !is_upper(name[0]) || name == "Some" || name == "None"; });
+  return names.empty() ? "" : joined_causes(names);
+}
+
 // The message follows on the next line since Rust 1.73. Past its first colon it dumps the program's data.
 MaybeReport read_rust_panic(Lines lines, size_t at) {
   std::string_view place = after(lines[at], " panicked at ");
@@ -135,9 +154,9 @@ MaybeReport read_rust_panic(Lines lines, size_t at) {
     place.remove_prefix(close + 3);
   }
   if (place.ends_with(':')) place.remove_suffix(1);
-  return FatalReport{
-      with_detail(fmt::format("panic at {}", last_part(place, '/')), stable_message(before(message, ": "))),
-      place.starts_with("/rustc/") || place.starts_with("library/") ? Grain::Generic : Grain::Specific};
+  const std::string said = with_detail(stable_message(before(message, ": ")), variants_in(after(message, ": ")));
+  return FatalReport{with_detail(fmt::format("panic at {}", last_part(place, '/')), said),
+                     place.starts_with("/rustc/") || place.starts_with("library/") ? Grain::Generic : Grain::Specific};
 }
 
 MaybeReport read_uncaught_exception(Lines lines, size_t at) {

@@ -39,6 +39,13 @@ std::string status_text(const Failure& failure) {
   return fmt::format("exit {}{}", failure.code, signal != 0 ? " (" + signal_name(signal) + ")" : "");
 }
 
+// What a tool says when it has caught a failure of the standard library, of a checked cast or of the processor. Any
+// place may have raised it, and by the exit no stack is left to tell.
+bool is_caught_generic_failure(std::string_view line) {
+  return contains_any(line, {"map::at", "_M_range_check", "basic_string::", "std::bad_", "bad optional access",
+                             "std::get: ", "exception: Bad cast", "exception: nullptr", "access violation"});
+}
+
 // Identifies one failure from its status, its two streams and its stack.
 class FailureReader {
  public:
@@ -50,7 +57,9 @@ class FailureReader {
       if (const std::optional<FatalReport> report = find_fatal_report(lines)) return from_report(*report);
     if (signal_ != 0 || std::any_of(errors_.begin(), errors_.end(), is_shell_crash_notice)) return from_crash();
     if (failure_.kind == Failure::Kind::Signal) return {.text = headline(""), .weak = true};
-    return from_exit();
+    Signature signature = from_exit();
+    signature.weak = signature.weak || is_caught_generic_failure(signature.text);
+    return signature;
   }
 
  private:
