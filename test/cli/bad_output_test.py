@@ -33,6 +33,11 @@ class BadOutputTest(CliTest):
         self.assertEqual(again.returncode, 1)
         self.assertIn("Expected floating", again.stdout)
 
+    def test_a_command_in_one_quoted_word_loses_its_needless_flags(self) -> None:
+        result = self.crash("--shrink-args", "--step-limit=0", "--", "./breaker --fast --fold @@ @out")
+        self.assertIn("needs 3 arguments (the command had 4)", result.stderr)
+        self.assertEqual(result.stdout, "./breaker --fold out.spv out.out.spv && spirv-val out.out.spv\n")
+
     def test_a_command_that_succeeds_gets_advice(self) -> None:
         for arguments, advice in ((["--", "true"], "write to @out.*--then"),
                                   (["--", "./breaker", "@@", "@out"], "what it wrote is valid"),

@@ -2,6 +2,7 @@
 
 #include "oracle/command/output_text.h"
 #include "oracle/command/recipes.h"
+#include "oracle/command/shell_words.h"
 #include "support/files.h"
 
 namespace spvshrink::oracle {
@@ -29,6 +30,8 @@ class FlagDropper {
   FlagDropper(Chain commands, const ChainTest& still_fails) : best_(std::move(commands)), still_fails_(still_fails) {}
 
   Result<Chain> run() {
+    for (size_t line = 0; line < best_.size(); ++line)
+      if (const Result<bool> opened = open_shell_text(line); !opened) return opened.error();
     // Most flags go first, so that a recipe is opened only if it is needed.
     for (bool changed = true; changed;) {
       Result<bool> step = at_each_word(&FlagDropper::drop);
@@ -53,6 +56,21 @@ class FlagDropper {
     return changed;
   }
 
+  // Text that a shell would only split has flags like any other command.
+  Result<bool> open_shell_text(size_t line) {
+    const CommandLine& given = best_[line];
+    ShellWords split = split_shell_words(given.words[0]);
+    if (!given.first_is_shell_text || !split.is_plain) return false;
+    split.words.insert(split.words.end(), given.words.begin() + 1, given.words.end());
+    Result<CommandLine> direct = CommandLine::parse(split.words);
+    if (!direct) return false;
+    direct->environment.insert(direct->environment.begin(), given.environment.begin(), given.environment.end());
+    direct->needs_candidate = given.needs_candidate;
+    Chain edited = best_;
+    edited[line] = *std::move(direct);
+    return keep_if_it_fails(std::move(edited));
+  }
+
   Result<bool> drop(size_t line, size_t at) {
     for (const size_t length : drop_lengths(best_[line].words, at))
       if (Result<bool> dropped = replace(line, at, length, {}); !dropped || *dropped) return dropped;
@@ -69,6 +87,10 @@ class FlagDropper {
     std::vector<std::string>& words = edited[line].words;
     const auto first = words.begin() + static_cast<ptrdiff_t>(at);
     words.insert(words.erase(first, first + static_cast<ptrdiff_t>(length)), others.begin(), others.end());
+    return keep_if_it_fails(std::move(edited));
+  }
+
+  Result<bool> keep_if_it_fails(Chain edited) {
     Result<bool> fails = still_fails_(edited);
     if (fails && *fails) best_ = std::move(edited);
     return fails;

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "frame/print.h"
 #include "io/output.h"
+#include "oracle/command/shell_words.h"
 #include "oracle/reproduction.h"
 
 namespace spvshrink::cli {
@@ -11,7 +14,10 @@ namespace {
 
 size_t count_arguments(const oracle::Chain& commands) {
   size_t count = 0;
-  for (const oracle::CommandLine& line : commands) count += line.words.size() - 1;
+  for (const oracle::CommandLine& line : commands) {
+    const size_t in_first = line.first_is_shell_text ? oracle::split_shell_words(line.words[0]).words.size() : 1;
+    count += line.words.size() + std::max<size_t>(in_first, 1) - 2;
+  }
   return count;
 }
 
