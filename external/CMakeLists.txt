@@ -34,6 +34,7 @@ spvshrink_dependency(glslang glslang)
 spvshrink_dependency(fmt fmt)
 spvshrink_dependency(json nlohmann_json)
 spvshrink_dependency(cli11 CLI11)
+find_package(PNG 1.6 REQUIRED)
 find_path(SPVSHRINK_VULKAN_INCLUDE vulkan/vulkan.h HINTS ${CMAKE_CURRENT_SOURCE_DIR}/vulkan-headers/include REQUIRED)
 # The one that belongs to these headers, as an installation or a checkout has it.
 find_file(registry vk.xml PATHS ${SPVSHRINK_VULKAN_INCLUDE}/.. PATH_SUFFIXES share/vulkan/registry registry
@@ -68,6 +69,9 @@ endif()
 
 add_library(spvshrink_dep_json INTERFACE)
 target_link_libraries(spvshrink_dep_json INTERFACE nlohmann_json::nlohmann_json)
+
+add_library(spvshrink_dep_png INTERFACE)
+target_link_libraries(spvshrink_dep_png INTERFACE PNG::PNG)
 
 add_library(spvshrink_dep_cli INTERFACE)
 target_link_libraries(spvshrink_dep_cli INTERFACE CLI11::CLI11)

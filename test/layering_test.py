@@ -13,7 +13,7 @@ ROWS = [
     "analysis/control", "analysis/memory", "analysis/loops", "analysis/dependence",
     "transform", "transform/ssa", "transform/cfg", "transform/inline transform/loops transform/schedule",
     "opt io",
-    "exec", "exec/vulkan exec/definedness",
+    "exec", "exec/pipeline", "exec/vulkan exec/definedness",
     "reduce", "reduce/finders",
     " ".join(f"reduce/finders/{kind}" for kind in ("control", "declarations", "functions", "module", "values")),
     "reduce/search",

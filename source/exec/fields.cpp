@@ -12,13 +12,12 @@ namespace {
 constexpr uint32_t kHalfMagnitudeBits = 15;
 
 Encoding channel_encoding(const TexelFormat& format) {
-  using enum spv::ImageFormat;
-  const auto is_among = [&](std::initializer_list<spv::ImageFormat> names) {
-    return std::find(names.begin(), names.end(), format.name) != names.end();
-  };
-  if (format.is_depth() || is_among({Rgba16, Rgb10A2, Rgba8, Rg16, Rg8, R16, R8})) return Encoding::Unorm;
-  if (is_among({Rgba16Snorm, Rgba8Snorm, Rg16Snorm, Rg8Snorm, R16Snorm, R8Snorm})) return Encoding::Snorm;
-  return format.name == R11fG11fB10f ? Encoding::UnsignedFloat : field_of({.kind = format.kind}).encoding;
+  const std::string_view type = format.numeric_type();
+  if (type == "UNORM" || type == "SRGB") return Encoding::Unorm;
+  if (type == "SNORM") return Encoding::Snorm;
+  if (type == "SFLOAT") return Encoding::Float;
+  if (type == "UFLOAT") return Encoding::UnsignedFloat;
+  return type == "SINT" ? Encoding::Signed : Encoding::Unsigned;
 }
 
 }  // namespace
@@ -31,15 +30,10 @@ Field field_of(const reflect::Scalar& scalar) {
 }
 
 std::vector<Field> channels_of(const TexelFormat& format) {
-  std::vector<uint8_t> widths(format.channels, static_cast<uint8_t>(format.channel_size * 8));
-  if (format.name == spv::ImageFormat::R11fG11fB10f) widths = {11, 11, 10};
-  if (format.name == spv::ImageFormat::Rgb10A2 || format.name == spv::ImageFormat::Rgb10a2ui) widths = {10, 10, 10, 2};
   std::vector<Field> channels;
-  uint32_t bit = 0;
-  for (const uint8_t width : widths) {
-    channels.push_back({bit / 8, static_cast<uint8_t>(bit % 8), width, channel_encoding(format)});
-    bit += width;
-  }
+  for (const auto [first, count] : channel_bits(format))
+    channels.push_back(
+        {first / 8, static_cast<uint8_t>(first % 8), static_cast<uint8_t>(count), channel_encoding(format)});
   return channels;
 }
 

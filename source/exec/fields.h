@@ -23,7 +23,7 @@ struct Field {
 };
 
 Field field_of(const reflect::Scalar& scalar);
-// Red first, in a texel at offset 0.
+// Red first, in a texel at offset 0. Those of an sRGB format are given as they are stored, without its curve.
 std::vector<Field> channels_of(const TexelFormat& format);
 
 uint64_t read_field(std::span<const uint8_t> bytes, const Field& field);

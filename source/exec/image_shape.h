@@ -2,32 +2,30 @@
 
 #include <array>
 
+#include "exec/texel_format.h"
 #include "reflect/shader.h"
 
 namespace spvshrink::exec {
 
-struct TexelFormat {
-  // Unknown stands for 16-bit normalized depth, which SPIR-V has no name for.
-  spv::ImageFormat name = spv::ImageFormat::Unknown;
-  uint8_t channels = 1;  // A packed format counts as one channel.
-  uint8_t channel_size = 2;
-  reflect::Scalar::Kind kind = reflect::Scalar::Kind::Unsigned;  // Normalized channels are stored as integers.
-
-  bool is_depth() const { return name == spv::ImageFormat::Unknown; }
-  size_t size() const { return size_t{channels} * channel_size; }
-};
-
-// The image or texel buffer that stands behind a resource: one mip level, tightly packed.
+// The image or texel buffer that stands behind a resource. Its contents are its mip levels, the largest first, and
+// within a level its layers, slices and rows, all tightly packed.
 struct ImageShape {
   TexelFormat format;
   spv::Dim dim = spv::Dim::Dim2D;
   bool arrayed = false;
   std::array<uint32_t, 3> extent = {1, 1, 1};
   uint32_t layers = 1;  // Six for each cube.
+  uint32_t levels = 1;
+  // With more than one, the image starts undefined, and its contents only stand in for it: they never change.
+  uint32_t samples = 1;
 
-  size_t texels() const { return size_t{extent[0]} * extent[1] * extent[2] * layers; }
+  std::array<uint32_t, 3> extent_of(uint32_t level) const;
+  // In the contents.
+  size_t texels_before(uint32_t level) const;
+  size_t texels() const { return texels_before(levels); }
 };
 
+// What a seeded run makes: one level of one sample.
 ImageShape image_shape(const ir::Context& module, const reflect::Resource& resource);
 
 // The number of texels along each coordinate of the image that a run makes for an OpTypeImage.

@@ -10,7 +10,9 @@
 #include "exec/image_shape.h"
 #include "ir/validator.h"
 
-// What goes into a run.
+// What goes into a run. A job is one dispatch or one draw. It may leave nearly everything open, which is then generated
+// and seeded, or state everything, as the jobs of an Amber script do. `Setup` (exec/pipeline/setup.h) makes the first
+// kind into the second, so an executor needs to know only what is stated here.
 namespace spvshrink::exec {
 
 using Bytes = std::vector<uint8_t>;
@@ -26,6 +28,80 @@ struct Slot {
   friend auto operator<=>(const Slot&, const Slot&) = default;
 };
 
+// Vertex attributes and attachments are memories too, in two sets that no descriptor can have.
+constexpr uint32_t kAttributeSet = UINT32_MAX - 2;
+constexpr uint32_t kAttachmentSet = UINT32_MAX - 1;
+constexpr Slot attribute_slot(uint32_t location) { return {kAttributeSet, location}; }
+constexpr Slot colour_slot(uint32_t location) { return {kAttachmentSet, location}; }
+constexpr Slot kDepthSlot = {kAttachmentSet, UINT32_MAX};
+
+// Such as "0:1", "0:1[2]" or "output 0".
+inline std::string slot_name(Slot slot) {
+  const std::string number = std::to_string(slot.binding);
+  if (slot.set == kAttributeSet) return "attribute " + number;
+  if (slot.set == kAttachmentSet) return slot == kDepthSlot ? "depth" : "output " + number;
+  return std::to_string(slot.set) + ":" + number + (slot.element > 0 ? "[" + std::to_string(slot.element) + "]" : "");
+}
+
+// This and the enumerations of `Sampler` are in Vulkan's order, and mean what they mean there.
+enum class CompareOp : uint8_t { Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always };
+
+// It takes the nearest mip level, and has no bias and no anisotropy.
+struct Sampler {
+  enum class Address : uint8_t { Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge };
+  enum class Border : uint8_t { TransparentBlack, IntTransparentBlack, Black, IntBlack, White, IntWhite };
+
+  bool magnifies_linearly = false;  // Otherwise it takes the nearest texel.
+  bool minifies_linearly = false;
+  std::array<Address, 3> address = {};
+  Border border = Border::TransparentBlack;
+  float min_lod = 0;
+  float max_lod = 0;
+  bool unnormalized = false;
+  std::optional<CompareOp> compare;
+
+  bool operator==(const Sampler&) const = default;
+};
+
+// Says that a uniform or storage buffer's contents are a range of a larger buffer, from `offset` on. Ranges of one
+// buffer that overlap are the same memory: they start with equal bytes, and a write to one is a write to the other.
+struct Window {
+  uint32_t buffer = 0;  // Any number that tells buffers apart.
+  uint32_t offset = 0;
+};
+
+struct DepthTest {
+  CompareOp passes = CompareOp::Always;
+  bool writes = true;
+  bool clamps = true;  // Depth is clamped to [0, 1], and the near and far planes do not clip.
+};
+
+// One instance of filled triangles, none culled, drawn to `Inputs::size` pixels of one sample each. The viewport is all
+// of them, with depths from 0 to 1; counter-clockwise is the front. There is no blending, stencil or depth bias, and an
+// attachment keeps its contents wherever nothing is written. Without a fragment stage nothing is rasterized.
+//
+// The attributes and attachments are those that `Inputs::images` has. An attribute is a row of one texel for each
+// vertex from number 0 on; channels that its format lacks read as (0, 0, 0, 1). An attachment is 2D, of the draw's
+// size.
+struct Draw {
+  bool is_strip = true;  // Otherwise a list.
+  uint32_t first_vertex = 0;
+  uint32_t vertices = 4;
+  // By location, the channels that are written, with red in bit 0. Without an entry all are.
+  std::map<uint32_t, uint8_t> write_masks;
+  std::optional<DepthTest> depth;  // It needs an attachment in `kDepthSlot`.
+};
+
+// What a dispatch asks of its subgroups, as in VK_EXT_subgroup_size_control.
+struct SubgroupControl {
+  static constexpr uint32_t kSmallest = UINT32_MAX - 1;
+  static constexpr uint32_t kLargest = UINT32_MAX;
+
+  bool full = false;
+  bool may_vary = false;
+  uint32_t size = 0;  // If any will do, 0.
+};
+
 struct Inputs {
   uint64_t seed = 0;
   std::array<uint32_t, 3> groups = {1, 1, 1};
@@ -38,12 +114,25 @@ struct Inputs {
   bool validate = true;                        // Drivers may do anything with an invalid module.
   ir::ValidatorWorkers* validators = nullptr;  // Optional. A remote executor is a worker itself, and needs none.
   uint32_t subgroup_size = 8;                  // For the reference. A device has its own.
+
+  // The shapes of images and texel buffers, where they are not to follow from the shader's types. Element 0 serves the
+  // others, here and for samplers.
+  std::map<Slot, ImageShape> images;
+  std::map<Slot, Sampler> samplers;  // Read them through `sampler_at`.
+  std::map<Slot, Window> windows;
+  std::array<uint32_t, 2> size = {};  // Of a draw, in pixels. Without one, only a compute shader runs.
+  std::optional<Draw> draw;           // Without it, `Setup` makes one that fits a vertex or fragment shader.
+  SubgroupControl subgroups;
+  // Vulkan's names of features and extensions that a device must have, besides what the modules declare. They change
+  // nothing that a shader computes.
+  std::vector<std::string> features;
 };
 
 struct Stage {
   ir::Words words;
   // If it is empty, a module to execute must have one entry point, and one to compile gives all that it has.
   std::string entry;
+  reflect::SpecValues spec;  // For this stage alone. They win over those of the inputs.
 };
 
 struct Job {

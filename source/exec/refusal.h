@@ -27,8 +27,13 @@ inline ir::Index chosen_entry_point(const ir::Context& module, const std::string
   return value_or_fail(reflect::select_entry_point(module, name));
 }
 
-inline reflect::SpecValues spec_values(const ir::Context& module, const Inputs& inputs) {
-  return value_or_fail(reflect::parse_spec_values(module, inputs.spec));
+// Only of constants that the module has. `own` are those of its stage.
+inline reflect::SpecValues spec_values(const ir::Context& module, const Inputs& inputs,
+                                       const reflect::SpecValues& own = {}) {
+  reflect::SpecValues values = value_or_fail(reflect::parse_spec_values(module, inputs.spec));
+  for (const auto& [id, constant] : reflect::spec_constants(module))
+    if (own.contains(id)) values[id] = own.at(id);
+  return values;
 }
 
 }  // namespace spvshrink::exec

@@ -29,8 +29,7 @@ std::string scalar_text(const Bytes& bytes, const Scalar& scalar) {
 }
 
 std::string memory_title(const Memory& memory) {
-  std::string title = fmt::format("{}:{}", memory.slot.set, memory.slot.binding);
-  if (memory.slot.element > 0) title += fmt::format("[{}]", memory.slot.element);
+  const std::string title = slot_name(memory.slot);
   return memory.name.empty() ? title : title + " (" + memory.name + ")";
 }
 

@@ -60,10 +60,11 @@ class Wire {
     if (reading_) map = {pairs.begin(), pairs.end()};
   }
 
-  void item(std::optional<Bytes>& bytes) {
-    bool present = bytes.has_value();
+  template <typename Value>
+  void item(std::optional<Value>& value) {
+    bool present = value.has_value();
     item(present);
-    if (present) item(bytes ? *bytes : bytes.emplace());
+    if (present) item(value ? *value : value.emplace());
   }
 
   void item(Memory& memory) {
@@ -72,8 +73,12 @@ class Wire {
   void item(Outcome& outcome) {
     pass(outcome.verdict, outcome.reason, outcome.memories, outcome.push, outcome.subgroup_size);
   }
-  void item(Stage& stage) { pass(stage.words, stage.entry); }
-  void item(Inputs& in) { pass(in.seed, in.groups, in.buffers, in.push, in.spec, in.timeout, in.validate); }
+  void item(Stage& stage) { pass(stage.words, stage.entry, stage.spec); }
+  void item(Draw& draw) { pass(draw.is_strip, draw.first_vertex, draw.vertices, draw.write_masks, draw.depth); }
+  void item(Inputs& in) {
+    pass(in.seed, in.groups, in.buffers, in.push, in.spec, in.timeout, in.validate);
+    pass(in.images, in.samplers, in.windows, in.size, in.draw, in.subgroups, in.features);
+  }
   void item(Job& job) { pass(job.stages, job.inputs, job.compile_only); }
 
   bool reading_ = false;
@@ -97,6 +102,9 @@ bool decode_message(std::string_view bytes, Message& message) {
 }
 
 bool is_consistent(const Memory& memory) {
+  if (memory.image && (memory.image->format.spelling.back() != 0 || memory.image->levels > 32 ||
+                       memory.image->texels() * memory.image->format.size() != memory.after.size()))
+    return false;
   return memory.before.size() == memory.after.size() &&
          std::all_of(memory.scalars.begin(), memory.scalars.end(), [&](const Scalar& scalar) {
            return scalar.size > 0 && scalar.size <= 8 && size_t{scalar.offset} + scalar.size <= memory.after.size();

@@ -35,16 +35,19 @@ class InterfaceReader {
     return static_cast<uint32_t>(std::min<uint64_t>(shader_.constants.element_count(type).value_or(1), UINT32_MAX));
   }
 
-  bool is_patch(ir::Id variable) const {
+  // On the variable, or on the members of its block.
+  bool is_decorated(ir::Id variable, Decoration kind) const {
     const ir::Id type = shader_.pointee(variable);
     const ir::Id block = array_length(type) > 0 ? ir::element_type(module_, type, 0) : type;
-    return decoration_value(module_, variable, Decoration::Patch) ||
-           decoration_value(module_, block, 0, Decoration::Patch);
+    return decoration_value(module_, variable, kind) || decoration_value(module_, block, 0, kind);
   }
+
+  bool is_patch(ir::Id variable) const { return is_decorated(variable, Decoration::Patch); }
 
   bool has_value_per_vertex(ir::Id variable) const {
     if (shader_.stage == Model::Fragment)
       return decoration_value(module_, variable, Decoration::PerVertexKHR).has_value();
+    if (shader_.stage == Model::MeshEXT || shader_.stage == Model::TaskEXT) return side_ == spv::StorageClass::Output;
     if (shader_.stage == Model::Vertex || is_patch(variable)) return false;
     return side_ == spv::StorageClass::Input || shader_.stage == Model::TessellationControl;
   }
@@ -65,7 +68,8 @@ class InterfaceReader {
           interface_.built_ins[static_cast<spv::BuiltIn>(*kind)] = array_length(block.id(member));
     } else if (decoration_value(module_, variable, Decoration::Stream).value_or(0) ==
                0) {  // Other streams are not rasterized.
-      interface_.varyings.push_back({variable, type, is_patch(variable)});
+      interface_.varyings.push_back(
+          {variable, type, is_patch(variable), is_decorated(variable, Decoration::PerPrimitiveEXT)});
       list_leaves(interface_.varyings.back());
     }
   }
@@ -129,8 +133,9 @@ void require_matching(const Interface& outputs, const Interface& inputs) {
   for (const Varying& input : inputs.varyings) {
     for (const Leaf& wanted : input.leaves) {
       const auto has_it = [&](const Varying& output) {
-        return output.patch == input.patch && std::any_of(output.leaves.begin(), output.leaves.end(),
-                                                          [&](const Leaf& leaf) { return supplies(leaf, wanted); });
+        return output.patch == input.patch && output.per_primitive == input.per_primitive &&
+               std::any_of(output.leaves.begin(), output.leaves.end(),
+                           [&](const Leaf& leaf) { return supplies(leaf, wanted); });
       };
       if (std::none_of(outputs.varyings.begin(), outputs.varyings.end(), has_it))
         unsupported("the stages do not fit: the input at location " + std::to_string(wanted.location) +

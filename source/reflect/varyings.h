@@ -23,6 +23,7 @@ struct Varying {
   ir::Id variable;
   ir::Id type;  // For one vertex.
   bool patch = false;
+  bool per_primitive = false;  // From a mesh shader.
   std::vector<Leaf> leaves;
 };
 

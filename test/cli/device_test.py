@@ -1,5 +1,4 @@
 """`run`, `mismatch` and `--defined`, on lavapipe."""
-import glob
 import os
 import signal
 import struct
@@ -8,9 +7,8 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import SANITIZED, CliTest, is_running, opcodes, words
+from harness import LAVAPIPE, CliTest, DeviceTest, is_running, opcodes, words
 
-LAVAPIPE = next(iter(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json")), None)
 OP_UNDEF, OP_IMUL, OP_UDIV = 1, 132, 134
 ONE_INVOCATION = (0x60010, 17, 1, 1, 1)
 
@@ -61,8 +59,7 @@ class WithoutDriver(CliTest):
         self.write("four", b"1234")
         for flags, saying in [(["--groups", "0"], "--groups"), (["--groups", "1,2,3,4"], "--groups"),
                               (["--buffer", "0=four"], "SET:BINDING=FILE"), (["--buffer", "0:0=absent"], "absent"),
-                              (["--buffer", "0:1=four"], "nothing is bound at 0:1"), (["--spec", "5=1"], "id 5"),
-                              (["--with", "a.comp"], "--compile-only")]:
+                              (["--buffer", "0:1=four"], "nothing is bound at 0:1"), (["--spec", "5=1"], "id 5")]:
             self.assertRegex(self.run_program("run", "a.comp", *flags, status=1).stderr, saying)
         self.assertIn("@out", self.run_program("mismatch", "a.comp", "-o", "o.spv", "--", "cp", "@@", status=1).stderr)
 
@@ -80,13 +77,7 @@ class WithoutDriver(CliTest):
 
 
 @unittest.skipUnless(LAVAPIPE, "needs lavapipe")
-class OnLavapipe(CliTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.env |= {"VK_ICD_FILENAMES": LAVAPIPE, "VK_DRIVER_FILES": LAVAPIPE}
-        if SANITIZED:  # The driver leaks.
-            self.env["ASAN_OPTIONS"] = "detect_leaks=0"
-
+class OnLavapipe(DeviceTest):
     def miscompiler(self, line: str = "") -> list[str]:
         self.script("compiler", MISCOMPILER.format(line), first_line="")
         return ["--", "./compiler", "@@", "@out"]
@@ -103,10 +94,10 @@ class OnLavapipe(CliTest):
         self.assertRegex(self.run_program("run", "a.comp", *flags).stdout, r"^[0-9a-f]{16}\n$")
 
     def test_run_exit_statuses(self) -> None:
-        self.write("a.frag", "#version 450\nvoid main() {}")
-        self.assertIn("--compile-only", self.run_program("run", "a.frag", status=3).stderr)
-        self.assertIn("lavapipe", self.run_program("run", "a.frag", "--compile-only", "--device", "Lava").stdout)
-        self.assert_refused("run", "a.frag", "--device", "7", saying="the devices are 0: llvmpipe")
+        self.write("a.geom", "#version 450\nlayout(points) in; layout(line_strip, max_vertices = 2) out; void main() {}")
+        self.assertIn("--compile-only", self.run_program("run", "a.geom", status=3).stderr)
+        self.assertIn("lavapipe", self.run_program("run", "a.geom", "--compile-only", "--device", "Lava").stdout)
+        self.assert_refused("run", "a.geom", "--device", "7", saying="the devices are 0: llvmpipe")
         self.write("endless.comp", ENDLESS)
         self.run_program("run", "endless.comp", "--groups", "60000,60000", "--timeout", "0.5", status=4)
 

@@ -2,6 +2,7 @@
 
 One file by hand: cd test/cli && python3 -m unittest reduce_test
 """
+import glob
 import os
 import shutil
 import struct
@@ -16,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 FAULTS = ROOT / "test/cli/faults"  # Small inputs that once went wrong.
 PROGRAM = os.environ.get("SPVSHRINK_PROGRAM", str(ROOT / "build/bin/spirv-shrink"))
 SANITIZED = os.environ.get("SPVSHRINK_SANITIZED") == "ON"
+LAVAPIPE = next(iter(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json")), None)
+NEW_LAVAPIPE = os.environ.get("SPVSHRINK_NEW_LAVAPIPE")
 PATIENCE = 300  # Seconds. It only keeps a hang from stalling the suite.
 
 # A small valid shader. The tests' "bug" is usually its OpIMul.
@@ -152,3 +155,15 @@ class CliTest(unittest.TestCase):
         while not condition():
             self.assertLess(time.monotonic(), deadline, "waited in vain")
             time.sleep(0.01)
+
+
+class DeviceTest(CliTest):
+    """Gives the program one Vulkan driver."""
+
+    driver = LAVAPIPE
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.env |= {"VK_ICD_FILENAMES": self.driver, "VK_DRIVER_FILES": self.driver}
+        if SANITIZED:  # The driver leaks.
+            self.env["ASAN_OPTIONS"] = "detect_leaks=0"

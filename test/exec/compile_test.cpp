@@ -1,4 +1,4 @@
-#include "exec/partner_stage.h"
+#include "exec/pipeline/partner_stage.h"
 #include "exec/vulkan/features.h"
 #include "ir/validator.h"
 #include "opt/execution.h"
@@ -90,7 +90,8 @@ TEST(Registry, NamesWhatEnablesACapabilityOrExtension) {
   EXPECT_EQ(enablers("OpCapability Float16"), "shaderFloat16 or VK_AMD_gpu_shader_half_float");
   EXPECT_EQ(enablers("OpCapability DotProductKHR"), "shaderIntegerDotProduct");
   EXPECT_EQ(enablers("OpCapability GroupNonUniformQuad"), "VK_SUBGROUP_FEATURE_QUAD_BIT");
-  EXPECT_EQ(enablers("OpCapability RayTracingKHR"), "");
+  EXPECT_EQ(enablers("OpCapability RayTracingKHR"), "rayTracingPipeline");
+  EXPECT_EQ(enablers("OpCapability MeshShadingNV"), "");
   EXPECT_EQ(enablers("OpExtension \"SPV_KHR_integer_dot_product\""), "Vulkan 1.3 or VK_KHR_shader_integer_dot_product");
   EXPECT_EQ(enablers("OpExtension \"SPV_EXT_physical_storage_buffer\""), "bufferDeviceAddress");
   EXPECT_EQ(enablers("OpExtension \"SPV_unheard_of\""), "");

@@ -18,6 +18,26 @@ TEST(Wire, CarriesAJob) {
   EXPECT_TRUE(fields(job.inputs) == fields(inputs));
 }
 
+TEST(Wire, CarriesAnExplicitDraw) {
+  Job sent{{{{10}, "main", {{3, 4}}}}};
+  sent.inputs.images[colour_slot(1)] = {.format = texel_format("B8G8R8A8_UNORM").value(), .levels = 2};
+  sent.inputs.samplers[{0, 1}] = {.max_lod = 3, .compare = CompareOp::Equal};
+  sent.inputs.windows[{0, 2}] = {1, 256};
+  sent.inputs.size = {5, 6};
+  sent.inputs.draw = Draw{false, 3, 9, {{1, 7}}, DepthTest{CompareOp::Less}};
+  sent.inputs.subgroups.size = 16;
+  sent.inputs.features = {"shaderInt64"};
+  Job job;
+  ASSERT_TRUE(decode(encode(sent), job));
+  const auto fields = [](const Job& j) {
+    const Inputs& i = j.inputs;
+    const Draw& draw = i.draw.value();
+    return std::tuple(j.stages.at(0).spec, i.images.at(colour_slot(1)).format, i.samplers, i.windows.at({0, 2}).offset,
+                      i.size, draw.vertices, draw.write_masks, draw.depth.value().passes, i.subgroups.size, i.features);
+  };
+  EXPECT_TRUE(fields(job) == fields(sent));
+}
+
 TEST(Wire, RefusesADamagedOutcome) {
   Outcome outcome{.memories = {{{}, "data", true, {{0, 4}}, Bytes(4), Bytes(4, 1)}}};
   const std::string message = encode(outcome);

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -11,7 +13,9 @@
 #include "exec/vulkan/device.h"
 #include "frame/input_flags.h"
 #include "oracle/command/output_text.h"
+#include "report/picture.h"
 #include "subcommands.h"
+#include "support/files.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -21,6 +25,7 @@ constexpr double kDefaultRunSeconds = 60;
 struct RunRequest {
   std::string in;
   std::vector<std::string> partners;
+  std::string image;
   InputFlags input;
   RunFlags run;
   std::optional<double> timeout;
@@ -48,17 +53,20 @@ std::jthread start_watchdog(const std::string& path, double seconds) {
 void declare_run_request(Flags& flags, RunRequest& request) {
   flags.describe(
       "IN [--compile-only] [options]",
-      "Executes a compute shader on a Vulkan device and prints a digest of all that it wrote, or only builds "
-      "a\npipeline. Exit status 3: the device does not support the module. 4: it was lost or timed out.");
+      "Executes a compute, vertex or fragment shader and prints a digest of all that it wrote, or only builds a\n"
+      "pipeline. Exit status 3: the device does not support the module. 4: it was lost or timed out.");
   flags.add_operand("IN", request.in);
   flags.add_switch("--compile-only", request.compile_only, "Build a pipeline for a shader of any stage and stop");
   flags.add("--with", "FILE", request.partners, "Take another stage of the pipeline from FILE; the rest is generated");
   flags.add_switch("--dump", request.dump, "Print every number that the shader changed instead of the digest");
+  flags.add("--image", "FILE.png", request.image, "Save the picture that a fragment shader drew");
+  add_size_flag(flags, request.run.inputs);
   flags.add("--timeout", "SECONDS", request.timeout, "For compiling and executing (default: 60; none to only compile)");
   add_run_flags(flags, request.run);
   add_input_flags(flags, request.input);
   flags.add_check([&request]() -> Status {
-    if (!request.compile_only && !request.partners.empty()) return Error{"--with needs --compile-only"};
+    if (request.compile_only && !request.image.empty())
+      return Error{"--image has nothing to show under --compile-only"};
     if (request.compile_only && request.dump) return Error{"--dump has nothing to show under --compile-only"};
     return request.timeout == 0.0 ? Error{"--timeout must be above 0"} : Status();
   });
@@ -70,16 +78,18 @@ Result<exec::Job> load_job(const RunRequest& request, Session& session) {
   job.inputs.validators = &session.validators();
   job.inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
   InputFlags flags = request.input;
+  std::deque<ir::Context> modules;
+  std::vector<const ir::Context*> stages;
   for (size_t next = 0; next <= request.partners.size(); ++next) {
     Result<Input> input = load_input(next == 0 ? request.in : request.partners[next - 1], flags, session);
     if (!input) return input.error();
     job.stages.push_back({ir::serialize(input->module), std::exchange(flags.source.entry, {})});
     flags.source.stage.clear();
-    // A pipeline's constants may be in any stage, and a reduction removes them.
-    if (job.compile_only) continue;
-    if (const Status fits = check_run_flags(job.inputs, ir::Context(std::move(input->module))); !fits)
-      return Error{io::input_name(request.in) + ": " + fits.error().message};
+    stages.push_back(&modules.emplace_back(std::move(input->module)));
   }
+  // A reduction removes constants, and goes on to compile with the same flags.
+  if (const Status fits = job.compile_only ? Status() : check_run_flags(job.inputs, stages); !fits)
+    return Error{io::input_name(request.in) + ": " + fits.error().message};
   return job;
 }
 
@@ -96,6 +106,21 @@ void print_driver_message(std::string_view message, bool is_error) {
   for (const std::string_view line : oracle::split_lines(text)) print_note("driver warning: " + std::string(line));
 }
 
+Status check_image_path(const RunRequest& request) {
+  if (request.image.empty()) return {};
+  const auto is_image = [&](const std::string& path) { return is_same_file(path, request.image); };
+  if (is_image(request.in) || std::any_of(request.partners.begin(), request.partners.end(), is_image))
+    return Error{request.image + ": the picture would replace an input"};
+  return check_writable(request.image);
+}
+
+Status save_image(const RunRequest& request, const exec::Outcome& outcome) {
+  if (request.image.empty()) return {};
+  const std::optional<report::Picture> picture = report::picture_of(outcome);
+  if (!picture) return Error{io::input_name(request.in) + ": --image needs a fragment shader with a colour or a depth"};
+  return report::write_png(request.image, *picture);
+}
+
 }  // namespace
 
 Result<int> run_command(Flags& flags, Session& session) {
@@ -103,6 +128,7 @@ Result<int> run_command(Flags& flags, Session& session) {
   declare_run_request(flags, request);
   if (const std::optional<int> status = flags.parse()) return *status;
 
+  if (const Status writable = check_image_path(request); !writable) return writable.error();
   const Result<exec::Job> job = load_job(request, session);
   if (!job) return job.error();
 
@@ -117,6 +143,7 @@ Result<int> run_command(Flags& flags, Session& session) {
     print_error({io::input_name(request.in) + ": " + outcome->reason});
     return exit_status_of(outcome->verdict);
   }
+  if (const Status saved = save_image(request, *outcome); !saved) return saved.error();
   const Status printed = print_result(request.compile_only ? "compiled on " + (*device)->description() + "\n"
                                       : request.dump       ? exec::dump(*outcome)
                                                            : exec::digest(*outcome) + "\n");

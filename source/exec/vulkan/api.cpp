@@ -42,6 +42,7 @@ Api::Api() : version(VK_API_VERSION_1_3) {
     fail("the Vulkan loader found no driver; Debian's mesa-vulkan-drivers has one that needs no GPU");
   if (result != VK_SUCCESS) fail("vkCreateInstance failed with " + result_name(result));
 
+  GetInstanceProcAddr = find;
 #define SPVSHRINK_LOAD(name) name = reinterpret_cast<PFN_vk##name>(find(instance, "vk" #name));
   SPVSHRINK_VULKAN_FUNCTIONS(SPVSHRINK_LOAD)
 #undef SPVSHRINK_LOAD

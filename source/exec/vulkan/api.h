@@ -12,6 +12,8 @@
   X(CmdDispatch) X(CmdPipelineBarrier) X(CmdPushConstants) X(CreateBuffer) X(CreateBufferView) X(CreateCommandPool) \
   X(CreateComputePipelines) X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateDevice) X(CreateFence) \
   X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) X(CreatePipelineLayout) X(CreateRenderPass) \
+  X(CmdBeginRenderPass) X(CmdBindVertexBuffers) X(CmdDraw) X(CmdEndRenderPass) X(CreateFramebuffer) \
+  X(CreateRayTracingPipelinesKHR) X(DestroyFramebuffer) X(GetPhysicalDeviceImageFormatProperties) \
   X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyBufferView) X(DestroyCommandPool) \
   X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyImage) \
   X(DestroyImageView) X(DestroyInstance) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyRenderPass) \
@@ -36,6 +38,7 @@ struct Api {
   VkInstance instance = VK_NULL_HANDLE;
   uint32_t version = 0;  // The highest that the instance may use.
   bool has_debug_extensions = false;
+  PFN_vkGetInstanceProcAddr GetInstanceProcAddr = nullptr;  // For functions that older headers lack.
 #define SPVSHRINK_DECLARE(name) PFN_vk##name name = nullptr;
   SPVSHRINK_VULKAN_FUNCTIONS(SPVSHRINK_DECLARE)
 #undef SPVSHRINK_DECLARE

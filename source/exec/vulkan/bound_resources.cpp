@@ -4,8 +4,65 @@
 
 #include <algorithm>
 
+#include "exec/seeding.h"
+#include "exec/vulkan/requirements.h"
+
 namespace spvshrink::exec::vulkan {
 namespace {
+
+Usage usage_of(DescriptorKind kind) {
+  if (kind == DescriptorKind::StorageBuffer) return {VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+  if (kind == DescriptorKind::UniformBuffer) return {VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
+  if (kind == DescriptorKind::StorageTexelBuffer)
+    return {VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT, 0, VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT};
+  if (kind == DescriptorKind::UniformTexelBuffer)
+    return {VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT, 0, VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT};
+  if (kind == DescriptorKind::StorageImage)
+    return {.image = VK_IMAGE_USAGE_STORAGE_BIT, .format = VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT};
+  if (kind == DescriptorKind::InputAttachment)
+    return {.image = VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, .format = VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT};
+  return {.image = VK_IMAGE_USAGE_SAMPLED_BIT, .format = VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT};
+}
+
+// Of an attribute or attachment.
+Usage usage_of(Slot slot) {
+  if (slot.set == kAttributeSet) return {VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, 0, VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT};
+  if (slot == kDepthSlot)
+    return {.image = VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
+            .format = VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT};
+  return {.image = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, .format = VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT};
+}
+
+void require_range(const VkPhysicalDeviceLimits& limits, DescriptorKind kind, uint64_t offset, uint64_t size) {
+  const bool stores = kind == DescriptorKind::StorageBuffer;
+  if (stores) require_at_most(size, limits.maxStorageBufferRange, "maxStorageBufferRange");
+  if (!stores) require_at_most(size, limits.maxUniformBufferRange, "maxUniformBufferRange");
+  const uint64_t alignment = stores ? limits.minStorageBufferOffsetAlignment : limits.minUniformBufferOffsetAlignment;
+  if (offset % alignment != 0)
+    unsupported(fmt::format("the device binds buffers at multiples of {} bytes, and not at {}", alignment, offset));
+}
+
+VkSampler create_sampler(Scope& scope, const Sampler& sampler) {
+  const auto filter = [](bool linear) { return linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST; };
+  const auto address = [&](size_t axis) {
+    if (sampler.address[axis] == Sampler::Address::MirrorClampToEdge)
+      require_feature(scope.driver, "samplerMirrorClampToEdge", "a sampler");
+    return static_cast<VkSamplerAddressMode>(sampler.address[axis]);
+  };
+  const VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+                                 .magFilter = filter(sampler.magnifies_linearly),
+                                 .minFilter = filter(sampler.minifies_linearly),
+                                 .addressModeU = address(0),
+                                 .addressModeV = address(1),
+                                 .addressModeW = address(2),
+                                 .compareEnable = sampler.compare ? VK_TRUE : VK_FALSE,
+                                 .compareOp = static_cast<VkCompareOp>(sampler.compare.value_or(CompareOp::Never)),
+                                 .minLod = sampler.min_lod,
+                                 .maxLod = sampler.max_lod,
+                                 .borderColor = static_cast<VkBorderColor>(sampler.border),
+                                 .unnormalizedCoordinates = sampler.unnormalized ? VK_TRUE : VK_FALSE};
+  return SPVSHRINK_CREATE(scope, Sampler, info);
+}
 
 std::vector<VkDescriptorSet> allocate_sets(Scope& scope, const Layout& layout) {
   if (layout.sets.empty()) return {};
@@ -69,22 +126,78 @@ void submit_and_wait(Scope& scope, VkCommandBuffer commands, double seconds) {
 
 }  // namespace
 
-BoundResources::BoundResources(Scope& scope, const Layout& layout, Outcome state)
-    : scope_(scope), layout_(layout), state_(std::move(state)), sets_(allocate_sets(scope, layout)) {
-  size_t next = 0;
-  for (const Resource& resource : layout.resources) {
-    for (uint32_t element = 0; element < resource.count; ++element) {
-      Memory* memory = resource.kind == DescriptorKind::Sampler ? nullptr : &state_.memories.at(next++);
-      descriptors_.emplace_back(scope, resource, memory).write(sets_[resource.set], element);
-    }
-  }
+BoundResources::BoundResources(Scope& scope, const Layout& layout, const Inputs& inputs, Outcome state)
+    : scope_(scope), layout_(layout), inputs_(inputs), state_(std::move(state)), sets_(allocate_sets(scope, layout)) {
+  create_shared_buffers();
+  for (Memory& memory : state_.memories) copy_to_device(memory);
+  for (const Resource& resource : layout.resources)
+    for (uint32_t element = 0; element < resource.count; ++element) write_descriptor(resource, element);
 }
 
-Outcome BoundResources::run(VkPipelineBindPoint point, VkPipeline pipeline, std::chrono::duration<double> timeout,
+void BoundResources::create_shared_buffers() {
+  std::map<uint32_t, uint64_t> sizes;
+  for (const Memory& memory : state_.memories) {
+    const auto found = inputs_.windows.find(memory.slot);
+    if (found == inputs_.windows.end()) continue;
+    const auto [buffer, offset] = found->second;
+    sizes[buffer] = std::max<uint64_t>(sizes[buffer], offset + memory.before.size());
+  }
+  for (const auto& [buffer, size] : sizes)
+    shared_buffers_[buffer] =
+        create_host_buffer(scope_, size, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT);
+}
+
+void BoundResources::copy_to_device(Memory& memory) {
+  const Slot slot = memory.slot;
+  const auto resource = std::find_if(layout_.resources.begin(), layout_.resources.end(), [&](const Resource& each) {
+    return each.set == slot.set && each.binding == slot.binding;
+  });
+  Usage usage = resource != layout_.resources.end() ? usage_of(resource->kind) : usage_of(slot);
+  HostBuffer buffer;
+  if (!memory.image) {
+    if (const auto window = inputs_.windows.find(slot); window != inputs_.windows.end()) {
+      buffer = shared_buffers_.at(window->second.buffer);
+      buffer.offset = window->second.offset;
+    }
+    require_range(scope_.driver.limits(), resource->kind, buffer.offset, memory.before.size());
+  } else if (resource != layout_.resources.end() && resource->kind == DescriptorKind::CombinedImageSampler) {
+    const Sampler sampler = sampler_at(*resource, slot.element, inputs_);
+    if ((sampler.magnifies_linearly || sampler.minifies_linearly) && !sampler.compare)
+      usage.format |= VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
+  }
+  copies_.try_emplace(slot, scope_, memory, usage, buffer);
+}
+
+void BoundResources::write_descriptor(const Resource& resource, uint32_t element) {
+  VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+  VkDescriptorBufferInfo buffer{};
+  VkBufferView texels = VK_NULL_HANDLE;
+  if (resource.kind == DescriptorKind::Sampler || resource.kind == DescriptorKind::CombinedImageSampler)
+    image.sampler = create_sampler(scope_, sampler_at(resource, element, inputs_));
+  if (const auto copy = copies_.find({resource.set, resource.binding, element}); copy != copies_.end()) {
+    image.imageView = copy->second.image_view();
+    buffer = copy->second.range();
+    texels = copy->second.texel_view();
+  } else if (resource.kind != DescriptorKind::Sampler) {
+    unsupported(fmt::format("set {} binding {} has more samplers than images", resource.set, resource.binding));
+  }
+  const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                    .dstSet = sets_[resource.set],
+                                    .dstBinding = resource.binding,
+                                    .dstArrayElement = element,
+                                    .descriptorCount = 1,
+                                    .descriptorType = descriptor_type(resource.kind),
+                                    .pImageInfo = &image,
+                                    .pBufferInfo = &buffer,
+                                    .pTexelBufferView = &texels};
+  scope_.api.UpdateDescriptorSets(scope_.driver.device, 1, &update, 0, nullptr);
+}
+
+Outcome BoundResources::run(VkPipelineBindPoint point, VkPipeline pipeline,
                             const std::function<void(VkCommandBuffer)>& record_work) && {
   const Api& api = scope_.api;
   VkCommandBuffer commands = begin_commands(scope_);
-  for (const BoundDescriptor& descriptor : descriptors_) descriptor.upload(commands);
+  for (const auto& [slot, copy] : copies_) copy.upload(commands);
   record_barrier(api, commands);
   api.CmdBindPipeline(commands, point, pipeline);
   if (!sets_.empty())
@@ -94,10 +207,10 @@ Outcome BoundResources::run(VkPipelineBindPoint point, VkPipeline pipeline, std:
     api.CmdPushConstants(commands, layout_.pipeline, layout_.push.stageFlags, 0, layout_.push.size, state_.push.data());
   record_work(commands);
   record_barrier(api, commands);
-  for (const BoundDescriptor& descriptor : descriptors_) descriptor.download(commands);
+  for (const auto& [slot, copy] : copies_) copy.download(commands);
   record_barrier(api, commands);
-  submit_and_wait(scope_, commands, timeout.count());
-  for (const BoundDescriptor& descriptor : descriptors_) descriptor.read_back();
+  submit_and_wait(scope_, commands, inputs_.timeout.count());
+  for (const auto& [slot, copy] : copies_) copy.read_back();
   return std::move(state_);
 }
 

@@ -3,14 +3,13 @@
 #include "exec/seeding.h"
 #include "exec/vulkan/bound_resources.h"
 #include "exec/vulkan/compile.h"
+#include "exec/vulkan/draw.h"
 #include "exec/vulkan/requirements.h"
 
 namespace spvshrink::exec::vulkan {
 namespace {
 
 Outcome dispatch(Driver& driver, const Shader& shader, const Inputs& inputs) {
-  if (shader.stage != Model::GLCompute)
-    unsupported("only a compute shader can be executed; --compile-only builds a pipeline for this one");
   for (size_t axis = 0; axis < inputs.groups.size(); ++axis)
     require_at_most(inputs.groups[axis], driver.limits().maxComputeWorkGroupCount[axis], "maxComputeWorkGroupCount");
   require_shader_support(driver, shader);
@@ -18,12 +17,11 @@ Outcome dispatch(Driver& driver, const Shader& shader, const Inputs& inputs) {
   Scope scope(driver);
   const Shader* const shaders[] = {&shader};
   const Layout layout = create_layout(scope, shaders);
-  BoundResources resources(scope, layout, initial_state(shader, inputs));
-  VkPipeline pipeline = create_compute_pipeline(scope, shader, layout);
-  return std::move(resources).run(
-      VK_PIPELINE_BIND_POINT_COMPUTE, pipeline, inputs.timeout, [&](VkCommandBuffer commands) {
-        driver.api.CmdDispatch(commands, inputs.groups[0], inputs.groups[1], inputs.groups[2]);
-      });
+  BoundResources resources(scope, layout, inputs, initial_state(shader, inputs));
+  VkPipeline pipeline = create_compute_pipeline(scope, shader, layout, inputs.subgroups);
+  return std::move(resources).run(VK_PIPELINE_BIND_POINT_COMPUTE, pipeline, [&](VkCommandBuffer commands) {
+    driver.api.CmdDispatch(commands, inputs.groups[0], inputs.groups[1], inputs.groups[2]);
+  });
 }
 
 class Device final : public Executor {
@@ -46,17 +44,19 @@ class Device final : public Executor {
 
  private:
   Outcome carry_out(const Job& job) {
-    if (job.stages.empty() || (job.stages.size() > 1 && !job.compile_only)) fail("only a single stage can be executed");
-    std::deque<ir::Context> modules;
-    for (const Stage& stage : job.stages)
-      require_module_support(driver_, modules.emplace_back(value_or_fail(ir::parse(stage.words))), job.inputs);
-    if (job.compile_only) {
+    driver_.enable_late_point_size(true);
+    for (const std::string& feature : job.inputs.features)
+      if (!driver_.features.has(feature))
+        unsupported(feature + " is required, and the device lacks it or spirv-shrink does not enable it");
+    const auto check = [&](const ir::Context& module) { require_module_support(driver_, module, job.inputs); };
+    if (job.compile_only && !job.stages.empty()) {
+      std::deque<ir::Context> modules;
+      for (const Stage& stage : job.stages) check(modules.emplace_back(value_or_fail(ir::parse(stage.words))));
       compile_pipelines(driver_, job, modules);
       return {};
     }
-    const ir::Context& module = modules.front();
-    const ir::Index entry = chosen_entry_point(module, job.stages.front().entry);
-    return dispatch(driver_, Shader(module, entry, spec_values(module, job.inputs)), job.inputs);
+    const Setup setup(job, check);
+    return setup.inputs().draw ? draw(driver_, setup) : dispatch(driver_, *setup.shaders().front(), setup.inputs());
   }
 
   Driver driver_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 namespace spvshrink::exec::vulkan {
 namespace {
@@ -43,13 +44,13 @@ VkPhysicalDevice select_device(const Api& api, const std::string& selector) {
   fail(fmt::format("no Vulkan device matches '{}'; the devices are {}", selector, choices));
 }
 
-std::optional<uint32_t> compute_family(const Api& api, VkPhysicalDevice physical) {
+std::optional<uint32_t> find_family(const Api& api, VkPhysicalDevice physical, VkQueueFlags abilities) {
   uint32_t count = 0;
   api.GetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
   std::vector<VkQueueFamilyProperties> families(count);
   api.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
   for (uint32_t family = 0; family < count; ++family)
-    if ((families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) return family;
+    if ((families[family].queueFlags & abilities) == abilities) return family;
   return std::nullopt;
 }
 
@@ -63,9 +64,15 @@ Driver::Driver(const std::string& selector, DriverListener listener)
   if (version < VK_API_VERSION_1_1) fail(description + " is older than Vulkan 1.1");
   features.query(api, physical, version);
 
-  const auto family = compute_family(api, physical);
+  auto family = find_family(api, physical, VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT);
+  queue_draws = family.has_value();
+  if (!family) family = find_family(api, physical, VK_QUEUE_COMPUTE_BIT);
   if (!family) fail(description + " has no compute queue");
   queue_family = *family;
+  create_device();
+}
+
+void Driver::create_device() {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = queue_family,
@@ -88,15 +95,23 @@ Driver::~Driver() {
   }
 }
 
+void Driver::enable_late_point_size(bool wanted) {
+  if (!features.enable_late_point_size(wanted)) return;
+  api.DestroyDevice(std::exchange(device, VK_NULL_HANDLE), nullptr);
+  lost = true;  // Unless the new device opens.
+  create_device();
+  lost = false;
+}
+
 void Driver::check(VkResult result, const char* call) {
   if (result == VK_SUCCESS) return;
-  lost = result == VK_ERROR_DEVICE_LOST;
+  lost = lost || result == VK_ERROR_DEVICE_LOST;
   throw Refusal(lost ? Verdict::Lost : Verdict::Failed, fmt::format("{} failed with {}", call, result_name(result)));
 }
 
 VkFormatProperties Driver::format_properties(VkFormat format) const {
   VkFormatProperties found{};
-  api.GetPhysicalDeviceFormatProperties(physical, format, &found);
+  if (format != VK_FORMAT_UNDEFINED) api.GetPhysicalDeviceFormatProperties(physical, format, &found);
   return found;
 }
 

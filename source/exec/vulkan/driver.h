@@ -18,6 +18,10 @@ class Driver {
   Driver& operator=(const Driver&) = delete;
   ~Driver();
 
+  // With the feature that lets tessellation and geometry shaders write a point size, those that draw points must. So it
+  // depends on the shader. A change makes a new device, and no Scope may exist then.
+  void enable_late_point_size(bool wanted);
+
   // Throws unless the call succeeded.
   void check(VkResult result, const char* call);
   VkFormatProperties format_properties(VkFormat format) const;
@@ -32,13 +36,17 @@ class Driver {
   Features features;
   VkDevice device = VK_NULL_HANDLE;
   uint32_t queue_family = 0;
+  bool queue_draws = false;
   // Once set nothing is destroyed, since the shader may still be running.
   bool lost = false;
+
+ private:
+  void create_device();
 };
 
-inline void require_at_most(uint64_t needed, uint64_t limit, const char* limit_name) {
+inline void require_at_most(uint64_t needed, uint64_t limit, const std::string& limit_name) {
   if (needed > limit)
-    unsupported(std::string("the device's ") + limit_name + " is " + std::to_string(limit) + ", and the shader needs " +
+    unsupported("the device's " + limit_name + " is " + std::to_string(limit) + ", and the shader needs " +
                 std::to_string(needed));
 }
 

@@ -1,5 +1,6 @@
 #include "exec/vulkan/features.h"
 
+#include <cstddef>
 #include <utility>
 
 #include "ir/views.h"
@@ -23,7 +24,7 @@ struct FeatureRow {
 using Relation = std::pair<std::string_view, std::string_view>;
 using SubgroupRow = std::pair<VkSubgroupFeatureFlags, std::string_view>;
 using PropertyRow = std::pair<VkBool32 VkPhysicalDeviceVulkan12Properties::*, std::string_view>;
-using FormatRow = std::pair<spv::ImageFormat, VkFormat>;
+using FormatRow = std::pair<std::string_view, VkFormat>;
 
 #include "exec/vulkan/registry.inc"
 
@@ -35,6 +36,9 @@ void Features::query(const Api& api, VkPhysicalDevice physical, uint32_t version
   // Many of the extensions depend on others that Vulkan 1.2 includes.
   if (has("Vulkan 1.2")) query_extensions(api, physical);
   query_features(api, physical);
+  // Only now, since their structures may not be enabled beside those of the version.
+  for (const auto& [name, core_version] : kPromotions)
+    if (has(core_version)) names_.emplace(name);
   query_properties(api, physical);
 }
 
@@ -43,6 +47,13 @@ bool Features::has(std::string_view names) const {
   for (size_t end = 0; (end = names.find(kOr)) != std::string_view::npos; names.remove_prefix(end + kOr.size()))
     if (names_.contains(names.substr(0, end))) return true;
   return names_.contains(names);
+}
+
+bool Features::enable_late_point_size(bool wanted) {
+  constexpr size_t kIndex =
+      offsetof(VkPhysicalDeviceFeatures, shaderTessellationAndGeometryPointSize) / sizeof(VkBool32);
+  const VkBool32 flag = wanted && has("shaderTessellationAndGeometryPointSize") ? VK_TRUE : VK_FALSE;
+  return std::exchange(enabled_.front().flags[kIndex], flag) != flag;
 }
 
 void Features::query_extensions(const Api& api, VkPhysicalDevice physical) {
@@ -77,13 +88,14 @@ void Features::query_features(const Api& api, VkPhysicalDevice physical) {
 
 void Features::query_properties(const Api& api, VkPhysicalDevice physical) {
   VkPhysicalDeviceVulkan12Properties core{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
-  VkPhysicalDeviceSubgroupProperties subgroup{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
-                                              .pNext = has("Vulkan 1.2") ? &core : nullptr};
-  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &subgroup};
+  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &subgroup_};
+  const auto also = [&](auto& structure) { structure.pNext = std::exchange(all.pNext, &structure); };
+  if (has("VK_EXT_subgroup_size_control")) also(subgroup_sizes_);
+  if (has("VK_EXT_mesh_shader")) also(mesh_limits_);
+  if (has("Vulkan 1.2")) also(core);
   api.GetPhysicalDeviceProperties2(physical, &all);
-  subgroup_stages_ = subgroup.supportedStages;
   for (const auto& [bit, name] : kSubgroupOperations)
-    if ((subgroup.supportedOperations & bit) != 0) names_.emplace(name);
+    if ((subgroup_.supportedOperations & bit) != 0) names_.emplace(name);
   for (const auto& [member, name] : kProperties)
     if (core.*member != VK_FALSE) names_.emplace(name);
 }
@@ -101,9 +113,9 @@ Need need_of(const ir::Instruction& declaration) {
   return {"the extension " + extension};
 }
 
-VkFormat vulkan_format(spv::ImageFormat format) {
+VkFormat vulkan_format(const TexelFormat& format) {
   for (const auto& [name, counterpart] : kFormats)
-    if (name == format) return counterpart;
+    if (name == format.vulkan_name()) return counterpart;
   return VK_FORMAT_UNDEFINED;
 }
 

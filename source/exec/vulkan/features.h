@@ -7,20 +7,29 @@
 #include <string_view>
 #include <vector>
 
+#include "exec/texel_format.h"
 #include "exec/vulkan/api.h"
 #include "ir/instruction.h"
 
 namespace spvshrink::exec::vulkan {
 
 // What a device offers to shaders, by name: features and properties as the specification spells them ("shaderInt64"),
-// extensions, and versions ("Vulkan 1.2"). Robust access is left out, as in most programs: it changes the code.
+// extensions (also those that its version includes), and versions ("Vulkan 1.2").
+// Robust access is left out, as in most programs: it changes the code.
 class Features {
  public:
   void query(const Api& api, VkPhysicalDevice physical, uint32_t version);
 
   // Whether it has any of the names, which are separated by " or ".
   bool has(std::string_view names) const;
-  VkShaderStageFlags subgroup_stages() const { return subgroup_stages_; }
+  VkShaderStageFlags subgroup_stages() const { return subgroup_.supportedStages; }
+  uint32_t subgroup_size() const { return subgroup_.subgroupSize; }
+  // Both are zeros without their extensions.
+  const VkPhysicalDeviceSubgroupSizeControlProperties& subgroup_sizes() const { return subgroup_sizes_; }
+  const VkPhysicalDeviceMeshShaderPropertiesEXT& mesh_limits() const { return mesh_limits_; }
+
+  // Sets shaderTessellationAndGeometryPointSize in the chain, as far as the device has it, and says if that changed it.
+  bool enable_late_point_size(bool wanted);
 
   // For VkDeviceCreateInfo, to enable them all.
   const void* chain() const { return &enabled_.front(); }
@@ -41,7 +50,10 @@ class Features {
   std::set<std::string, std::less<>> names_;
   std::vector<const char*> extensions_;
   std::deque<Structure> enabled_;
-  VkShaderStageFlags subgroup_stages_ = 0;
+  VkPhysicalDeviceSubgroupProperties subgroup_{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+  VkPhysicalDeviceMeshShaderPropertiesEXT mesh_limits_{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
 };
 
 struct Need {
@@ -52,6 +64,7 @@ struct Need {
 // Of an OpCapability or OpExtension.
 Need need_of(const ir::Instruction& declaration);
 
-VkFormat vulkan_format(spv::ImageFormat format);
+// VK_FORMAT_UNDEFINED if Vulkan 1.0 lacks it.
+VkFormat vulkan_format(const TexelFormat& format);
 
 }  // namespace spvshrink::exec::vulkan

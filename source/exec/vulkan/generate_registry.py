@@ -7,16 +7,20 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-# Stages that we build no pipeline for, other ways to bind resources, and what excludes a feature that we enable.
-LEFT_OUT = {"VK_EXT_mesh_shader", "VK_NV_mesh_shader", "VK_KHR_ray_tracing_pipeline", "VK_NV_ray_tracing",
-            "VK_HUAWEI_cluster_culling_shader", "VK_HUAWEI_subpass_shading", "VK_EXT_descriptor_heap",
-            "VK_EXT_buffer_device_address", "VK_EXT_fragment_density_map", "VK_NV_shading_rate_image",
-            "VK_ARM_data_graph", "attachmentFragmentShadingRate"}
+# One vendor's stages, other ways to bind resources, and what excludes a feature that we enable.
+LEFT_OUT = {"VK_NV_mesh_shader", "VK_NV_ray_tracing", "VK_HUAWEI_cluster_culling_shader", "VK_HUAWEI_subpass_shading",
+            "VK_EXT_descriptor_heap", "VK_EXT_buffer_device_address", "VK_EXT_fragment_density_map",
+            "VK_NV_shading_rate_image", "VK_ARM_data_graph", "attachmentFragmentShadingRate"}
 # Features that shaders depend on, though no capability names them and their names do not start with "shader".
 ALSO_ENABLED = {"independentBlend", "dualSrcBlend", "vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics",
                 "scalarBlockLayout", "uniformBufferStandardLayout", "workgroupMemoryExplicitLayoutScalarBlockLayout",
                 "vulkanMemoryModelAvailabilityVisibilityChains", "subgroupBroadcastDynamicId", "maintenance4",
-                "accelerationStructure"}
+                "accelerationStructure", "meshShader", "taskShader", "subgroupSizeControl", "computeFullSubgroups",
+                "depthClamp", "samplerMirrorClampToEdge", "maintenance8", "maintenance9",
+                "cooperativeMatrixWorkgroupScope", "cooperativeMatrixFlexibleDimensions", "rayTracingInvocationReorder"}
+# Extensions that bring features for shaders, though nothing in SPIR-V names them.
+ALSO_WANTED = {"VK_EXT_subgroup_size_control", "VK_EXT_shader_uniform_buffer_unsized_array", "VK_KHR_maintenance8",
+               "VK_KHR_maintenance9"}
 # What some or all registries lack or get wrong. The driver gets SPV_EXT_physical_storage_buffer as its KHR twin.
 CORRECTIONS = {"Groups": ["VK_AMD_shader_ballot"], "SPV_EXT_physical_storage_buffer": ["bufferDeviceAddress"],
                "SPV_EXT_fragment_fully_covered": ["VK_EXT_conservative_rasterization"],
@@ -59,6 +63,7 @@ class Registry:
                 self.wanted.update(*map(self.with_dependencies, usable.intersection(sources)))
                 if name not in LEFT_OUT and any(source in usable or "VERSION" in source for source in sources):
                     self.enablers.setdefault(entry.attrib["name"], []).extend([self.core_version(name), name])
+        self.wanted.update(*map(self.with_dependencies, usable & ALSO_WANTED))
         self.enablers |= CORRECTIONS
 
     def with_dependencies(self, name: str) -> set[str]:
@@ -110,8 +115,10 @@ def main(headers: Path, vk_xml: Path, output: Path) -> None:
             enabler, root.iterfind(".//enable[@member='subgroupSupportedOperations']"))),
         "PropertyRow kProperties": (f'&{core}::{name}, "{name}"'
                                     for name in map(enabler, root.iterfind(f".//enable[@property='{core}']"))),
-        "FormatRow kFormats": (f'spv::ImageFormat::{image.attrib["name"]}, {each.attrib["name"]}'
-                               for each in root.iter("format") for image in each.iter("spirvimageformat")),
+        "Relation kPromotions": (f'"{name}", "{registry.core_version(name)}"' for name in registry.extensions
+                                 if registry.core_version(name)),
+        "FormatRow kFormats": (f'"{name.removeprefix("VK_FORMAT_")}", {name}' for name in (
+            each.attrib["name"] for each in root.iterfind("enums[@name='VkFormat']/enum[@value]"))),
     }
     output.write_text("".join(f"constexpr {head}[] = {{\n" + "".join(f"    {{{row}}},\n" for row in rows) + "};\n"
                               for head, rows in tables.items()))

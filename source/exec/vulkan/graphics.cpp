@@ -1,11 +1,9 @@
 #include "exec/vulkan/graphics.h"
 
 #include <algorithm>
-#include <deque>
 
-#include "exec/partner_stage.h"
-#include "exec/vulkan/pipeline.h"
-#include "exec/vulkan/render_pass.h"
+#include "exec/pipeline/partner_stage.h"
+#include "exec/vulkan/requirements.h"
 #include "ir/queries.h"
 #include "reflect/varyings.h"
 
@@ -14,11 +12,10 @@ namespace {
 
 using reflect::Interface, reflect::Leaf, reflect::Varying;
 
-VkFormat attribute_format(const Leaf& leaf) {
-  if (leaf.width() != 64) return vulkan_format(format_for(*leaf.scalar));
-  // For each number of channels there are an unsigned, a signed and a float format, in this order.
-  const uint32_t kind = leaf.scalar->is(ir::Op::OpTypeFloat) ? 2 : ir::NumberType(*leaf.scalar).is_signed() ? 1 : 0;
-  return static_cast<VkFormat>(VK_FORMAT_R64_UINT + 3 * (leaf.count - 1) + kind);
+const Shader* find_stage(std::span<const Shader* const> shaders, Model stage) {
+  const auto found =
+      std::find_if(shaders.begin(), shaders.end(), [&](const Shader* each) { return each->stage == stage; });
+  return found != shaders.end() ? *found : nullptr;
 }
 
 std::vector<VkVertexInputAttributeDescription> vertex_attributes(const Driver& driver, const Shader& vertex) {
@@ -27,7 +24,7 @@ std::vector<VkVertexInputAttributeDescription> vertex_attributes(const Driver& d
     for (const Leaf& leaf : input.leaves) {
       const auto shares_location = [&](const auto& attribute) { return attribute.location == leaf.location; };
       if (std::any_of(attributes.begin(), attributes.end(), shares_location)) continue;
-      const VkFormat format = attribute_format(leaf);
+      const VkFormat format = vulkan_format(attribute_format(leaf));
       if ((driver.format_properties(format).bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT) == 0)
         unsupported("the device has no vertex format for the input at location " + std::to_string(leaf.location));
       attributes.push_back({leaf.location, 0, format, 16 * leaf.location});
@@ -36,24 +33,26 @@ std::vector<VkVertexInputAttributeDescription> vertex_attributes(const Driver& d
   return attributes;
 }
 
-VkPrimitiveTopology topology_for(const GraphicsStages& stages) {
-  if (stages[kControl] != nullptr) return VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+VkPrimitiveTopology topology_for(std::span<const Shader* const> shaders) {
+  if (find_stage(shaders, Model::TessellationControl) != nullptr) return VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+  const Shader* geometry = find_stage(shaders, Model::Geometry);
   constexpr std::pair<spv::ExecutionMode, VkPrimitiveTopology> kGeometryInputs[] = {
       {spv::ExecutionMode::InputPoints, VK_PRIMITIVE_TOPOLOGY_POINT_LIST},
       {spv::ExecutionMode::InputLines, VK_PRIMITIVE_TOPOLOGY_LINE_LIST},
       {spv::ExecutionMode::InputLinesAdjacency, VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY},
       {spv::ExecutionMode::InputTrianglesAdjacency, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY}};
   for (const auto& [mode, topology] : kGeometryInputs)
-    if (stages[kGeometry] != nullptr && stages[kGeometry]->find_mode(mode)) return topology;
+    if (geometry != nullptr && geometry->find_mode(mode)) return topology;
   return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
 }
 
 // With other stages it would take further features.
-bool uses_multiview(const GraphicsStages& stages) {
-  return stages[kControl] == nullptr && stages[kGeometry] == nullptr &&
-         (ir::has_capability(stages[kVertex]->module, spv::Capability::MultiView) ||
-          ir::has_capability(stages[kFragment]->module, spv::Capability::MultiView)) &&
-         !interface_of(*stages[kVertex], spv::StorageClass::Output).built_ins.contains(spv::BuiltIn::Layer);
+bool uses_multiview(std::span<const Shader* const> shaders) {
+  const Shader& first = *shaders.front();
+  return shaders.size() == 2 && first.stage == Model::Vertex &&
+         (ir::has_capability(first.module, spv::Capability::MultiView) ||
+          ir::has_capability(shaders.back()->module, spv::Capability::MultiView)) &&
+         !interface_of(first, spv::StorageClass::Output).built_ins.contains(spv::BuiltIn::Layer);
 }
 
 void require_side_limits(const Driver& driver, const Shader& shader, spv::StorageClass side, uint32_t components,
@@ -93,6 +92,16 @@ void require_stage_limits(const Driver& driver, const Shader& shader) {
     side(kOut, SPVSHRINK_LIMIT(maxVertexOutputComponents));
   } else if (shader.stage == Model::Fragment) {
     side(kIn, SPVSHRINK_LIMIT(maxFragmentInputComponents));
+  } else if (shader.stage == Model::TaskEXT) {
+    require_feature(driver, "taskShader", "this stage");
+  } else if (shader.stage == Model::MeshEXT) {
+    require_feature(driver, "meshShader", "this stage");
+    const VkPhysicalDeviceMeshShaderPropertiesEXT& mesh = driver.features.mesh_limits();
+    side(kOut, mesh.maxMeshOutputComponents, "maxMeshOutputComponents");
+    require_mode_within(shader, spv::ExecutionMode::OutputVertices, mesh.maxMeshOutputVertices,
+                        "maxMeshOutputVertices");
+    require_mode_within(shader, spv::ExecutionMode::OutputPrimitivesEXT, mesh.maxMeshOutputPrimitives,
+                        "maxMeshOutputPrimitives");
   } else if (shader.stage == Model::Geometry) {
     side(kIn, SPVSHRINK_LIMIT(maxGeometryInputComponents));
     side(kOut, SPVSHRINK_LIMIT(maxGeometryOutputComponents));
@@ -111,62 +120,71 @@ void require_stage_limits(const Driver& driver, const Shader& shader) {
 #undef SPVSHRINK_LIMIT
 }
 
-void create_graphics_pipeline(Scope& scope, const GraphicsStages& stages) {
-  std::vector<const Shader*> shaders;
-  std::copy_if(stages.begin(), stages.end(), std::back_inserter(shaders), [](auto* stage) { return stage != nullptr; });
-  const Layout layout = create_layout(scope, shaders);
-  const RenderPass pass = create_render_pass(scope, *stages[kFragment], uses_multiview(stages));
-  const auto attributes = vertex_attributes(scope.driver, *stages[kVertex]);
-  std::deque<StageModule> modules;
-  std::vector<VkPipelineShaderStageCreateInfo> infos;
-  infos.reserve(shaders.size());
-  for (const Shader* shader : shaders) infos.push_back(modules.emplace_back(scope, *shader).info());
+FixedState state_that_fits(Scope& scope, std::span<const Shader* const> shaders) {
+  FixedState state{.topology = topology_for(shaders),
+                   .depth = DepthTest{.passes = CompareOp::Less, .clamps = false},
+                   .pass = create_render_pass(scope, *shaders.back(), uses_multiview(shaders))};
+  if (const Shader* vertex = find_stage(shaders, Model::Vertex))
+    state.attributes = vertex_attributes(scope.driver, *vertex);
+  if (!state.attributes.empty()) state.vertex_buffers = {{0, 1024, VK_VERTEX_INPUT_RATE_VERTEX}};
+  if (const Shader* control = find_stage(shaders, Model::TessellationControl))
+    state.control_points = control_points_for(*control);
+  return state;
+}
 
-  const VkVertexInputBindingDescription vertex_buffer{0, 1024, VK_VERTEX_INPUT_RATE_VERTEX};
+VkPipeline create_graphics_pipeline(Scope& scope, std::span<const Shader* const> shaders, const Layout& layout,
+                                    const FixedState& state) {
+  const StageModules stages(scope, shaders);
+  const auto as_flag = [](bool is_on) { return is_on ? VK_TRUE : VK_FALSE; };
   const VkPipelineVertexInputStateCreateInfo vertices{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-      .vertexBindingDescriptionCount = attributes.empty() ? 0U : 1U,
-      .pVertexBindingDescriptions = &vertex_buffer,
-      .vertexAttributeDescriptionCount = static_cast<uint32_t>(attributes.size()),
-      .pVertexAttributeDescriptions = attributes.data()};
+      .vertexBindingDescriptionCount = static_cast<uint32_t>(state.vertex_buffers.size()),
+      .pVertexBindingDescriptions = state.vertex_buffers.data(),
+      .vertexAttributeDescriptionCount = static_cast<uint32_t>(state.attributes.size()),
+      .pVertexAttributeDescriptions = state.attributes.data()};
   const VkPipelineInputAssemblyStateCreateInfo assembly{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = topology_for(stages)};
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = state.topology};
   const VkPipelineTessellationStateCreateInfo patches{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
-      .patchControlPoints = stages[kControl] != nullptr ? control_points_for(*stages[kControl]) : 0};
-  const VkViewport viewport{0, 0, 64, 64, 0, 1};
-  const VkRect2D scissor{{0, 0}, {64, 64}};
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO, .patchControlPoints = state.control_points};
+  const VkViewport viewport{0, 0, static_cast<float>(state.extent.width), static_cast<float>(state.extent.height),
+                            0, 1};
+  const VkRect2D scissor{{0, 0}, state.extent};
   const VkPipelineViewportStateCreateInfo view{
       VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, nullptr, 0, 1, &viewport, 1, &scissor};
+  const DepthTest test = state.depth.value_or(DepthTest{.writes = false, .clamps = false});
   const VkPipelineRasterizationStateCreateInfo raster{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+      .depthClampEnable = as_flag(test.clamps),
+      .rasterizerDiscardEnable = as_flag(!state.rasterizes),
+      .lineWidth = 1};
   const VkPipelineMultisampleStateCreateInfo samples{.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-                                                     .rasterizationSamples = pass.samples};
+                                                     .rasterizationSamples = state.pass.samples};
   const VkPipelineDepthStencilStateCreateInfo depth{.sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
-                                                    .depthTestEnable = VK_TRUE,
-                                                    .depthWriteEnable = VK_TRUE,
-                                                    .depthCompareOp = VK_COMPARE_OP_LESS};
+                                                    .depthTestEnable = as_flag(state.depth.has_value()),
+                                                    .depthWriteEnable = as_flag(test.writes),
+                                                    .depthCompareOp = static_cast<VkCompareOp>(test.passes)};
   const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-                                                  .attachmentCount = static_cast<uint32_t>(pass.blending.size()),
-                                                  .pAttachments = pass.blending.data()};
+                                                  .attachmentCount = static_cast<uint32_t>(state.pass.blending.size()),
+                                                  .pAttachments = state.pass.blending.data()};
+  const bool takes_vertices = shaders.front()->stage == Model::Vertex;
   const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-                                          .stageCount = static_cast<uint32_t>(infos.size()),
-                                          .pStages = infos.data(),
-                                          .pVertexInputState = &vertices,
-                                          .pInputAssemblyState = &assembly,
-                                          .pTessellationState = stages[kControl] != nullptr ? &patches : nullptr,
+                                          .stageCount = stages.count(),
+                                          .pStages = stages.infos(),
+                                          .pVertexInputState = takes_vertices ? &vertices : nullptr,
+                                          .pInputAssemblyState = takes_vertices ? &assembly : nullptr,
+                                          .pTessellationState = state.control_points > 0 ? &patches : nullptr,
                                           .pViewportState = &view,
                                           .pRasterizationState = &raster,
                                           .pMultisampleState = &samples,
                                           .pDepthStencilState = &depth,
                                           .pColorBlendState = &blend,
                                           .layout = layout.pipeline,
-                                          .renderPass = pass.handle};
+                                          .renderPass = state.pass.handle};
   VkPipeline pipeline = VK_NULL_HANDLE;
   scope.driver.check(
       scope.api.CreateGraphicsPipelines(scope.driver.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
       "vkCreateGraphicsPipelines");
-  scope.own(pipeline, scope.api.DestroyPipeline);
+  return scope.own(pipeline, scope.api.DestroyPipeline);
 }
 
 }  // namespace spvshrink::exec::vulkan

@@ -1,13 +1,10 @@
 #pragma once
 
+#include <deque>
+
 #include "exec/vulkan/driver.h"
 
 namespace spvshrink::exec::vulkan {
-
-// In the order of the stages' bits.
-constexpr Model kStageModels[] = {
-    Model::Vertex,   Model::TessellationControl, Model::TessellationEvaluation, Model::Geometry, Model::Fragment,
-    Model::GLCompute};
 
 VkShaderStageFlagBits stage_bit(Model stage);
 VkDescriptorType descriptor_type(DescriptorKind kind);
@@ -22,22 +19,30 @@ struct Layout {
 // One layout for all of a pipeline's shaders.
 Layout create_layout(Scope& scope, std::span<const Shader* const> shaders);
 
-// A shader module with its specialization. It must outlive the use of `info`.
-class StageModule {
+// A pipeline's shader modules with their specializations. It must outlive the use of `infos`.
+class StageModules {
  public:
-  StageModule(Scope& scope, const Shader& shader);
-  StageModule(const StageModule&) = delete;
-  StageModule& operator=(const StageModule&) = delete;
+  StageModules(Scope& scope, std::span<const Shader* const> shaders);
+  StageModules(const StageModules&) = delete;
+  StageModules& operator=(const StageModules&) = delete;
 
-  const VkPipelineShaderStageCreateInfo& info() const { return info_; }
+  uint32_t count() const { return static_cast<uint32_t>(infos_.size()); }
+  const VkPipelineShaderStageCreateInfo* infos() const { return infos_.data(); }
 
  private:
-  std::vector<VkSpecializationMapEntry> entries_;
-  std::vector<uint64_t> values_;
-  VkSpecializationInfo specialization_{};
-  VkPipelineShaderStageCreateInfo info_{};
+  struct Constants {
+    std::vector<VkSpecializationMapEntry> entries;
+    std::vector<uint64_t> values;
+    VkSpecializationInfo info{};
+  };
+
+  const VkSpecializationInfo* specialize(const Shader& shader);
+
+  std::deque<Constants> constants_;
+  std::vector<VkPipelineShaderStageCreateInfo> infos_;
 };
 
-VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Layout& layout);
+VkPipeline create_compute_pipeline(Scope& scope, const Shader& shader, const Layout& layout,
+                                   const SubgroupControl& subgroups);
 
 }  // namespace spvshrink::exec::vulkan

@@ -11,8 +11,11 @@ namespace {
 
 using reflect::Interface, reflect::Leaf, reflect::Varying;
 
-constexpr VkAttachmentReference kUnusedAttachment{VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL};
 constexpr uint32_t kMostInputAttachments = 1024;
+
+VkFormat format_of(const ir::Instruction& scalar_type) {
+  return vulkan_format(texel_format(format_for(scalar_type)).value());
+}
 
 class SubpassBuilder {
  public:
@@ -22,23 +25,14 @@ class SubpassBuilder {
     const Interface outputs = interface_of(shader_, spv::StorageClass::Output);
     choose_samples(outputs);
     for (const Varying& output : outputs.varyings) add_colours(output);
-    for (const ir::Id variable : shader_.use.variables) add_inputs(variable);
-    const VkAttachmentReference depth = attach(depth_stencil_format(), pass_.samples);
-    const VkSubpassDescription subpass{.inputAttachmentCount = static_cast<uint32_t>(inputs_.size()),
-                                       .pInputAttachments = inputs_.data(),
-                                       .colorAttachmentCount = static_cast<uint32_t>(colours_.size()),
-                                       .pColorAttachments = colours_.data(),
-                                       .pDepthStencilAttachment = &depth};
-    const uint32_t two_views = 0b11;
-    const VkRenderPassMultiviewCreateInfo views{
-        .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, .subpassCount = 1, .pViewMasks = &two_views};
-    const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
-                                      .pNext = multiview ? &views : nullptr,
-                                      .attachmentCount = static_cast<uint32_t>(attachments_.size()),
-                                      .pAttachments = attachments_.data(),
-                                      .subpassCount = 1,
-                                      .pSubpasses = &subpass};
-    pass_.handle = SPVSHRINK_CREATE(scope_, RenderPass, info);
+    for (const SubpassInput& input : subpass_inputs(scope_.driver, shader_)) {
+      const ir::ImageType image(*input.type);
+      place(subpass_.inputs, input.index,
+            subpass_.attach(format_of(module_.definition(image.texel())),
+                            image.multisampled() ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT));
+    }
+    subpass_.depth = subpass_.attach(depth_stencil_format(), pass_.samples);
+    pass_.handle = subpass_.create(scope_, multiview);
     return std::move(pass_);
   }
 
@@ -52,14 +46,6 @@ class SubpassBuilder {
       for (const Leaf& leaf : output.leaves)
         if (leaf.scalar->is(ir::Op::OpTypeInt)) return;
     pass_.samples = VK_SAMPLE_COUNT_4_BIT;
-  }
-
-  VkAttachmentReference attach(VkFormat format, VkSampleCountFlagBits samples) {
-    attachments_.push_back({.format = format,
-                            .samples = samples,
-                            .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
-                            .finalLayout = VK_IMAGE_LAYOUT_GENERAL});
-    return {static_cast<uint32_t>(attachments_.size() - 1), VK_IMAGE_LAYOUT_GENERAL};
   }
 
   bool offers(VkFormat format, VkFormatFeatureFlags feature) const {
@@ -76,22 +62,22 @@ class SubpassBuilder {
     for (const Leaf& leaf : output.leaves) {
       if (leaf.width() == 64) unsupported("a fragment shader's output has 64-bit numbers");
       require_at_most(leaf.location + 1, scope_.driver.limits().maxColorAttachments, "maxColorAttachments");
-      colours_.resize(std::max<size_t>(colours_.size(), leaf.location + 1), kUnusedAttachment);
-      pass_.blending.resize(colours_.size());
-      if (colours_[leaf.location].attachment == VK_ATTACHMENT_UNUSED)
-        colours_[leaf.location] = attach(vulkan_format(format_for(*leaf.scalar)), pass_.samples);
+      subpass_.colours.resize(std::max<size_t>(subpass_.colours.size(), leaf.location + 1), kUnusedAttachment);
+      pass_.blending.resize(subpass_.colours.size());
+      if (subpass_.colours[leaf.location].attachment == VK_ATTACHMENT_UNUSED)
+        subpass_.colours[leaf.location] = subpass_.attach(format_of(*leaf.scalar), pass_.samples);
       pass_.blending[leaf.location].colorWriteMask = 0xF;
       if (index != 0) blend_second_source(leaf.location);
     }
     if (has_second_source_)
-      require_at_most(colours_.size(), scope_.driver.limits().maxFragmentDualSrcAttachments,
+      require_at_most(subpass_.colours.size(), scope_.driver.limits().maxFragmentDualSrcAttachments,
                       "maxFragmentDualSrcAttachments");
-    if (colours_.size() > 1) require_feature(scope_.driver, "independentBlend", "more than one output");
+    if (subpass_.colours.size() > 1) require_feature(scope_.driver, "independentBlend", "more than one output");
   }
 
   void blend_second_source(uint32_t location) {
     require_feature(scope_.driver, "dualSrcBlend", "an output with an Index");
-    VkFormat& format = attachments_[colours_[location].attachment].format;
+    VkFormat& format = subpass_.attachments[subpass_.colours[location].attachment].format;
     if (format == VK_FORMAT_R32G32B32A32_SFLOAT) format = VK_FORMAT_R16G16B16A16_SFLOAT;
     if (!offers(format, VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT)) unsupported("integer outputs cannot be blended");
     has_second_source_ = true;
@@ -101,32 +87,66 @@ class SubpassBuilder {
     blend.dstColorBlendFactor = blend.dstAlphaBlendFactor = VK_BLEND_FACTOR_SRC1_COLOR;
   }
 
-  void add_inputs(ir::Id variable) {
-    const ir::Instruction& type = reflect::descriptor_type(module_, variable);
-    const ir::ImageType image(type);
-    if (!type.is(ir::Op::OpTypeImage) || image.dim() != spv::Dim::SubpassData) return;
-    const auto first = ir::decoration_value(module_, variable, spv::Decoration::InputAttachmentIndex);
-    if (!first) unsupported("a subpass input has no InputAttachmentIndex");
-    const uint64_t end = *first + shader_.constants.element_count(shader_.pointee(variable)).value_or(1);
-    require_at_most(end, std::min(scope_.driver.limits().maxPerStageDescriptorInputAttachments, kMostInputAttachments),
-                    "maxPerStageDescriptorInputAttachments");
-    inputs_.resize(std::max<size_t>(inputs_.size(), end), kUnusedAttachment);
-    for (uint64_t index = *first; index < end; ++index)
-      inputs_[index] = attach(vulkan_format(format_for(module_.definition(image.texel()))),
-                              image.multisampled() ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT);
-  }
-
   Scope& scope_;
   const Shader& shader_;
   const ir::Context& module_;
   RenderPass pass_;
-  std::vector<VkAttachmentDescription> attachments_;
-  std::vector<VkAttachmentReference> colours_;
-  std::vector<VkAttachmentReference> inputs_;
+  Subpass subpass_;
   bool has_second_source_ = false;
 };
 
 }  // namespace
+
+VkAttachmentReference Subpass::attach(VkFormat format, VkSampleCountFlagBits samples) {
+  attachments.push_back({.format = format,
+                         .samples = samples,
+                         .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
+                         .finalLayout = VK_IMAGE_LAYOUT_GENERAL});
+  return {static_cast<uint32_t>(attachments.size() - 1), VK_IMAGE_LAYOUT_GENERAL};
+}
+
+VkRenderPass Subpass::create(Scope& scope, bool multiview) const {
+  const VkSubpassDescription subpass{
+      .inputAttachmentCount = static_cast<uint32_t>(inputs.size()),
+      .pInputAttachments = inputs.data(),
+      .colorAttachmentCount = static_cast<uint32_t>(colours.size()),
+      .pColorAttachments = colours.data(),
+      .pDepthStencilAttachment = depth.attachment != VK_ATTACHMENT_UNUSED ? &depth : nullptr};
+  const uint32_t two_views = 0b11;
+  const VkRenderPassMultiviewCreateInfo views{
+      .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, .subpassCount = 1, .pViewMasks = &two_views};
+  const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                                    .pNext = multiview ? &views : nullptr,
+                                    .attachmentCount = static_cast<uint32_t>(attachments.size()),
+                                    .pAttachments = attachments.data(),
+                                    .subpassCount = 1,
+                                    .pSubpasses = &subpass};
+  return SPVSHRINK_CREATE(scope, RenderPass, info);
+}
+
+void place(std::vector<VkAttachmentReference>& references, uint32_t index, VkAttachmentReference reference) {
+  references.resize(std::max<size_t>(references.size(), index + 1), kUnusedAttachment);
+  references[index] = reference;
+}
+
+std::vector<SubpassInput> subpass_inputs(const Driver& driver, const Shader& shader) {
+  const ir::Context& module = shader.module;
+  std::vector<SubpassInput> inputs;
+  for (const ir::Id variable : shader.use.variables) {
+    const ir::Instruction& type = reflect::descriptor_type(module, variable);
+    if (!type.is(ir::Op::OpTypeImage) || ir::ImageType(type).dim() != spv::Dim::SubpassData) continue;
+    const auto first = ir::decoration_value(module, variable, spv::Decoration::InputAttachmentIndex);
+    if (!first) unsupported("a subpass input has no InputAttachmentIndex");
+    const uint64_t count = shader.constants.element_count(shader.pointee(variable)).value_or(1);
+    require_at_most(*first + count,
+                    std::min(driver.limits().maxPerStageDescriptorInputAttachments, kMostInputAttachments),
+                    "maxPerStageDescriptorInputAttachments");
+    const reflect::Binding bound = reflect::binding_of(module, variable).value_or(reflect::Binding());
+    for (uint32_t element = 0; element < count; ++element)
+      inputs.push_back({*first + element, {bound.set, bound.binding, element}, &type});
+  }
+  return inputs;
+}
 
 RenderPass create_render_pass(Scope& scope, const Shader& fragment, bool multiview) {
   return SubpassBuilder(scope, fragment).build(multiview);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "exec/pipeline/partner_stage.h"
+#include "exec/vulkan/cooperative_matrices.h"
 #include "exec/vulkan/pipeline.h"
 #include "ir/queries.h"
 #include "ir/text.h"
@@ -94,16 +96,34 @@ void require_instructions(const Driver& driver, const Shader& shader) {
   }
 }
 
+struct WorkgroupLimits {
+  std::string prefix;  // Of their names.
+  const uint32_t* size;
+  uint32_t invocations;
+  uint32_t shared_memory;
+};
+
+WorkgroupLimits workgroup_limits(const Driver& driver, Model stage) {
+  const VkPhysicalDeviceMeshShaderPropertiesEXT& mesh = driver.features.mesh_limits();
+  if (stage == Model::TaskEXT)
+    return {"maxTask", mesh.maxTaskWorkGroupSize, mesh.maxTaskWorkGroupInvocations, mesh.maxTaskSharedMemorySize};
+  if (stage == Model::MeshEXT)
+    return {"maxMesh", mesh.maxMeshWorkGroupSize, mesh.maxMeshWorkGroupInvocations, mesh.maxMeshSharedMemorySize};
+  const VkPhysicalDeviceLimits& core = driver.limits();
+  return {"maxCompute", core.maxComputeWorkGroupSize, core.maxComputeWorkGroupInvocations,
+          core.maxComputeSharedMemorySize};
+}
+
 void require_workgroup(const Driver& driver, const Shader& shader) {
-  const VkPhysicalDeviceLimits& limits = driver.limits();
+  const WorkgroupLimits limits = workgroup_limits(driver, shader.stage);
   if (const auto size = shader.constants.workgroup_size(shader.function)) {
     uint64_t invocations = 1;
     for (size_t axis = 0; axis < size->size(); ++axis) {
       if ((*size)[axis] == 0) unsupported("the workgroup size is zero; --spec can set a specialization constant");
-      require_at_most((*size)[axis], limits.maxComputeWorkGroupSize[axis], "maxComputeWorkGroupSize");
+      require_at_most((*size)[axis], limits.size[axis], limits.prefix + "WorkGroupSize");
       invocations *= (*size)[axis];
     }
-    require_at_most(invocations, limits.maxComputeWorkGroupInvocations, "maxComputeWorkGroupInvocations");
+    require_at_most(invocations, limits.invocations, limits.prefix + "WorkGroupInvocations");
   }
   uint64_t shared = 0;
   for (const ir::Id variable : shader.use.variables) {
@@ -113,7 +133,10 @@ void require_workgroup(const Driver& driver, const Shader& shader) {
     const bool is_block = ir::find_decoration(shader.module, type, spv::Decoration::Block) != nullptr;
     shared = is_block ? std::max(shared, shader.layout.size_of(type)) : shared + shader.layout.size_of(type);
   }
-  require_at_most(shared, limits.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
+  require_at_most(shared, limits.shared_memory, limits.prefix + "SharedMemorySize");
+  if (const ir::Id payload = task_payload_of(shader); payload != ir::Id::None)
+    require_at_most(shader.layout.size_of(shader.pointee(payload)), driver.features.mesh_limits().maxTaskPayloadSize,
+                    "maxTaskPayloadSize");
 }
 
 }  // namespace
@@ -133,7 +156,11 @@ void require_module_support(const Driver& driver, const ir::Context& module, con
 void require_shader_support(const Driver& driver, const Shader& shader) {
   require_float_controls(driver, shader);
   require_instructions(driver, shader);
-  if (shader.stage == Model::GLCompute) return require_workgroup(driver, shader);
+  require_cooperative_matrices(driver, shader);
+  if (shader.stage == Model::GLCompute || shader.stage == Model::TaskEXT || shader.stage == Model::MeshEXT)
+    return require_workgroup(driver, shader);
+  if ((stage_bit(shader.stage) & VK_SHADER_STAGE_ALL_GRAPHICS) == 0)
+    return require_feature(driver, "rayTracingPipeline", "this stage");
   const bool is_fragment = shader.stage == Model::Fragment;
   for (const Resource& resource : shader.resources) {
     if (resource.writable())

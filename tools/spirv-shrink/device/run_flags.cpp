@@ -23,16 +23,28 @@ Result<exec::Bytes> read_contents(const std::string& path) {
   return exec::Bytes(bytes->begin(), bytes->end());
 }
 
-Status read_groups(const std::string& text, std::array<uint32_t, 3>& groups) {
-  groups = {1, 1, 1};
+// Those that the text leaves out keep their values. It returns how many it has, or 0 if it is malformed.
+size_t read_counts(const std::string& text, std::span<uint32_t> counts) {
   size_t start = 0;
-  for (uint32_t& count : groups) {
+  for (size_t read = 0; read < counts.size(); ++read) {
     const size_t end = text.find_first_of(",x", start);
-    if (!read_value(text.substr(start, end - start), count) || count == 0) break;
-    if (end == std::string::npos) return {};
+    if (!read_value(text.substr(start, end - start), counts[read]) || counts[read] == 0) break;
+    if (end == std::string::npos) return read + 1;
     start = end + 1;
   }
+  return 0;
+}
+
+Status read_groups(const std::string& text, std::array<uint32_t, 3>& groups) {
+  groups = {1, 1, 1};
+  if (read_counts(text, groups) > 0) return {};
   return Error{"expected one to three numbers above 0, such as 4,2,1, not '" + text + "'"};
+}
+
+Status read_size(const std::string& text, std::array<uint32_t, 2>& size) {
+  const size_t given = read_counts(text, size);
+  if (given == 1) size[1] = size[0];
+  return given > 0 ? Status() : Error{"expected one or two numbers above 0, such as 128x64, not '" + text + "'"};
 }
 
 Status read_buffer(const std::string& text, exec::Inputs& inputs) {
@@ -86,19 +98,34 @@ void add_run_flags(Flags& flags, RunFlags& run) {
   flags.section("Options");
 }
 
+void add_size_flag(Flags& flags, exec::Inputs& inputs) {
+  inputs.size = {64, 64};
+  flags.add_custom(
+      "--size", "WIDTH[xHEIGHT]", [&inputs](const std::string& text) { return read_size(text, inputs.size); },
+      "The pixels that a fragment shader draws (default: 64x64)");
+}
+
 Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module) {
+  const ir::Context* const modules[] = {&module};
+  return check_run_flags(inputs, modules);
+}
+
+Status check_run_flags(const exec::Inputs& inputs, std::span<const ir::Context* const> modules) {
   std::set<exec::Slot> slots;
   bool has_push = false;
-  for (const ir::Index index : module.section(ir::Section::Declarations)) {
-    const ir::Id variable = module[index].result;
-    if (!ir::is_variable(module[index].opcode)) continue;
-    has_push = has_push || ir::storage_class_of(module, variable) == spv::StorageClass::PushConstant;
-    if (const auto bound = reflect::binding_of(module, variable)) slots.insert({bound->set, bound->binding});
+  std::map<uint32_t, ir::Id> constants;
+  for (const ir::Context* module : modules) {
+    constants.merge(reflect::spec_constants(*module));
+    for (const ir::Index index : module->section(ir::Section::Declarations)) {
+      const ir::Id variable = (*module)[index].result;
+      if (!ir::is_variable((*module)[index].opcode)) continue;
+      has_push = has_push || ir::storage_class_of(*module, variable) == spv::StorageClass::PushConstant;
+      if (const auto bound = reflect::binding_of(*module, variable)) slots.insert({bound->set, bound->binding});
+    }
   }
   for (const auto& [slot, contents] : inputs.buffers)
     if (!slots.contains(slot)) return Error{fmt::format("--buffer: nothing is bound at {}:{}", slot.set, slot.binding)};
   if (inputs.push && !has_push) return Error{"--push: the module has no push constants"};
-  const auto constants = reflect::spec_constants(module);
   for (const auto& [id, text] : inputs.spec)
     if (!constants.contains(id)) return Error{fmt::format("--spec: no specialization constant has the id {}", id)};
   return {};

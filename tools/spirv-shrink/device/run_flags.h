@@ -18,9 +18,12 @@ struct RunFlags {
 
 // Declares them in a section of their own. The files that they name are read at once.
 void add_run_flags(Flags& flags, RunFlags& run);
+// For a subcommand that also runs vertex and fragment shaders, which need a size.
+void add_size_flag(Flags& flags, exec::Inputs& inputs);
 
 // An error if a flag names a buffer or a constant that the module lacks, which is most likely a slip.
 Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module);
+Status check_run_flags(const exec::Inputs& inputs, std::span<const ir::Context* const> modules);
 
 // The exit status that stands for a verdict.
 int exit_status_of(exec::Verdict verdict);

@@ -1,0 +1,223 @@
+#include "exec/pipeline/seeded_draw.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "exec/pipeline/assembly_writer.h"
+#include "exec/pipeline/output_capture.h"
+#include "exec/pipeline/partner_stage.h"
+#include "exec/refusal.h"
+#include "ir/queries.h"
+#include "reflect/varyings.h"
+#include "support/hash.h"
+
+namespace spvshrink::exec {
+namespace {
+
+using reflect::Interface, reflect::Leaf, reflect::Varying;
+
+// Above the limit of any device, and a bound on the memory that attachments take.
+constexpr uint64_t kMostPixels = uint64_t{1} << 22;
+
+// A float input is (centre + across * x + down * y) / 64, where x and y go from -1 to 1. One slope is odd and the other
+// even, so on 64 pixels a side no value lies on the edge between two of a seeded image's 64 texels, where rounding
+// would choose the texel. Every float type holds the values at the corners exactly.
+struct Gradient {
+  explicit Gradient(uint64_t random)
+      : centre(static_cast<double>(24 + random % 16) + 0.5),
+        across(static_cast<double>(1 + 2 * ((random >> 8) % 6)) * ((random >> 16) % 2 == 0 ? 1 : -1)),
+        down(static_cast<double>(2 + 2 * ((random >> 24) % 6)) * ((random >> 32) % 2 == 0 ? 1 : -1)) {}
+
+  double centre;
+  double across;
+  double down;
+};
+
+bool is_flat(const ir::Context& module, const Varying& input, const Leaf& leaf) {
+  bool flat = ir::decoration_value(module, input.variable, spv::Decoration::Flat).has_value();
+  ir::Id type = input.type;
+  for (const uint32_t index : leaf.path) {
+    flat = flat || ir::decoration_value(module, type, index, spv::Decoration::Flat).has_value();
+    type = ir::element_type(module, type, index);
+  }
+  return flat;
+}
+
+class SeededVertexWriter {
+ public:
+  SeededVertexWriter(const Shader& fragment, uint64_t seed)
+      : fragment_(fragment), seed_(seed), real_(out_.number_type('f')) {}
+
+  ir::Module write() {
+    const std::string vector = out_.number_type('f', 32, 4);
+    const std::string attribute = out_.variable("Input", vector);
+    out_.decorate(attribute, "Location 0");
+    const std::string corner = out_.value("OpLoad", vector, attribute);
+    const std::string position = out_.variable("Output", vector);
+    out_.decorate(position, "BuiltIn Position");
+    out_.store(position, corner);
+    x_ = out_.value("OpCompositeExtract", real_, corner + " 0");
+    y_ = out_.value("OpCompositeExtract", real_, corner + " 1");
+
+    const Interface wanted = interface_of(fragment_, spv::StorageClass::Input);
+    for (const Varying& input : wanted.varyings) produce(input);
+    for (const Distances& kind : kDistances) {
+      const uint32_t length = distances_read(fragment_, wanted, kind);
+      if (length == 0) continue;
+      out_.capability(kind.name);
+      const std::string variable = out_.variable("Output", out_.array_of(real_, length));
+      out_.decorate(variable, std::string("BuiltIn ") + kind.name);
+      for (uint32_t index = 0; index < length; ++index)
+        out_.store(out_.pointer_to("Output", real_, variable, {index}),
+                   component('f', false, UINT32_MAX - static_cast<uint32_t>(kind.built_in), index));
+    }
+    return out_.finish("Vertex");
+  }
+
+ private:
+  std::string sixty_fourths(double value) { return out_.declare(fmt::format("OpConstant {} {}", real_, value / 64)); }
+
+  // Of 32 bits.
+  std::string component(char kind, bool flat, uint32_t location, uint32_t number) {
+    const uint32_t where[] = {location, number};
+    const uint64_t random = hash_combine(hash_words(where), seed_);
+    if (kind != 'f') return out_.declare(fmt::format("OpConstant {} {}", out_.number_type(kind), random % 16));
+    const Gradient gradient(random);
+    std::string sum = sixty_fourths(gradient.centre);
+    if (flat) return sum;
+    for (const auto& [axis, slope] : {std::pair(x_, gradient.across), std::pair(y_, gradient.down)})
+      sum = out_.value("OpFAdd", real_, sum + " " + out_.value("OpFMul", real_, axis + " " + sixty_fourths(slope)));
+    return sum;
+  }
+
+  void produce(const Varying& input) {
+    if (input.per_primitive) unsupported("an input comes from a mesh shader; --compile-only works");
+    const std::string variable = out_.variable("Output", out_.copy_type(fragment_, input.type));
+    out_.copy_placement(fragment_.module, input.variable, variable);
+    for (const Leaf& leaf : input.leaves) {
+      const char kind = number_kind(*leaf.scalar);
+      const bool flat = is_flat(fragment_.module, input, leaf);
+      std::string value;
+      for (uint32_t number = 0; number < leaf.count; ++number)
+        value += (number > 0 ? " " : "") + component(kind, flat, leaf.location, leaf.component + number);
+      if (leaf.count > 1) value = out_.value("OpCompositeConstruct", out_.number_type(kind, 32, leaf.count), value);
+      if (leaf.width() != 32) value = out_.resized(value, kind, leaf.width(), leaf.count);
+      out_.store(out_.pointer_to("Output", out_.number_type(kind, leaf.width(), leaf.count), variable, leaf.path),
+                 value);
+    }
+  }
+
+  AssemblyWriter out_;
+  const Shader& fragment_;
+  uint64_t seed_;
+  std::string real_;
+  std::string x_;
+  std::string y_;
+};
+
+// By location.
+std::map<uint32_t, TexelFormat> attribute_formats(const Shader& vertex) {
+  std::map<uint32_t, TexelFormat> formats;
+  for (const Varying& input : interface_of(vertex, spv::StorageClass::Input).varyings) {
+    for (const Leaf& leaf : input.leaves) {
+      const TexelFormat format = attribute_format(leaf);
+      TexelFormat& known = formats.try_emplace(leaf.location, format).first->second;
+      if (format.size() > known.size()) known = format;
+    }
+  }
+  return formats;
+}
+
+void add_attribute(uint32_t location, const TexelFormat& format, uint32_t vertices, Inputs& inputs) {
+  inputs.images[attribute_slot(location)] = {.format = format, .dim = spv::Dim::Buffer, .extent = {vertices, 1, 1}};
+}
+
+// Its channels have 32 bits.
+void add_attachment(Slot slot, const TexelFormat& format, uint32_t undrawn_bits, Inputs& inputs) {
+  const ImageShape shape{.format = format, .extent = {inputs.size[0], inputs.size[1], 1}};
+  inputs.images[slot] = shape;
+  Bytes& contents = inputs.buffers[slot];
+  contents.resize(shape.texels() * format.size());
+  for (size_t offset = 0; offset < contents.size(); offset += sizeof undrawn_bits)
+    std::memcpy(&contents[offset], &undrawn_bits, sizeof undrawn_bits);
+}
+
+void add_colours(const Shader& fragment, const Varying& output, Inputs& inputs, Draw& draw) {
+  const std::vector<ir::Id>& used = fragment.use.variables;
+  const bool is_used = std::find(used.begin(), used.end(), output.variable) != used.end();
+  if (ir::decoration_value(fragment.module, output.variable, spv::Decoration::Index).value_or(0) != 0)
+    unsupported("an output with an Index needs blending; --compile-only works");
+  for (const Leaf& leaf : output.leaves) {
+    if (leaf.width() == 64) unsupported("a fragment shader's output has 64-bit numbers");
+    const Scalar::Kind kind = reflect::scalar_kind(*leaf.scalar);
+    add_attachment(colour_slot(leaf.location), plain_format(kind, 32, 4),
+                   kind == Scalar::Kind::Float ? std::bit_cast<uint32_t>(kUndrawnColour) : kUndrawnInteger, inputs);
+    // What a shader leaves in the other channels is undefined.
+    draw.write_masks[leaf.location] |= is_used ? (((1U << leaf.count) - 1) << std::min(leaf.component, 4U)) & 0xF : 0;
+  }
+}
+
+}  // namespace
+
+ir::Module seeded_vertex_stage(const Shader& fragment, uint64_t seed) {
+  return SeededVertexWriter(fragment, seed).write();
+}
+
+Bytes rectangle_corners(std::array<uint32_t, 2> corner, std::array<uint32_t, 2> size, std::array<uint32_t, 2> picture) {
+  const auto part = [&](uint32_t pixels, size_t axis) {
+    return static_cast<float>(pixels) / static_cast<float>(picture[axis]) * 2;
+  };
+  const float left = part(corner[0], 0) - 1;
+  const float top = part(corner[1], 1) - 1;
+  const float right = left + part(size[0], 0);
+  const float bottom = top + part(size[1], 1);
+  const float positions[] = {left, bottom, left, top, right, bottom, right, top};
+  Bytes bytes(sizeof positions);
+  std::memcpy(bytes.data(), positions, sizeof positions);
+  return bytes;
+}
+
+void add_rectangle(const Shader& vertex, const Shader& fragment, Inputs& inputs) {
+  if (uint64_t{inputs.size[0]} * inputs.size[1] > kMostPixels)
+    unsupported(fmt::format("a picture may have {} pixels at most", kMostPixels));
+  Draw draw;
+  bool has_corners = false;
+  for (const auto& [location, format] : attribute_formats(vertex)) {
+    const bool takes_corners = !has_corners && format == plain_format(Scalar::Kind::Float, 32, 4);
+    add_attribute(location, takes_corners ? plain_format(Scalar::Kind::Float, 32, 2) : format, draw.vertices, inputs);
+    if (takes_corners) inputs.buffers[attribute_slot(location)] = rectangle_corners({0, 0}, inputs.size, inputs.size);
+    has_corners = has_corners || takes_corners;
+  }
+  for (const Varying& output : interface_of(fragment, spv::StorageClass::Output).varyings)
+    add_colours(fragment, output, inputs, draw);
+  if (fragment.find_mode(spv::ExecutionMode::DepthReplacing)) {
+    add_attachment(kDepthSlot, texel_format("D32_SFLOAT").value(), std::bit_cast<uint32_t>(kUndrawnDepth), inputs);
+    draw.depth.emplace();
+  }
+  inputs.draw = std::move(draw);
+}
+
+void add_loose_vertices(const Shader& vertex, Inputs& inputs) {
+  const uint32_t vertices = std::clamp(inputs.size[0], 3U, kMostCapturedVertices) / 3 * 3;
+  for (const auto& [location, format] : attribute_formats(vertex)) add_attribute(location, format, vertices, inputs);
+  inputs.draw = Draw{.is_strip = false, .vertices = vertices};
+}
+
+void require_attributes(const Shader& vertex, const Inputs& inputs) {
+  const Draw& draw = inputs.draw.value();
+  for (const auto& [location, format] : attribute_formats(vertex)) {
+    const auto shape = inputs.images.find(attribute_slot(location));
+    if (shape == inputs.images.end())
+      unsupported(fmt::format("the vertex shader has an input at location {}, and the draw gives it none", location));
+    const auto given = inputs.buffers.find(shape->first);
+    const size_t count =
+        given != inputs.buffers.end() ? given->second.size() / shape->second.format.size() : shape->second.texels();
+    if (count < uint64_t{draw.first_vertex} + draw.vertices)
+      fail(fmt::format("attribute {} has too few vertices for the draw", location));
+  }
+}
+
+}  // namespace spvshrink::exec

@@ -1,0 +1,72 @@
+#include "exec/pipeline/setup.h"
+
+#include "exec/pipeline/output_capture.h"
+#include "exec/pipeline/seeded_draw.h"
+#include "exec/refusal.h"
+#include "reflect/varyings.h"
+
+namespace spvshrink::exec {
+namespace {
+
+// The job's shaders, by stage.
+std::map<Model, const Shader*> by_stage(const std::deque<Shader>& shaders) {
+  std::map<Model, const Shader*> stages;
+  for (const Shader& shader : shaders) {
+    if (shader.stage != Model::GLCompute && shader.stage != Model::Vertex && shader.stage != Model::Fragment)
+      unsupported(
+          "only compute, vertex and fragment shaders can be executed; --compile-only builds a pipeline for any");
+    if (!stages.emplace(shader.stage, &shader).second) fail("two shaders are of the same stage");
+  }
+  if (stages.empty()) fail("there is no shader");
+  if (stages.contains(Model::GLCompute) && stages.size() > 1) fail("a compute shader has no partner stages");
+  return stages;
+}
+
+}  // namespace
+
+Setup::Setup(const Job& job, const Check& check) : inputs_(job.inputs) {
+  for (const Stage& stage : job.stages) {
+    const ir::Context& module = modules_.emplace_back(value_or_fail(ir::parse(stage.words)));
+    check(module);
+    shaders_.emplace_back(module, chosen_entry_point(module, stage.entry), spec_values(module, inputs_, stage.spec));
+  }
+  std::map<Model, const Shader*> stages = by_stage(shaders_);
+  if (stages.contains(Model::GLCompute)) {
+    inputs_.draw.reset();
+    order_ = {&shaders_.front()};
+    return;
+  }
+
+  if (inputs_.size[0] == 0 || inputs_.size[1] == 0) unsupported("only a compute shader can be executed here");
+  const Shader* vertex = stages[Model::Vertex];
+  const Shader* fragment = stages[Model::Fragment];
+  if (vertex == nullptr) {
+    vertex = &add_generated(seeded_vertex_stage(*fragment, inputs_.seed), nullptr, check);
+  } else if (fragment != nullptr) {
+    require_matching(interface_of(*vertex, spv::StorageClass::Output),
+                     interface_of(*fragment, spv::StorageClass::Input));
+  }
+  if (!inputs_.draw && fragment != nullptr) {
+    add_rectangle(*vertex, *fragment, inputs_);
+  } else if (!inputs_.draw) {
+    add_loose_vertices(*vertex, inputs_);
+    vertex = &add_generated(with_captured_outputs(*vertex, inputs_), vertex, check);
+  }
+  require_attributes(*vertex, inputs_);
+  order_ = {vertex};
+  if (fragment != nullptr) order_.push_back(fragment);
+}
+
+const Shader& Setup::add_generated(ir::Module module, const Shader* replaced, const Check& check) {
+  const ir::Context& context = modules_.emplace_back(std::move(module));
+  try {
+    check(context);
+  } catch (const std::runtime_error& refusal) {
+    unsupported((replaced != nullptr ? "the outputs cannot be captured: " : "no partner stage can be made: ") +
+                std::string(refusal.what()));
+  }
+  if (replaced == nullptr) return shaders_.emplace_back(context, context.entry_points().front());
+  return shaders_.emplace_back(context, chosen_entry_point(context, replaced->name), replaced->spec);
+}
+
+}  // namespace spvshrink::exec

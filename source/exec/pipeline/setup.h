@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "exec/outcome.h"
+
+namespace spvshrink::exec {
+
+// A job to execute, with nothing left open: what an executor runs and what an Amber script states.
+//
+// A compute shader stands alone. Vertex and fragment shaders get a `Draw`, unless the job has one:
+//
+// | Given    | What is drawn |
+// |----------|---------------|
+// | Fragment | The whole rectangle, by a generated vertex shader with seeded outputs (seeded_draw.h) |
+// | Vertex   | Nothing. The shader is rewritten to store its outputs (output_capture.h), and gets seeded attributes. |
+// | Both     | A strip of four vertices. The first attribute holds the rectangle's corners, and the others are seeded.
+// |
+class Setup {
+ public:
+  // It sees each module before anything else does, the generated ones too, and throws to refuse it.
+  using Check = std::function<void(const ir::Context&)>;
+
+  // Throws a Refusal or reflect::Unsupported.
+  Setup(const Job& job, const Check& check);
+  Setup(const Setup&) = delete;
+
+  // A compute shader, or a vertex shader and then perhaps a fragment shader.
+  std::span<const Shader* const> shaders() const { return order_; }
+  // The job's, with the draw, its attributes and its attachments. They have a draw unless the shader is compute.
+  const Inputs& inputs() const { return inputs_; }
+
+ private:
+  const Shader& add_generated(ir::Module module, const Shader* replaced, const Check& check);
+
+  Inputs inputs_;
+  std::deque<ir::Context> modules_;
+  std::deque<Shader> shaders_;
+  std::vector<const Shader*> order_;
+};
+
+}  // namespace spvshrink::exec
