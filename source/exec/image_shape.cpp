@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/queries.h"
+
 namespace spvshrink::exec {
 namespace {
 
@@ -24,6 +26,21 @@ ImageShape dimensions_of(ir::ImageType image) {
   if (shape.dim == spv::Dim::Cube) shape.layers *= 6;
   if (shape.dim == spv::Dim::Dim3D || shape.dim == spv::Dim::Buffer) shape.layers = 1;
   return shape;
+}
+
+// Vulkan wants a write to give every channel, and an atomic to find only one.
+uint32_t channels_that_fit(const ir::Context& module, const reflect::Resource& resource) {
+  uint64_t channels = 4;
+  for (const ir::Index index : module.code()) {
+    const ir::Instruction& access = module[index];
+    const bool is_atomic = access.is(ir::Op::OpImageTexelPointer);
+    if (!is_atomic && !access.is(ir::Op::OpImageWrite)) continue;
+    const ir::Id type = module.type_of(ir::ImageAccess(access).image());
+    if (std::ranges::count(resource.types, is_atomic ? ir::pointee_type(module, type) : type) == 0) continue;
+    const ir::Id texel = is_atomic ? ir::Id::None : module.type_of(ir::ImageWrite(access).texel());
+    channels = std::min(channels, ir::element_count(module, texel).value_or(1));
+  }
+  return channels == 4 ? 4 : channels >= 2 ? 2 : 1;
 }
 
 }  // namespace
@@ -50,8 +67,10 @@ ImageShape image_shape(const ir::Context& module, const reflect::Resource& resou
     reflect::unsupported("multisampled images cannot be filled; --compile-only works");
   const Declared name =
       image.format() != Declared::Unknown ? image.format() : format_for(module.definition(image.texel()));
-  const std::optional<TexelFormat> format = texel_format(name);
+  std::optional<TexelFormat> format = texel_format(name);
   if (!format) reflect::unsupported("an image has a format that Vulkan lacks");
+  if (image.format() == Declared::Unknown && format->channels == 4 && resource.writable())
+    format = plain_format(format->kind, 32, channels_that_fit(module, resource));
   ImageShape shape = dimensions_of(image);
   if (!resource.compares) shape.format = *format;
   return shape;

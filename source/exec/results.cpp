@@ -5,74 +5,57 @@
 #include <algorithm>
 
 #include "spirv/scalar.h"
-#include "support/float_bits.h"
 #include "support/hash.h"
 
 namespace spvshrink::exec {
 namespace {
 
-uint64_t load_bits(const Bytes& bytes, const Scalar& scalar) {
-  uint64_t bits = 0;
-  for (size_t byte = 0; byte < scalar.size; ++byte) bits |= uint64_t{bytes[scalar.offset + byte]} << 8 * byte;
-  return bits;
+std::string number_text(double number, const Field& field) {
+  return field.width == 64 ? fmt::format("{}", number) : fmt::format("{}", static_cast<float>(number));
 }
 
-std::string scalar_text(const Bytes& bytes, const Scalar& scalar) {
-  const uint64_t bits = load_bits(bytes, scalar);
-  const uint32_t width = scalar.size * 8U;
-  const double real = scalar.kind == Scalar::Kind::Float ? float_from_bits(bits, width) : 0;
-  std::string number = std::to_string(bits);
-  if (scalar.kind == Scalar::Kind::Signed) number = std::to_string(spirv::sign_extended(bits, width));
-  if (scalar.kind == Scalar::Kind::Float)
-    number = width == 64 ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real));
-  return fmt::format("0x{:0{}x} ({})", bits, scalar.size * 2, number);
+// Visits the memory's scalars, and each byte between them as one too.
+template <typename Visit>
+void for_each_scalar_or_byte(const Memory& memory, Visit visit) {
+  auto next = memory.scalars.begin();
+  for (uint32_t offset = 0; offset < memory.after.size();) {
+    const Scalar scalar = next != memory.scalars.end() && next->offset == offset ? *next++ : Scalar{offset, 1};
+    visit(field_of(scalar));
+    offset += scalar.size;
+  }
 }
+
+// What else the reference allows in a scalar.
+std::string latitude_text(const Memory& memory, const Field& field) {
+  const auto span = std::ranges::upper_bound(memory.undecided, field.offset, {}, &ByteSpan::end);
+  if (span != memory.undecided.end() && span->offset < field.end()) return "; undecided";
+  std::string text;
+  auto range = std::ranges::lower_bound(memory.ranges, field.offset, {},
+                                        [](const NumberRange& one) { return one.field.offset; });
+  for (; range != memory.ranges.end() && range->field.offset < field.end(); ++range)
+    if (range->low < range->high) text += "; may be " + range_text(*range);
+  return text;
+}
+
+}  // namespace
 
 std::string memory_title(const Memory& memory) {
   const std::string title = slot_name(memory.slot);
   return memory.name.empty() ? title : title + " (" + memory.name + ")";
 }
 
-// Visits the memory's scalars, and each byte between them as one too, until `visit` returns false.
-template <typename Visit>
-void for_each_scalar_or_byte(const Memory& memory, Visit visit) {
-  auto next = memory.scalars.begin();
-  for (uint32_t offset = 0; offset < memory.after.size();) {
-    const Scalar scalar = next != memory.scalars.end() && next->offset == offset ? *next++ : Scalar{offset, 1};
-    if (!visit(scalar)) return;
-    offset += scalar.size;
-  }
+std::string field_text(const Bytes& bytes, const Field& field) {
+  const uint64_t bits = read_field(bytes, field);
+  const std::string number = !field.is_integer() ? number_text(number_from(bits, field), field)
+                             : field.encoding == Encoding::Signed
+                                 ? std::to_string(spirv::sign_extended(bits, field.width))
+                                 : std::to_string(bits);
+  return fmt::format("0x{:0{}x} ({})", bits, (field.width + 3) / 4, number);
 }
 
-bool scalars_agree(uint64_t a, uint64_t b, const Scalar& scalar, double tolerance) {
-  if (a == b || scalar.kind != Scalar::Kind::Float) return a == b;
-  const double x = float_from_bits(a, scalar.size * 8U);
-  const double y = float_from_bits(b, scalar.size * 8U);
-  if (!std::isfinite(x) || !std::isfinite(y)) return std::isnan(x) && std::isnan(y);
-  return std::fabs(x - y) <= tolerance * std::max({std::fabs(x), std::fabs(y), 1.0});
+std::string range_text(const NumberRange& range) {
+  return fmt::format("any from {} to {}", number_text(range.low, range.field), number_text(range.high, range.field));
 }
-
-const Memory* find_memory(const Outcome& outcome, Slot slot) {
-  const auto found = std::lower_bound(outcome.memories.begin(), outcome.memories.end(), slot,
-                                      [](const Memory& memory, Slot wanted) { return memory.slot < wanted; });
-  return found != outcome.memories.end() && found->slot == slot ? &*found : nullptr;
-}
-
-// `typed` says how to read the two contents.
-std::optional<std::string> compare_contents(const Memory& typed, const Bytes& a, const Bytes& b, double tolerance) {
-  if (a.size() != b.size()) return fmt::format("{} has {} bytes against {}", memory_title(typed), a.size(), b.size());
-  std::optional<std::string> difference;
-  if (a == b) return difference;
-  for_each_scalar_or_byte(typed, [&](const Scalar& scalar) {
-    if (!scalars_agree(load_bits(a, scalar), load_bits(b, scalar), scalar, tolerance))
-      difference = fmt::format("{} at byte {} holds {} against {}", memory_title(typed), scalar.offset,
-                               scalar_text(a, scalar), scalar_text(b, scalar));
-    return !difference;
-  });
-  return difference;
-}
-
-}  // namespace
 
 std::string digest(const Outcome& outcome) {
   uint64_t hash = 0;
@@ -92,11 +75,10 @@ std::string dump(const Outcome& outcome) {
     if (!memory.writable) continue;
     text += fmt::format("{}, {} bytes{}\n", memory_title(memory), memory.after.size(),
                         memory.after == memory.before ? ", unchanged" : "");
-    for_each_scalar_or_byte(memory, [&](const Scalar& scalar) {
-      if (load_bits(memory.after, scalar) != load_bits(memory.before, scalar))
-        text += fmt::format("{:8}: {} was {}\n", scalar.offset, scalar_text(memory.after, scalar),
-                            scalar_text(memory.before, scalar));
-      return true;
+    for_each_scalar_or_byte(memory, [&](const Field& field) {
+      if (read_field(memory.after, field) != read_field(memory.before, field))
+        text += fmt::format("{:8}: {} was {}{}\n", field.offset, field_text(memory.after, field),
+                            field_text(memory.before, field), latitude_text(memory, field));
     });
   }
   return text;
@@ -106,20 +88,6 @@ Inputs with_contents_of(const Outcome& outcome, Inputs inputs) {
   for (const Memory& memory : outcome.memories) inputs.buffers[memory.slot] = memory.before;
   if (!outcome.push.empty() && !inputs.push) inputs.push = outcome.push;
   return inputs;
-}
-
-std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance) {
-  // A resource that a module does not use stays as it was.
-  for (const Memory& memory : a.memories) {
-    const Memory* other = find_memory(b, memory.slot);
-    if (auto found = compare_contents(memory, memory.after, other != nullptr ? other->after : memory.before, tolerance))
-      return found;
-  }
-  for (const Memory& memory : b.memories) {
-    if (find_memory(a, memory.slot) != nullptr) continue;
-    if (auto found = compare_contents(memory, memory.before, memory.after, tolerance)) return found;
-  }
-  return std::nullopt;
 }
 
 }  // namespace spvshrink::exec

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "exec/outcome.h"
+#include "exec/compare.h"
 
-// Reading and comparing what a run left in its buffers and images.
+// Reading what a run left in its buffers and images.
 namespace spvshrink::exec {
 
 // Sixteen hex digits that stand for every byte that the shader changed, and its place. So a resource that is not
@@ -16,8 +16,9 @@ std::string dump(const Outcome& outcome);
 // sees them through other types.
 Inputs with_contents_of(const Outcome& outcome, Inputs inputs);
 
-// The first number that two runs from the same contents left different, in words; nothing if they agree.
-// Floats agree if they are within `tolerance` of each other, relative to the larger or to 1, or if both are NaN.
-std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance = 0);
+// The parts of messages: "0:1 (Data)", "0x3f800000 (1)" and "any from 1 to 1.5".
+std::string memory_title(const Memory& memory);
+std::string field_text(const Bytes& bytes, const Field& field);
+std::string range_text(const NumberRange& range);
 
 }  // namespace spvshrink::exec

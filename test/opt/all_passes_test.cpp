@@ -5,6 +5,7 @@
 #include "opt/pass_flags.h"
 #include "opt/random_loops.h"
 #include "opt/run_passes.h"
+#include "testing/generator.h"
 #include "testing/shaders.h"
 
 namespace spvshrink::opt {
@@ -59,6 +60,53 @@ TEST(AllPasses, KeepTheResultsOfGeneratedShaders) {
   }
   RecordProperty("compared", compared);
   EXPECT_GT(compared, 0);
+}
+
+// Calls `check(seed, module)` for generated shaders. The arguments change after each hundred.
+template <typename Check>
+void for_each_generated(unsigned count, const std::vector<std::string>& arguments, Check check) {
+  const unsigned batch = count < 100 ? 1 : 100;
+  for (unsigned done = 0; done < count; done += batch) {
+    unsigned seed = testing::first_campaign_seed() + done;
+    const std::string& own = arguments[seed / batch % arguments.size()];
+    for (const std::string& glsl : testing::generated_sources(seed, std::min(batch, count - done), own)) {
+      SCOPED_TRACE("make_shader.py " + std::to_string(seed) + " " + own);
+      check(seed++, testing::compiled(glsl));
+    }
+  }
+}
+
+// It also finds undefined behaviour that a pass adds.
+TEST(AllPasses, KeepTheResultsOnTheReference) {
+  int compared = 0;
+  const std::vector<std::string> kinds = {"1 --with all", "2", "1", "1", "1", "1", "1", "1"};
+  for_each_generated(testing::campaign_size(2), kinds, [&](unsigned seed, const ir::Module& module) {
+    const exec::Inputs inputs{.seed = seed, .validate = false};
+    const exec::Outcome expected = testing::interpreted(module, inputs);
+    ASSERT_EQ(expected.reason, "");
+    std::set<ir::Words> seen{ir::serialize(module)};
+    for (const PassOrder& order : orders_to_check(seed)) {
+      SCOPED_TRACE(::testing::PrintToString(order));
+      ir::Module result;
+      ASSERT_NO_THROW(result = testing::optimized(module, order));
+      if (!seen.insert(ir::serialize(result)).second) continue;
+      const exec::Outcome got = testing::interpreted(result, inputs);
+      EXPECT_EQ(got.reason, "");
+      EXPECT_EQ(exec::digest(got), exec::digest(expected));
+      ++compared;
+    }
+  });
+  RecordProperty("compared", compared);
+  EXPECT_GT(compared, 0);
+}
+
+TEST(AllPasses, GiveTheSameDigestOnTheReferenceAsOnLavapipe) {
+  SKIP_WITHOUT_DEVICE();
+  for_each_generated(testing::campaign_size(2), {"1", "2", "1", "1", "1"}, [](unsigned seed, const ir::Module& module) {
+    std::mt19937 random(seed);
+    for (const ir::Module& form : {module, testing::optimized(module, random_pass_order(random))})
+      EXPECT_EQ(exec::digest(testing::interpreted(form, {.seed = seed})), testing::digest_of(form, {.seed = seed}));
+  });
 }
 
 TEST(AllPasses, KeepTheResultsOfRandomLoops) {

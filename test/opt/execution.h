@@ -6,6 +6,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "exec/compare.h"
+#include "exec/reference/reference.h"
 #include "exec/results.h"
 #include "exec/vulkan/device.h"
 
@@ -26,6 +28,10 @@ inline const Result<std::unique_ptr<exec::Executor>>& shared_device() {
   if (!::spvshrink::testing::shared_device()) GTEST_SKIP() << ::spvshrink::testing::shared_device().error().message
 
 inline exec::Outcome outcome_of(const exec::Job& job) { return *(*shared_device())->run(job, {}); }
+
+inline exec::Outcome interpreted(const ir::Module& module, const exec::Inputs& inputs = {}) {
+  return *exec::reference::open_reference()->run({{{ir::serialize(module)}}, inputs}, {});
+}
 
 // Throws unless the module is valid and runs to its end.
 inline exec::Outcome executed(const ir::Module& module, const exec::Inputs& inputs = {}) {

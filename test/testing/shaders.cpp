@@ -5,7 +5,6 @@
 #include <glslang/SPIRV/GlslangToSpv.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -15,6 +14,7 @@
 
 #include "ir/text.h"
 #include "ir/validator.h"
+#include "testing/generator.h"
 
 namespace spvshrink::testing {
 namespace {
@@ -62,14 +62,7 @@ ir::Module compiled(std::string_view glsl, std::string_view stage) {
 }
 
 ir::Module generated(unsigned seed, unsigned functions) {
-  const std::string command =
-      "python3 '" + source_dir() + "/tools/make_shader.py' " + std::to_string(seed) + " " + std::to_string(functions);
-  FILE* pipe = popen(command.c_str(), "r");
-  if (pipe == nullptr) throw std::runtime_error("cannot run " + command);
-  std::string glsl;
-  for (int letter = fgetc(pipe); letter != EOF; letter = fgetc(pipe)) glsl += static_cast<char>(letter);
-  if (pclose(pipe) != 0) throw std::runtime_error(command + " failed");
-  return compiled(glsl);
+  return compiled(generated_sources(seed, 1, std::to_string(functions)).front());
 }
 
 std::vector<CorpusShader> corpus(size_t stride) {

@@ -54,7 +54,8 @@ void declare_run_request(Flags& flags, RunRequest& request) {
   flags.describe(
       "IN [--compile-only] [options]",
       "Executes a compute, vertex or fragment shader and prints a digest of all that it wrote, or only builds a\n"
-      "pipeline. Exit status 3: the device does not support the module. 4: it was lost or timed out.");
+      "pipeline. Exit status 2: the reference met undefined behaviour. 3: the device does not support the module.\n"
+      "4: it was lost or timed out.");
   flags.add_operand("IN", request.in);
   flags.add_switch("--compile-only", request.compile_only, "Build a pipeline for a shader of any stage and stop");
   flags.add("--with", "FILE", request.partners, "Take another stage of the pipeline from FILE; the rest is generated");
@@ -68,6 +69,10 @@ void declare_run_request(Flags& flags, RunRequest& request) {
     if (request.compile_only && !request.image.empty())
       return Error{"--image has nothing to show under --compile-only"};
     if (request.compile_only && request.dump) return Error{"--dump has nothing to show under --compile-only"};
+    if (request.run.has_subgroup_size && !request.run.uses_reference())
+      return Error{"--subgroup-size needs --device reference"};
+    if (request.run.uses_reference() && (request.compile_only || request.input.no_validate))
+      return Error{"--device reference executes valid modules; --compile-only and --no-validate need a Vulkan device"};
     return request.timeout == 0.0 ? Error{"--timeout must be above 0"} : Status();
   });
 }
@@ -78,6 +83,7 @@ Result<exec::Job> load_job(const RunRequest& request, Session& session) {
   job.inputs.validators = &session.validators();
   job.inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
   InputFlags flags = request.input;
+  flags.source.keep_lines = request.run.uses_reference();
   std::deque<ir::Context> modules;
   std::vector<const ir::Context*> stages;
   for (size_t next = 0; next <= request.partners.size(); ++next) {
@@ -95,7 +101,9 @@ Result<exec::Job> load_job(const RunRequest& request, Session& session) {
 
 Result<exec::Outcome> run_watched(exec::Executor& device, const RunRequest& request, const exec::Job& job) {
   std::jthread watchdog;
-  if (request.timeout || !job.compile_only) watchdog = start_watchdog(request.in, job.inputs.timeout.count());
+  const bool keeps_time_itself = request.run.uses_reference();
+  if (!keeps_time_itself && (request.timeout || !job.compile_only))
+    watchdog = start_watchdog(request.in, job.inputs.timeout.count());
   return device.run(job, {});
 }
 
@@ -134,7 +142,8 @@ Result<int> run_command(Flags& flags, Session& session) {
 
   disable_shader_caches();
   const Result<std::unique_ptr<exec::Executor>> device =
-      exec::vulkan::open_device(request.run.device, print_driver_message);
+      request.run.uses_reference() ? exec::reference::open_reference()
+                                   : exec::vulkan::open_device(request.run.device, print_driver_message);
   if (!device) return device.error();
   const Result<exec::Outcome> outcome = run_watched(**device, request, *job);
   if (!outcome) return outcome.error();

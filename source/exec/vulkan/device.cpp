@@ -56,7 +56,10 @@ class Device final : public Executor {
       return {};
     }
     const Setup setup(job, check);
-    return setup.inputs().draw ? draw(driver_, setup) : dispatch(driver_, *setup.shaders().front(), setup.inputs());
+    Outcome outcome =
+        setup.inputs().draw ? draw(driver_, setup) : dispatch(driver_, *setup.shaders().front(), setup.inputs());
+    outcome.subgroup_size = driver_.features.subgroup_size();
+    return outcome;
   }
 
   Driver driver_;

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "exec/pipeline/partner_stage.h"
+#include "exec/validity.h"
 #include "exec/vulkan/cooperative_matrices.h"
 #include "exec/vulkan/pipeline.h"
 #include "ir/queries.h"
 #include "ir/text.h"
-#include "ir/validator.h"
 
 namespace spvshrink::exec::vulkan {
 namespace {
@@ -31,19 +31,10 @@ void require_declarations(const Driver& driver, const ir::Context& module) {
   }
 }
 
-// Debug instructions are not checked, since drivers skip them.
 void require_valid(const Driver& driver, const ir::Context& module, ir::ValidatorWorkers* workers) {
-  const ir::Words words = ir::serialize(module.module());
-  const ir::ValidatorOptions rules{.target_env = fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(driver.version)),
-                                   .scalar_block_layout = driver.features.has("scalarBlockLayout"),
-                                   .skip_debug_info = true,
-                                   .workers = workers};
-  const ir::Validation for_vulkan = ir::validate(words, rules);
-  if (for_vulkan) return;
-  if (!for_vulkan.decided) fail(for_vulkan.error().message);
-  const Status at_all = ir::validate(words, {.skip_block_layout = true, .skip_debug_info = true, .workers = workers});
-  if (!at_all) fail("the module is invalid: " + at_all.error().message);
-  unsupported("the module is not valid for Vulkan: " + for_vulkan.error().message);
+  require_valid_for_vulkan(module, {.target_env = fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(driver.version)),
+                                    .scalar_block_layout = driver.features.has("scalarBlockLayout"),
+                                    .workers = workers});
 }
 
 void require_float_controls(const Driver& driver, const Shader& shader) {

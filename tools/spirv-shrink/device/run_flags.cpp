@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstdlib>
 #include <set>
 
@@ -76,12 +77,21 @@ Status read_spec(const std::string& text, exec::Inputs& inputs) {
   return {};
 }
 
+Status read_subgroup_size(const std::string& text, RunFlags& run) {
+  uint32_t& size = run.inputs.subgroup_size;
+  if (!read_value(text, size) || !std::has_single_bit(size) || size > exec::reference::kLargestSubgroup)
+    return Error{fmt::format("expected a power of two up to {}, not '{}'", exec::reference::kLargestSubgroup, text)};
+  run.has_subgroup_size = true;
+  return {};
+}
+
 }  // namespace
 
 void add_run_flags(Flags& flags, RunFlags& run) {
   exec::Inputs& inputs = run.inputs;
   flags.section("The device and the shader's data");
-  flags.add("--device", "NAME", run.device, "A device's number, or a part of its name or its driver's (default: 0)");
+  flags.add("--device", "NAME", run.device,
+            "A device's number, a part of its name or its driver's, or 'reference' (default: 0)");
   flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
   flags.add_custom(
       "--groups", "X[,Y[,Z]]", [&inputs](const std::string& text) { return read_groups(text, inputs.groups); },
@@ -95,6 +105,9 @@ void add_run_flags(Flags& flags, RunFlags& run) {
   flags.add_custom(
       "--spec", "ID=VALUE", [&inputs](const std::string& text) { return read_spec(text, inputs); },
       "Set a specialization constant");
+  flags.add_custom(
+      "--subgroup-size", "N", [&run](const std::string& text) { return read_subgroup_size(text, run); },
+      "The invocations in a subgroup of the reference (default: 8)");
   flags.section("Options");
 }
 
@@ -133,6 +146,7 @@ Status check_run_flags(const exec::Inputs& inputs, std::span<const ir::Context* 
 
 int exit_status_of(exec::Verdict verdict) {
   if (verdict == exec::Verdict::Unsupported) return kExitUnsupported;
+  if (verdict == exec::Verdict::Undefined) return kExitFound;
   if (verdict == exec::Verdict::Lost) return kExitDeviceLost;
   return verdict == exec::Verdict::Done ? kExitDone : kExitError;
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/outcome.h"
+#include "exec/reference/reference.h"
 #include "frame/flags.h"
 #include "ir/context.h"
 
@@ -14,6 +15,9 @@ namespace spvshrink::cli {
 struct RunFlags {
   std::string device;
   exec::Inputs inputs;
+  bool has_subgroup_size = false;
+
+  bool uses_reference() const { return device == exec::reference::kDeviceName; }
 };
 
 // Declares them in a section of their own. The files that they name are read at once.

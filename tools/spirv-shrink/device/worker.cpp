@@ -20,10 +20,13 @@ Command worker_command(const std::string& selector, const Environment& environme
 }  // namespace
 
 exec::ExecutorFactory device_worker(const std::string& selector, const Environment& environment) {
+  if (selector == exec::reference::kDeviceName) return exec::reference::open_reference;
   return [command = worker_command(selector, environment)] { return std::make_unique<exec::RemoteExecutor>(command); };
 }
 
 Result<DeviceFacts> probe_device(const std::string& selector, const Environment& environment) {
+  if (selector == exec::reference::kDeviceName)
+    return DeviceFacts{exec::reference::open_reference()->description(), false};
   exec::RemoteExecutor device(worker_command(selector, environment));
   if (const Status started = device.start({}); !started) return started.error();
   return DeviceFacts{oracle::printable(device.description()), device.is_hardware()};

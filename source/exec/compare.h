@@ -1,0 +1,14 @@
+#pragma once
+
+#include "exec/outcome.h"
+
+namespace spvshrink::exec {
+
+// The first number that two runs from the same contents left different, in words; nothing if they agree.
+//
+// Where an outcome of the reference gives a range, any number in it agrees, and where it is undecided, anything does.
+// Beyond that, floats and normalized numbers of any format agree if they are within `tolerance` of each other, relative
+// to the larger or to 1, or if both are NaN.
+std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance = 0);
+
+}  // namespace spvshrink::exec

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "exec/reference/pipeline.h"
+
+namespace spvshrink::exec::reference {
+
+// The vertices of the inputs' draw, and then the quads of each triangle. There may be no fragment shader.
+std::unique_ptr<Pipeline> draw_pipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs);
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "exec/reference/machine/machine.h"
+
+// What each instruction does, grouped as in the SPIR-V specification.
+namespace spvshrink::exec::reference {
+
+// Nothing for an instruction that the reference does not know.
+Handler handler_for(const Step& step);
+
+// Its parts.
+Handler integer_handler(const Step& step);
+Handler float_handler(const Step& step);
+Handler geometry_handler(const Step& step);
+Handler packing_handler(const Step& step);
+Handler composite_handler(const Step& step);
+Handler memory_handler(const Step& step);
+Handler synchronization_handler(const Step& step);
+Handler subgroup_handler(const Step& step);
+Handler fragment_handler(const Step& step);
+Handler image_handler(const Step& step);
+
+// Sets each scalar of each active lane's result to `compute(lane, component)`.
+template <typename Compute>
+void for_each_component(Machine& machine, const Step& step, Compute compute) {
+  for (const Lane lane : machine.active()) {
+    const std::span<Value> result = machine.values(step.result, lane);
+    for (uint32_t component = 0; component < result.size(); ++component) result[component] = compute(lane, component);
+  }
+}
+
+// `operand` is a scalar integer or a boolean.
+inline int64_t signed_value(const Value& value, const Register& operand) {
+  return spirv::sign_extended(value.bits, operand.width());
+}
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,220 @@
+// Image instructions that address a texel by integers, and queries.
+#include "exec/reference/instructions/images.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "exec/reference/instructions/handlers.h"
+#include "exec/reference/instructions/memory.h"
+#include "exec/reference/numbers/texels.h"
+#include "support/float_bits.h"
+
+namespace spvshrink::exec::reference {
+namespace {
+
+using OperandBit = spv::ImageOperandsMask;
+
+// Behind an image, a sampled image or a pointer to an image.
+const ir::Instruction& image_type_of(const Machine& machine, const Register& operand) {
+  const ir::Context& module = machine.program.module;
+  const ir::Instruction& type =
+      module.definition(operand.type->is(Op::OpTypePointer) ? operand.type->element->id : operand.type->id);
+  return type.is(Op::OpTypeSampledImage) ? module.definition(ir::SampledImageType(type).image()) : type;
+}
+
+TexelPlace texel_place(Machine& machine, const Step& step, Lane lane, const ImageInUse& image, const Register* offset,
+                       Inheritance& from) {
+  const Register& coordinate = step[ir::ImageAccess::coordinate_at];
+  const auto component = [&](const Register& operand, uint32_t at) {
+    return signed_value(machine.defined(from(machine.value(operand, lane, at)), step, lane, "an address"), operand);
+  };
+  TexelPlace place = {};
+  for (uint32_t axis = 0; axis < image.dimensions(); ++axis)
+    place[axis] = std::clamp<int64_t>(component(coordinate, axis), INT32_MIN, INT32_MAX) +
+                  (offset != nullptr ? component(*offset, axis) : 0);
+  if (image.shape().arrayed || image.shape().dim == spv::Dim::Cube)
+    place[3] = component(coordinate, image.dimensions());
+  return place;
+}
+
+void require_signedness(Machine& machine, const Step& step, Lane lane, const ImageInUse& image,
+                        const ImageOperands& extra) {
+  const Encoding encoding = image.channels().front().encoding;
+  if ((extra.has(OperandBit::SignExtend) && encoding != Encoding::Signed) ||
+      (extra.has(OperandBit::ZeroExtend) && encoding != Encoding::Unsigned))
+    machine.fail(step, lane, "a texel is extended against the signedness of the image's format");
+}
+
+bool is_private_texel(const Machine& machine, const ImageOperands& extra) {
+  return machine.program.has_vulkan_memory_model && !extra.has(OperandBit::NonPrivateTexel);
+}
+
+// OpImageRead and OpImageFetch.
+void read_texel(Machine& machine, const Step& step) {
+  const ImageOperands extra(step, 2);
+  require_uniform_descriptor(machine, step, step[0]);
+  for (const Lane lane : machine.active()) {
+    Inheritance from;
+    const ImageInUse image(machine, step, lane, from(machine.value(step[0], lane)));
+    require_signedness(machine, step, lane, image, extra);
+    const TexelPlace place = texel_place(machine, step, lane, image, extra.offset, from);
+    const int64_t level = extra.lod != nullptr ? signed_value(from(machine.value(*extra.lod, lane)), *extra.lod) : 0;
+    Texel texel;
+    texel.fill(undefined_value(Cause::OutOfBounds, step.source));
+    if (const auto offset = image.offset_of(place, level))
+      texel = image.read(*offset, is_private_texel(machine, extra));
+    for (uint32_t at = 0; at < step.result.size; ++at) machine.value(step.result, lane, at) = from.result(texel[at]);
+  }
+}
+
+void write_texel(Machine& machine, const Step& step) {
+  const ImageOperands extra(step, 3);
+  const Register& texel = step[ir::ImageWrite::texel_at];
+  require_uniform_descriptor(machine, step, step[0]);
+  for (const Lane lane : machine.active()) {
+    if (machine.state(lane).is_helper) continue;
+    Inheritance from;
+    const Value& handle = from(machine.value(step[0], lane));
+    const ImageInUse image(machine, step, lane, handle);
+    require_signedness(machine, step, lane, image, extra);
+    if (texel.size < image.channels().size())
+      machine.fail(
+          step, lane,
+          fmt::format("a texel of {} components is written to an image of {}", texel.size, image.channels().size()));
+    const TexelPlace place = texel_place(machine, step, lane, image, nullptr, from);
+    const auto offset = image.offset_of(place);
+    if (!offset)
+      machine.fail(
+          step, lane,
+          fmt::format("a write out of bounds, to texel ({}, {}, {})", place[0], place[1], place[2] + place[3]));
+    image.write(*offset, machine.values(texel, lane), from.exact() && machine.state(lane).doubt == nullptr,
+                is_private_texel(machine, extra));
+    if (!from.exact()) machine.blur(handle, UINT32_MAX, lane);
+  }
+}
+
+void texel_pointer(Machine& machine, const Step& step) {
+  for_each_component(machine, step, [&](Lane lane, uint32_t) {
+    const Value& handle = machine.value(step[0], lane);
+    const ImageInUse image(machine, step, lane, handle);
+    if (image.channels().size() != 1 || image.channels().front().width != step.result.type->element->width)
+      machine.fail(step, lane, "an atomic on an image whose format is not one such number");
+    Inheritance from;
+    const auto offset = image.offset_of(texel_place(machine, step, lane, image, nullptr, from));
+    if (!offset) return undefined_value(Cause::OutOfBounds, step.source);
+    const uint64_t bits = Pointer{image.object(), *offset}.bits();
+    if (!handle.exact()) return undecided_value(bits);
+    return from.exact() ? Value{bits} : Value{.bits = bits, .high = UINT32_MAX, .state = State::Undecided};
+  });
+}
+
+void query_image(Machine& machine, const Step& step) {
+  require_uniform_descriptor(machine, step, step[0]);
+  for_each_component(machine, step, [&](Lane lane, uint32_t component) {
+    Inheritance from;
+    const ImageInUse image(machine, step, lane, from(machine.value(step[0], lane)));
+    const ImageShape& shape = image.shape();
+    const auto fitted = [&](uint32_t number) { return from.result(spirv::low_bits(number, step.result.width())); };
+    if (step.is(Op::OpImageQueryLevels)) return fitted(shape.levels);
+    const uint64_t level =
+        step.is(Op::OpImageQuerySizeLod) ? from(machine.value(step[ir::ImageSizeQuery::level_at], lane)).bits : 0;
+    if (level >= shape.levels)
+      return from.undefined() ? from.result(0) : undefined_value(Cause::OutOfBounds, step.source);
+    if (component < image.dimensions()) return fitted(shape.extent_of(static_cast<uint32_t>(level))[component]);
+    return fitted(shape.dim == spv::Dim::Cube ? shape.layers / 6 : shape.layers);
+  });
+}
+
+}  // namespace
+
+ImageOperands::ImageOperands(const Step& step, size_t mask_at) {
+  if (mask_at >= step.operands.size()) return;
+  mask = step[mask_at].literal();
+  size_t next = mask_at + 1;
+  const auto take = [&](OperandBit bit, size_t count = 1) {
+    return has(bit) ? &step[std::exchange(next, next + count)] : nullptr;
+  };
+  bias = take(OperandBit::Bias);
+  lod = take(OperandBit::Lod);
+  gradients = take(OperandBit::Grad, 2);
+  offset = take(has(OperandBit::Offset) ? OperandBit::Offset : OperandBit::ConstOffset);
+  offsets = take(OperandBit::ConstOffsets);
+  take(OperandBit::Sample);
+  min_lod = take(OperandBit::MinLod);
+  if (has(OperandBit::Offsets)) offsets = &step.operands.back();
+}
+
+ImageInUse::ImageInUse(Machine& machine, const Step& step, Lane lane, const Value& handle)
+    : machine_(machine),
+      step_(step),
+      lane_(lane),
+      object_(target_of(machine, step, lane, handle).object),
+      memory_(machine.bound_to(object_)) {
+  if (memory_ == nullptr || !memory_->described.image)
+    machine.fail(step, lane, "an access to a descriptor that holds no image");
+  const ir::ImageType type(image_type_of(machine, step[0]));
+  const Type& texel = machine.program.types[type.texel()];
+  if (type.multisampled() || shape().samples > 1 || type.dim() == spv::Dim::SubpassData)
+    reflect::unsupported("the reference has no multisampled images and no input attachments");
+  if (shape().format.numeric_type() == "SRGB" || (texel.width != 32 && texel.width != 64))
+    reflect::unsupported("the reference has no sRGB images, and no texels of 16 bits");
+  if (type.dim() != shape().dim ||
+      (type.arrayed() != shape().arrayed && type.dim() != spv::Dim::Dim3D && type.dim() != spv::Dim::Buffer))
+    machine.fail(step, lane, "an image is accessed with other dimensions than it has");
+  const bool declares_other =
+      type.sampled() == 2 && type.format() != spv::ImageFormat::Unknown && type.format() != shape().format.name;
+  if (declares_other || texel.is_float != holds_floats() || (texel.width == 64) != (channels().front().width == 64))
+    machine.fail(step, lane, "an image is accessed with another format than it has");
+}
+
+uint32_t ImageInUse::dimensions() const {
+  if (shape().dim == spv::Dim::Dim1D || shape().dim == spv::Dim::Buffer) return 1;
+  return shape().dim == spv::Dim::Dim3D ? 3 : 2;
+}
+
+std::optional<uint32_t> ImageInUse::offset_of(const TexelPlace& place, int64_t level) const {
+  if (level < 0 || level >= shape().levels) return std::nullopt;
+  const auto [width, height, depth] = shape().extent_of(static_cast<uint32_t>(level));
+  const TexelPlace limits = {width, height, depth, shape().layers};
+  int64_t texel = 0;
+  for (size_t axis = place.size(); axis-- > 0;) {
+    if (place[axis] < 0 || place[axis] >= limits[axis]) return std::nullopt;
+    texel = texel * limits[axis] + place[axis];
+  }
+  return static_cast<uint32_t>((shape().texels_before(static_cast<uint32_t>(level)) + texel) * channels().size());
+}
+
+Value ImageInUse::one() const { return {holds_floats() ? float_to_bits(1, 32) : 1}; }
+
+Texel ImageInUse::read(uint32_t offset, bool is_private) const {
+  Texel texel = {Value{}, Value{}, Value{}, one()};
+  for (uint32_t channel = 0; channel < channels().size(); ++channel)
+    texel[channel] = memory_->cells.load(offset + channel, 1, machine_.access(step_, lane_, is_private),
+                                         machine_.resources.ordering);
+  return texel;
+}
+
+void ImageInUse::write(uint32_t offset, std::span<const Value> components, bool is_sure, bool is_private) const {
+  if (!memory_->described.writable) machine_.fail(step_, lane_, "a store to memory that is read-only");
+  for (uint32_t channel = 0; channel < channels().size(); ++channel) {
+    const Value stored = stored_value(components[channel], channels()[channel], step_.source);
+    memory_->cells.store(offset + channel, 1, is_sure ? stored : made_undecided(stored),
+                         machine_.access(step_, lane_, is_private), machine_.resources.ordering);
+  }
+}
+
+// clang-format off
+Handler image_handler(const Step& step) {
+  using enum spv::Op;
+  switch (step.opcode) {
+    case OpImageRead: case OpImageFetch: return read_texel;
+    case OpImageWrite: return ImageOperands(step, 3).lod == nullptr ? write_texel : nullptr;
+    case OpImageTexelPointer: return texel_pointer;
+    case OpImageQuerySize: case OpImageQuerySizeLod: case OpImageQueryLevels: return query_image;
+    default: return sampling_handler(step);
+  }
+}
+// clang-format on
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "exec/reference/machine/machine.h"
+
+// What reading, writing and sampling an image share.
+namespace spvshrink::exec::reference {
+
+// Red, green, blue and alpha.
+using Texel = std::array<Value, 4>;
+// x, y, z and the layer.
+using TexelPlace = std::array<int64_t, 4>;
+
+// The optional operands of an image instruction. Those that it lacks are null.
+struct ImageOperands {
+  ImageOperands(const Step& step, size_t mask_at);
+
+  bool has(spv::ImageOperandsMask bit) const { return (mask & static_cast<uint32_t>(bit)) != 0; }
+
+  uint32_t mask = 0;
+  const Register* bias = nullptr;
+  const Register* lod = nullptr;
+  const Register* gradients = nullptr;  // Two in a row.
+  const Register* offset = nullptr;
+  const Register* offsets = nullptr;
+  const Register* min_lod = nullptr;
+};
+
+// The image that a lane's first operand stands for, checked against the operand's type.
+class ImageInUse {
+ public:
+  ImageInUse(Machine& machine, const Step& step, Lane lane, const Value& handle);
+
+  const ImageShape& shape() const { return *memory_->described.image; }
+  const std::vector<Field>& channels() const { return memory_->channels; }
+  uint32_t object() const { return object_; }
+  // The number of coordinates within a layer.
+  uint32_t dimensions() const;
+  bool holds_floats() const { return !channels().front().is_integer(); }
+
+  // The offset of a texel's first channel in the image's memory; nothing if it is out of bounds.
+  std::optional<uint32_t> offset_of(const TexelPlace& place, int64_t level = 0) const;
+  // A channel that the format lacks is 0, or 1 for alpha.
+  Texel read(uint32_t offset, bool is_private = false) const;
+  void write(uint32_t offset, std::span<const Value> components, bool is_sure, bool is_private) const;
+  Value one() const;
+
+ private:
+  Machine& machine_;
+  const Step& step_;
+  Lane lane_;
+  uint32_t object_;
+  BoundMemory* memory_;
+};
+
+Handler sampling_handler(const Step& step);
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,326 @@
+// Variables, pointers, loads and stores.
+#include "exec/reference/instructions/memory.h"
+
+#include <fmt/core.h>
+
+#include "exec/reference/instructions/handlers.h"
+#include "ir/queries.h"
+
+namespace spvshrink::exec::reference {
+namespace {
+
+// Calls `visit(scalar, offset, size)` for each scalar of what a pointer into shared memory points to.
+template <typename Visit>
+void for_each_placement(Machine& machine, const Step& step, Lane lane, const Pointer& target, const Type& type,
+                        Visit visit) {
+  const uint32_t limit = machine.size_of(target.object);
+  const auto visit_within = [&](uint32_t scalar, uint64_t offset, uint32_t size) {
+    if (offset + size > limit) machine.fail(step, lane, "an access beyond the end of its memory");
+    visit(scalar, static_cast<uint32_t>(offset), size);
+  };
+  if (!machine.program.objects[target.object].has_layout) {
+    for (uint32_t scalar = 0; scalar < type.size; ++scalar) visit_within(scalar, uint64_t{target.offset} + scalar, 1);
+  } else if (type.count == 0 && type.width >= 8) {
+    visit_within(0, target.offset, type.width / 8U);
+  } else {
+    uint32_t scalar = 0;
+    for (const Placement& place : machine.program.types.placements(type, target.matrix_layout))
+      visit_within(scalar++, target.offset + place.offset, place.size);
+  }
+}
+
+std::span<Value> local_scalars(Machine& machine, const Step& step, Lane lane, const Pointer& target, size_t count) {
+  const std::span<Value> all = machine.values(machine.program.objects[target.object].storage, lane);
+  if (target.offset + count > all.size()) machine.fail(step, lane, "an access beyond the end of its variable");
+  return all.subspan(target.offset, count);
+}
+
+void load_through(Machine& machine, const Step& step, Lane lane, const Register& operand, std::span<Value> scalars,
+                  bool is_private) {
+  const Value& pointer = machine.value(operand, lane);
+  const Pointer target = target_of(machine, step, lane, pointer);
+  const Object& object = machine.program.objects[target.object];
+  if (object.kind == Object::Kind::Local) {
+    const std::span<const Value> source = local_scalars(machine, step, lane, target, scalars.size());
+    for (size_t at = 0; at < scalars.size(); ++at) scalars[at] = source[at];
+  } else if (object.resource != nullptr && !object.resource->is_block()) {
+    // Both halves of a combined image and sampler are its descriptor.
+    const bool is_array = object.kind == Object::Kind::Descriptors;
+    const size_t each = is_array ? operand.type->element->element->size : scalars.size();
+    for (size_t at = 0; at < scalars.size(); ++at)
+      scalars[at] = {Pointer{static_cast<uint32_t>(target.object + (is_array ? 1 : 0) + at / each)}.bits()};
+  } else {
+    SharedMemory* memory = machine.memory_of(target.object);
+    if (memory == nullptr) reflect::unsupported("the reference cannot load a whole array of buffers");
+    const Access access = machine.access(step, lane, is_private);
+    for_each_placement(machine, step, lane, target, *operand.type->element,
+                       [&](uint32_t scalar, uint32_t offset, uint32_t size) {
+                         scalars[scalar] = memory->load(offset, size, access, machine.resources.ordering);
+                       });
+  }
+  for (size_t at = 0; !pointer.exact() && at < scalars.size(); ++at) scalars[at] = made_undecided(scalars[at]);
+}
+
+// By the memory operands that start at `mask_at`.
+bool is_private_access(const Machine& machine, const Step& step, size_t mask_at) {
+  const uint32_t mask = mask_at < step.operands.size() ? step[mask_at].literal() : 0;
+  return machine.program.has_vulkan_memory_model &&
+         (mask & static_cast<uint32_t>(spv::MemoryAccessMask::NonPrivatePointer)) == 0;
+}
+
+void start_variable(Machine& machine, const Step& step) {
+  const bool has_initializer = step.operands.size() > ir::Variable::initializer_at;
+  for (const Lane lane : machine.active()) {
+    if (has_initializer) {
+      machine.copy(step[ir::Variable::initializer_at], step.result, lane);
+    } else {
+      std::ranges::fill(machine.values(step.result, lane), undefined_value(Cause::Uninitialized, step.source));
+    }
+  }
+}
+
+// The storage of the variable that a constant pointer points to, if each invocation has its own. Most accesses are
+// such.
+const Register* local_variable(Machine& machine, const Register& pointer) {
+  if (pointer.stride != 0 || !machine.value(pointer, 0).exact()) return nullptr;
+  const Object& object = machine.program.objects[Pointer::of(machine.value(pointer, 0)).object];
+  return object.kind == Object::Kind::Local && object.variable == pointer.id ? &object.storage : nullptr;
+}
+
+void load(Machine& machine, const Step& step) {
+  const Register& pointer = step[ir::Load::pointer_at];
+  if (const Register* variable = local_variable(machine, pointer)) {
+    for (const Lane lane : machine.active()) machine.copy(*variable, step.result, lane);
+    return;
+  }
+  const bool is_private = is_private_access(machine, step, ir::Load::access_mask_at);
+  const bool is_handle = step.result.type->is(Op::OpTypeImage) || step.result.type->is(Op::OpTypeSampler) ||
+                         step.result.type->is(Op::OpTypeSampledImage);
+  if (!is_handle) require_uniform_descriptor(machine, step, pointer);
+  for (const Lane lane : machine.active())
+    load_through(machine, step, lane, pointer, machine.values(step.result, lane), is_private);
+}
+
+void store(Machine& machine, const Step& step) {
+  const Register& pointer = step[ir::Store::pointer_at];
+  const Register& object = step[ir::Store::value_at];
+  const Register* variable = local_variable(machine, pointer);
+  const bool is_private = is_private_access(machine, step, ir::Store::access_mask_at);
+  require_uniform_descriptor(machine, step, pointer);
+  for (const Lane lane : machine.active()) {
+    if (variable != nullptr && machine.state(lane).doubt == nullptr) {
+      machine.copy(object, *variable, lane);
+    } else {
+      store_through(machine, step, lane, pointer, machine.values(object, lane), is_private);
+    }
+  }
+}
+
+void copy_memory(Machine& machine, const Step& step) {
+  const Register& source = step[ir::CopyMemory::source_at];
+  const Register& target = step[ir::CopyMemory::target_at];
+  if (source.type->element->size > machine.program.register_file_size + (1U << 20))
+    reflect::unsupported("an OpCopyMemory is too large for the reference");
+  // The second mask, if there is one, is the source's.
+  const auto& operands = machine.program.module[step.source].operands;
+  size_t source_mask = operands.size() - 1;
+  while (source_mask > 2 && operands[source_mask].kind != ir::Operand::Kind::MemoryAccessMask) --source_mask;
+  require_uniform_descriptor(machine, step, source);
+  require_uniform_descriptor(machine, step, target);
+  std::vector<Value> scalars(source.type->element->size);
+  for (const Lane lane : machine.active()) {
+    load_through(machine, step, lane, source, scalars,
+                 is_private_access(machine, step, std::max<size_t>(source_mask, 2)));
+    store_through(machine, step, lane, target, scalars, is_private_access(machine, step, 2));
+  }
+}
+
+// A pointer on its way down a type.
+class Descent {
+ public:
+  Descent(Machine& machine, const Step& step, const Value& base)
+      : machine_(machine), step_(step), result_(base), pointer_(Pointer::of(base)), type_(step[0].type->element) {}
+
+  bool has_ended() const { return result_.undefined(); }
+  Value finish() {
+    if (!has_ended()) result_.bits = pointer_.bits();
+    return result_;
+  }
+
+  // The Element operand of an OpPtrAccessChain.
+  void move_by(const Value& element, int64_t count) {
+    const Object& object = machine_.program.objects[pointer_.object];
+    const uint32_t size = machine_.size_of(pointer_.object);
+    const int64_t stride = object.has_layout ? step_[0].type->stride : type_->size;
+    if (stride == 0 && count != 0) reflect::unsupported("the reference cannot step a pointer that has no ArrayStride");
+    if (!element.exact()) spread(0, size);
+    if (!result_.exact() && std::isfinite(result_.high)) {
+      result_.low = 0;
+      result_.high = size;
+    }
+    const int64_t offset = pointer_.offset + std::clamp<int64_t>(count, -INT32_MAX, INT32_MAX) * stride;
+    if (offset < 0 || offset > size) return leave_bounds(count, 0);
+    pointer_.offset = static_cast<uint32_t>(offset);
+  }
+
+  void enter(const Value& index, int64_t number) {
+    const Object& object = machine_.program.objects[pointer_.object];
+    if (type_->is(Op::OpTypeStruct)) {
+      const Member& member = type_->members[index.bits];
+      pointer_.offset += object.has_layout ? member.offset : member.first;
+      pointer_.matrix_layout = object.has_layout ? member.matrix_layout : 0;
+      type_ = member.type;
+      return;
+    }
+    uint64_t count = type_->count;
+    if (object.kind == Object::Kind::Descriptors) {
+      if (count == 0) count = object.resource->count;
+      if (!index.exact()) result_ = undecided_value(0);
+      pointer_.object += 1 + static_cast<uint32_t>(number);
+    } else {
+      const uint32_t size = machine_.size_of(pointer_.object);
+      const uint64_t stride =
+          object.has_layout ? machine_.program.types.byte_stride(*type_, pointer_.matrix_layout) : type_->element->size;
+      // The last element of a runtime array needs no padding, so the access itself is checked against the end.
+      if (count == 0) count = (size - std::min(size, pointer_.offset) + stride - 1) / std::max<uint64_t>(stride, 1);
+      const bool is_interleaved = pointer_.matrix_layout != 0 && type_->is(Op::OpTypeMatrix);
+      if (!index.exact()) spread(pointer_.offset, is_interleaved ? size : pointer_.offset + count * stride);
+      pointer_.offset += static_cast<uint32_t>(static_cast<uint64_t>(number) * stride);
+    }
+    if (static_cast<uint64_t>(number) >= count) leave_bounds(number, count);
+    type_ = type_->element;
+  }
+
+ private:
+  // An undecided pointer keeps the offsets that it can reach.
+  void spread(uint64_t offset, uint64_t end) {
+    if (result_.exact())
+      result_ = {.low = static_cast<double>(offset), .high = static_cast<double>(end), .state = State::Undecided};
+  }
+
+  // An undefined one keeps the index and the length, for the message.
+  void leave_bounds(int64_t index, uint64_t count) {
+    result_ = undefined_value(Cause::OutOfBounds, step_.source);
+    result_.low = static_cast<double>(index);
+    result_.high = static_cast<double>(count);
+  }
+
+  Machine& machine_;
+  const Step& step_;
+  Value result_;
+  Pointer pointer_;
+  const Type* type_;
+};
+
+void access_chain(Machine& machine, const Step& step) {
+  const bool has_element = !ir::is_access_chain(step.opcode);
+  for_each_component(machine, step, [&](Lane lane, uint32_t) {
+    Descent descent(machine, step, machine.value(step[ir::AccessChain::base_at], lane));
+    for (size_t at = 1; at < step.operands.size() && !descent.has_ended(); ++at) {
+      const Value& index = machine.value(step[at], lane);
+      if (index.undefined()) return Value{.bits = index.bits, .state = State::Undefined};
+      if (at == 1 && has_element) {
+        descent.move_by(index, signed_value(index, step[at]));
+      } else {
+        descent.enter(index, signed_value(index, step[at]));
+      }
+    }
+    return descent.finish();
+  });
+}
+
+void array_length(Machine& machine, const Step& step) {
+  const Member& array = step[0].type->element->members.back();
+  const reflect::RuntimeArray layout{array.offset, std::max(array.type->stride, 1U)};
+  for_each_component(machine, step, [&](Lane lane, uint32_t) {
+    const Value& pointer = machine.value(step[0], lane);
+    return integer_value(layout.length_in(machine.size_of(target_of(machine, step, lane, pointer).object)),
+                         pointer.exact());
+  });
+}
+
+// OpPtrEqual, OpPtrNotEqual and OpPtrDiff.
+void relate_pointers(Machine& machine, const Step& step) {
+  for_each_component(machine, step, [&](Lane lane, uint32_t) {
+    Inheritance from;
+    const Pointer a = Pointer::of(from(machine.value(step[0], lane)));
+    const Pointer b = Pointer::of(from(machine.value(step[1], lane)));
+    if (from.undefined()) return from.result(0);
+    if (!step.is(Op::OpPtrDiff))
+      return from.result((a.object == b.object && a.offset == b.offset) == step.is(Op::OpPtrEqual) ? 1 : 0);
+    const int64_t stride =
+        machine.program.objects[a.object].has_layout ? step[0].type->stride : step[0].type->element->size;
+    if (a.object != b.object || stride == 0) return undefined_value(Cause::OutOfBounds, step.source);
+    return from.result(
+        spirv::low_bits(static_cast<uint64_t>((int64_t{a.offset} - b.offset) / stride), step.result.width()));
+  });
+}
+
+}  // namespace
+
+Pointer target_of(Machine& machine, const Step& step, Lane lane, const Value& pointer) {
+  if (pointer.undefined() && pointer.cause() == Cause::OutOfBounds && pointer.high > 0)
+    machine.fail(step, lane,
+                 fmt::format("an access out of bounds, to index {:.0f} of {:.0f}", pointer.low, pointer.high));
+  const Pointer target = Pointer::of(machine.defined(pointer, step, lane, "an address"));
+  if (target.object == 0) machine.fail(step, lane, "an access through a null pointer");
+  return target;
+}
+
+void require_uniform_descriptor(Machine& machine, const Step& step, const Register& operand) {
+  if (operand.stride == 0 || !machine.program.has_descriptor_arrays) return;
+  const std::vector<Object>& objects = machine.program.objects;
+  for (uint32_t half = 0; half < operand.size; ++half) {
+    const Value& first = machine.value(operand, machine.active().front(), half);
+    for (const Lane lane : machine.active()) {
+      const Value& own = machine.value(operand, lane, half);
+      if (first.undefined() || own.undefined() || Pointer::of(own).object == Pointer::of(first).object) continue;
+      const Resource* array = objects[Pointer::of(own).object].resource;
+      if (array == nullptr || array != objects[Pointer::of(first).object].resource) continue;
+      if (ir::find_decoration(machine.program.module, operand.id, spv::Decoration::NonUniform) != nullptr) return;
+      machine.fail(step, lane, "a descriptor that differs between invocations is not decorated NonUniform");
+    }
+  }
+}
+
+void store_through(Machine& machine, const Step& step, Lane lane, const Register& pointer,
+                   std::span<const Value> scalars, bool is_private) {
+  const Value& address = machine.value(pointer, lane);
+  const bool is_sure = address.exact() && machine.state(lane).doubt == nullptr;
+  const auto stored = [&](size_t at) { return is_sure ? scalars[at] : made_undecided(scalars[at]); };
+  if (machine.state(lane).is_helper && address.undefined()) return;
+  const Pointer target = target_of(machine, step, lane, address);
+  if (machine.program.objects[target.object].kind == Object::Kind::Local) {
+    const std::span<Value> place = local_scalars(machine, step, lane, target, scalars.size());
+    for (size_t at = 0; at < scalars.size(); ++at) place[at] = stored(at);
+  } else if (!machine.state(lane).is_helper) {
+    SharedMemory* memory = machine.memory_of(target.object);
+    if (memory == nullptr || !memory->shape().writable) machine.fail(step, lane, "a store to memory that is read-only");
+    const Access access = machine.access(step, lane, is_private);
+    for_each_placement(machine, step, lane, target, *pointer.type->element,
+                       [&](uint32_t scalar, uint32_t offset, uint32_t size) {
+                         memory->store(offset, size, stored(scalar), access, machine.resources.ordering);
+                       });
+  }
+  if (!address.exact()) machine.blur(address, 0, lane);
+}
+
+// clang-format off
+Handler memory_handler(const Step& step) {
+  using enum spv::Op;
+  // A pixel has one sample, in its middle.
+  if (step.function == GLSLstd450InterpolateAtCentroid || step.function == GLSLstd450InterpolateAtSample) return load;
+  switch (step.opcode) {
+    case OpVariable: return start_variable;
+    case OpLoad: return load;
+    case OpStore: return store;
+    case OpCopyMemory: return copy_memory;
+    case OpAccessChain: case OpInBoundsAccessChain: case OpPtrAccessChain: case OpInBoundsPtrAccessChain: return access_chain;
+    case OpArrayLength: return array_length;
+    case OpPtrEqual: case OpPtrNotEqual: case OpPtrDiff: return relate_pointers;
+    default: return nullptr;
+  }
+}
+// clang-format on
+
+}  // namespace spvshrink::exec::reference

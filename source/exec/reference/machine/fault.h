@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "exec/reference/machine/ordering.h"
+#include "exec/reference/numbers/value.h"
+
+namespace spvshrink::exec::reference {
+
+// Thrown at undefined behaviour.
+struct Fault {
+  std::string what;
+  Access place;
+  // The other access of a race. If it has only an instruction, that is where an undefined value comes from.
+  Access related;
+};
+
+// `use` is what the value reaches, such as "a branch".
+Fault undefined_use(const Value& value, const std::string& use, const Access& place);
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,176 @@
+#include "exec/reference/machine/machine.h"
+
+#include <numeric>
+
+namespace spvshrink::exec::reference {
+namespace {
+
+// Steps times lanes: about a millisecond.
+constexpr size_t kWorkBetweenChecks = 50000;
+
+}  // namespace
+
+Machine::Machine(const Program& code, Resources& shared, uint32_t lanes_in_subgroup)
+    : program(code),
+      resources(shared),
+      subgroup_size(lanes_in_subgroup),
+      registers_(program.register_file_size + 1),
+      memories_(program.objects.size()),
+      lanes_(1),
+      active_{0},
+      dependent_code_(program) {
+  std::ranges::copy(program.constants, registers_.begin());
+  run_steps(program.constant_steps);
+  for (uint32_t number = 0; number < program.objects.size(); ++number) {
+    const Object::Kind kind = program.objects[number].kind;
+    if (kind == Object::Kind::Push) memories_[number] = &resources.push();
+    if (kind == Object::Kind::Descriptor && bound_to(number) != nullptr) memories_[number] = &bound_to(number)->cells;
+  }
+}
+
+void Machine::fail(const Step& step, Lane lane, const std::string& what) const {
+  throw Fault{what, access(step, lane)};
+}
+
+void Machine::run_steps(const std::vector<Step>& steps) {
+  for (const Step& step : steps) step.run(*this, step);
+}
+
+void Machine::reset_workgroup_memory() {
+  workgroup_memories_.clear();
+  const Shader& shader = program.shader;
+  uint64_t size_of_blocks = 0;
+  for (const Object& object : program.objects)
+    if (object.kind == Object::Kind::Workgroup && object.has_layout)
+      size_of_blocks = std::max(size_of_blocks, shader.layout.size_of(shader.pointee(object.variable)));
+  SharedMemory* blocks = nullptr;
+  for (uint32_t number = 0; number < program.objects.size(); ++number) {
+    const Object& object = program.objects[number];
+    if (object.kind != Object::Kind::Workgroup) continue;
+    const ir::Index declared = program.module.index_of(object.variable);
+    // The only initializer that Vulkan allows is zero.
+    const bool is_zeroed = ir::Variable(program.module[declared]).initializer() != ir::Id::None;
+    if (object.has_layout && blocks != nullptr) {
+      for (uint32_t at = 0; is_zeroed && at < shader.layout.size_of(shader.pointee(object.variable));
+           at += blocks->shape().cell_size)
+        blocks->poke(at, blocks->shape().cell_size, {});
+      memories_[number] = blocks;
+      continue;
+    }
+    const Value initial = is_zeroed ? Value{} : undefined_value(Cause::Uninitialized, declared);
+    const auto size =
+        static_cast<uint32_t>(object.has_layout ? size_of_blocks : program.types[shader.pointee(object.variable)].size);
+    const SharedMemory::Shape shape{resources.spare_number(number),
+                                    Storage::Workgroup,
+                                    true,
+                                    size,
+                                    object.has_layout ? program.types.narrowest() : 1,
+                                    [initial](uint32_t) { return initial; }};
+    memories_[number] = workgroup_memories_.emplace_back(std::make_unique<SharedMemory>(shape, resources.budget)).get();
+    if (object.has_layout) blocks = memories_[number];
+  }
+}
+
+void Machine::start_group(uint32_t lanes) {
+  resources.check_time();
+  resources.ordering.start_group(lanes, subgroup_size);
+  lanes_.assign(lanes, {.next_block = program.routines[program.module.function_named(program.shader.function)].entry});
+  active_.resize(lanes);
+  std::iota(active_.begin(), active_.end(), 0);
+  callers_ = active_;
+  frames_ = {{}};
+  has_doubts_ = false;
+  reset_workgroup_memory();
+  run_steps(program.variable_steps);
+}
+
+void Machine::run_group() {
+  for (const Step* step = enter_earliest_block(); step != nullptr;) {
+    for (; step->run != nullptr; ++step) step->run(*this, *step);
+    if (step->is(Op::OpFunctionCall)) {
+      step = call(*step);
+    } else {
+      leave_block(*step);
+      step = enter_earliest_block();
+    }
+  }
+}
+
+const Step* Machine::enter_earliest_block() {
+  const std::span<const Lane> candidates = std::span(callers_).subspan(frames_.back().first_lane);
+  block_ = kNoBlock;
+  for (const Lane lane : candidates) block_ = std::min(block_, lanes_[lane].next_block);
+  if (block_ == kNoBlock) return finish_call();
+  active_.clear();
+  for (const Lane lane : candidates)
+    if (lanes_[lane].next_block == block_) active_.push_back(lane);
+
+  const Block& block = program.blocks[block_];
+  work_since_check_ += block.body.size() * active_.size();
+  if (work_since_check_ > kWorkBetweenChecks) {
+    work_since_check_ = 0;
+    resources.check_time();
+  }
+  run_steps(block.phis);
+  if (has_doubts_) end_doubts_at(block);
+  return block.body.data();
+}
+
+const Step* Machine::call(const Step& step) {
+  const Routine& callee = program.routines[step[ir::Call::callee_at].literal()];
+  for (const Lane lane : active_) {
+    for (size_t number = 0; number < callee.parameters.size(); ++number)
+      copy(step[1 + number], callee.parameters[number], lane);
+    lanes_[lane].next_block = callee.entry;
+  }
+  frames_.push_back({&step, block_, callers_.size()});
+  callers_.insert(callers_.end(), active_.begin(), active_.end());
+  return enter_earliest_block();
+}
+
+const Step* Machine::finish_call() {
+  const Frame frame = frames_.back();
+  if (frame.call == nullptr) return nullptr;
+  active_.clear();
+  for (const Lane lane : std::span(callers_).subspan(frame.first_lane)) {
+    LaneState& returned = lanes_[lane];
+    if (returned.is_killed) continue;
+    active_.push_back(lane);
+    if (returned.doubt == nullptr || returned.doubt_depth != frames_.size()) continue;
+    for (Value& result : values(frame.call->result, lane)) result = made_undecided(result);
+    returned.doubt = nullptr;
+  }
+  callers_.resize(frame.first_lane);
+  frames_.pop_back();
+  block_ = frame.calling_block;
+  return active_.empty() ? &program.blocks[block_].body.back() : frame.call + 1;
+}
+
+void Machine::leave_block(const Step& terminator) {
+  const bool is_branch = ir::is_branch(terminator.opcode);
+  for (const Lane lane : active_) {
+    lanes_[lane].previous_block = block_;
+    lanes_[lane].next_block = is_branch ? successor(terminator, lane) : kNoBlock;
+    if (is_branch) continue;
+    if (terminator.is(Op::OpUnreachable)) fail(terminator, lane, "unreachable code is reached");
+    if (terminator.is(Op::OpReturnValue)) copy(terminator[ir::Return::value_at], frames_.back().call->result, lane);
+    if (terminator.is(Op::OpKill) || terminator.is(Op::OpTerminateInvocation)) lanes_[lane].is_killed = true;
+  }
+}
+
+uint32_t Machine::successor(const Step& branch, Lane lane) {
+  if (branch.is(Op::OpBranch)) return branch[ir::Branch::target_at].literal();
+  const Value condition = defined(value(branch[0], lane), branch, lane, "a branch");
+  if (!condition.exact() && lanes_[lane].doubt == nullptr) start_doubt(lane);
+  if (branch.is(Op::OpBranchConditional))
+    return branch[condition.bits != 0 ? ir::BranchConditional::if_true_at : ir::BranchConditional::if_false_at]
+        .literal();
+  const uint32_t words = branch[0].width() > 32 ? 2 : 1;
+  for (size_t at = ir::Switch::default_target_at + 1; at + words < branch.operands.size(); at += words + 1) {
+    const uint64_t label = branch[at].literal() | (words == 2 ? uint64_t{branch[at + 1].literal()} << 32 : 0);
+    if (spirv::low_bits(label, branch[0].width()) == condition.bits) return branch[at + words].literal();
+  }
+  return branch[ir::Switch::default_target_at].literal();
+}
+
+}  // namespace spvshrink::exec::reference

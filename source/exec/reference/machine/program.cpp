@@ -1,0 +1,344 @@
+#include "exec/reference/machine/program.h"
+
+#include <set>
+
+#include "analysis/control/call_graph.h"
+#include "analysis/control/constructs.h"
+#include "exec/reference/machine/machine.h"
+#include "ir/queries.h"
+#include "reflect/source_places.h"
+
+namespace spvshrink::exec::reference {
+namespace {
+
+using reflect::unsupported;
+using Mode = spv::ExecutionMode;
+
+constexpr uint64_t kMostRegisters = (uint64_t{1} << 30) / sizeof(Value);
+
+FloatRules float_rules_of(const Shader& shader, uint8_t width) {
+  const auto has = [&](Mode wanted) {
+    return std::ranges::any_of(shader.modes,
+                               [&](const auto& mode) { return mode.mode() == wanted && mode.value() == width; });
+  };
+  return {.width = width,
+          .rounding = has(Mode::RoundingModeRTE)   ? Rounding::ToEven
+                      : has(Mode::RoundingModeRTZ) ? Rounding::ToZero
+                                                   : Rounding::Any,
+          .keeps_denormals = has(Mode::DenormPreserve),
+          .flushes_denormals = has(Mode::DenormFlushToZero),
+          .keeps_specials = has(Mode::SignedZeroInfNanPreserve)};
+}
+
+void gather_phi(Machine& machine, const Step& step) {
+  for (const Lane lane : machine.active()) {
+    size_t input = 0;
+    while (input + 2 < step.operands.size() && step[input + 1].literal() != machine.previous_block(lane)) input += 2;
+    machine.copy(step[input], step.result, lane);
+  }
+}
+
+void commit_phi(Machine& machine, const Step& step) {
+  for (const Lane lane : machine.active()) machine.copy(step[0], step.result, lane);
+}
+
+void relax_result(Machine& machine, const Step& step) {
+  for (const Lane lane : machine.active())
+    for (Value& value : machine.values(step.result, lane))
+      value = relaxed(value, step.result.type->is_float, step.result.type->is_signed);
+}
+
+bool is_control(Op opcode) {
+  return ir::is_branch(opcode) || opcode == Op::OpFunctionCall || opcode == Op::OpReturn ||
+         opcode == Op::OpReturnValue || opcode == Op::OpUnreachable || opcode == Op::OpKill ||
+         opcode == Op::OpTerminateInvocation;
+}
+
+class Decoder {
+ public:
+  Decoder(Program& program, Handler (*handler_for)(const Step&))
+      : program_(program),
+        shader_(program.shader),
+        module_(program.module),
+        constructs_(module_.get<analysis::Constructs>()),
+        handler_for_(handler_for) {
+    for (const ir::Index index : module_.section(ir::Section::Annotations))
+      if (ir::is_decoration(module_[index].opcode)) decorations_.insert(ir::Decoration(module_[index]).kind());
+  }
+
+  void decode() {
+    program_.registers.resize(module_.size());
+    program_.blocks.resize(module_.blocks().size());
+    program_.routines.resize(module_.functions().size());
+    program_.objects.emplace_back();
+    add_descriptors();
+    const std::vector<ir::Index> declarations = needed_declarations();
+    for (const ir::Index index : declarations) add_constant(index);
+    for (const ir::FunctionId function : shader_.use.functions)
+      for (const ir::Index index : module_.function(function).all)
+        if (module_[index].is(Op::OpVariable) || module_[index].is(Op::OpUndef)) add_constant(index);
+    for (const ir::Index index : declarations)
+      if (module_[index].is(Op::OpVariable)) add_variable(index, program_.variable_steps);
+    add_functions();
+  }
+
+ private:
+  [[noreturn]] void lacks(ir::Index index) const {
+    unsupported("the reference does not support " + reflect::describe_instruction(module_, index));
+  }
+
+  const ir::Instruction* decoration(ir::Id id, spv::Decoration kind) const {
+    return decorations_.contains(kind) ? ir::find_decoration(module_, id, kind) : nullptr;
+  }
+
+  bool has_no_effect(const ir::Instruction& instruction) const {
+    const ir::ExtendedSet set = ir::extended_set(module_, instruction);
+    return set == ir::ExtendedSet::DebugInfo || set == ir::ExtendedSet::NonSemantic ||
+           ir::is_line(instruction.opcode) || ir::is_merge(instruction.opcode) || instruction.is(Op::OpNop);
+  }
+
+  // The constants and variables that the entry point's code depends on.
+  std::vector<ir::Index> needed_declarations() const {
+    std::vector<bool> needed(module_.size());
+    const auto need = [&](ir::Id id) {
+      if (module_.index_of(id).valid()) needed[module_.index_of(id)] = true;
+    };
+    for (const ir::FunctionId function : shader_.use.functions)
+      for (const ir::Index index : module_.function(function).all)
+        if (!has_no_effect(module_[index])) module_[index].for_each_id(need);
+    // An output may have nothing but an initializer.
+    module_[shader_.entry].for_each_id([&](ir::Id id) {
+      if (module_.definition(id).is(Op::OpVariable) && ir::storage_class_of(module_, id) == spv::StorageClass::Output)
+        need(id);
+    });
+    std::vector<ir::Index> found;
+    const ir::Range<ir::Index> all = module_.section(ir::Section::Declarations);
+    for (ir::Index index = all.limit; index != all.first;) {
+      index = index.previous();
+      if (!needed[index] || module_[index].type == ir::Id::None) continue;
+      module_[index].for_each_id(need);
+      found.push_back(index);
+    }
+    return {found.rbegin(), found.rend()};
+  }
+
+  Register allocate(const Type& type, ir::Id id, bool for_each_lane) {
+    if (type.obstacle.valid()) lacks(type.obstacle);
+    const uint64_t end = next_ + uint64_t{type.size} * (for_each_lane ? program_.lanes : 1);
+    if (end > kMostRegisters) unsupported("the shader's values and variables need more than the reference's 1 GiB");
+    const Register allocated{&type, next_, for_each_lane ? type.size : 0, type.size, id};
+    next_ = static_cast<uint32_t>(end);
+    program_.register_file_size = std::max(program_.register_file_size, next_);
+    return allocated;
+  }
+
+  uint32_t add_object(const Object& object) {
+    if (program_.objects.size() >> kObjectBits != 0) unsupported("the shader has too many variables and descriptors");
+    program_.objects.push_back(object);
+    return static_cast<uint32_t>(program_.objects.size() - 1);
+  }
+
+  void add_descriptors() {
+    for (const Resource& resource : shader_.resources) {
+      program_.has_descriptor_arrays |= resource.count > 1;
+      const Slot slot{resource.set, resource.binding};
+      arrays_[slot] = add_object({.kind = Object::Kind::Descriptors, .resource = &resource, .slot = slot});
+      for (uint32_t element = 0; element < resource.count; ++element)
+        add_object({.kind = Object::Kind::Descriptor,
+                    .has_layout = resource.is_block(),
+                    .resource = &resource,
+                    .slot = {slot.set, slot.binding, element}});
+    }
+  }
+
+  uint32_t object_for(ir::Index index) {
+    const ir::Id variable = module_[index].result;
+    const ir::Id pointee = shader_.pointee(variable);
+    if (reflect::is_resource(module_, variable)) {
+      const reflect::Binding bound = reflect::binding_of(module_, variable).value_or(reflect::Binding{});
+      const bool is_array = reflect::descriptor_type(module_, variable).result != pointee;
+      return arrays_.at({bound.set, bound.binding}) + (is_array ? 0 : 1);
+    }
+    switch (ir::storage_class_of(module_, variable)) {
+      case spv::StorageClass::Function:
+      case spv::StorageClass::Private:
+      case spv::StorageClass::Input:
+      case spv::StorageClass::Output:
+        return add_object({.kind = Object::Kind::Local, .variable = variable});
+      case spv::StorageClass::PushConstant:
+        return add_object({.kind = Object::Kind::Push, .has_layout = true, .variable = variable});
+      case spv::StorageClass::Workgroup:
+        return add_object({.kind = Object::Kind::Workgroup,
+                           .has_layout = decoration(pointee, spv::Decoration::Block) != nullptr,
+                           .variable = variable});
+      default:
+        lacks(index);
+    }
+  }
+
+  void add_constant(ir::Index index) {
+    const ir::Instruction& constant = module_[index];
+    if (!ir::is_understood(module_, constant)) lacks(index);
+    const Register& place = program_.registers[index] = allocate(program_.types[constant.type], constant.result, false);
+    Value value;
+    if (constant.is(Op::OpUndef)) {
+      value = undefined_value(Cause::Undef, index);
+    } else if (constant.is(Op::OpVariable)) {
+      value.bits = Pointer{object_for(index)}.bits();
+    } else if (place.type->count == 0 && place.type->width != 0 && !constant.is(Op::OpSpecConstantOp)) {
+      const auto spec_id = ir::decoration_value(module_, constant.result, spv::Decoration::SpecId);
+      const bool is_given = spec_id && shader_.spec.contains(*spec_id);
+      value.bits = is_given ? shader_.spec.at(*spec_id) : ir::scalar_bits(module_, constant);
+    } else if (!constant.is(Op::OpConstantNull)) {
+      program_.constant_steps.push_back(step_for(index));
+    }
+    program_.constants.resize(next_, value);
+  }
+
+  void add_variable(ir::Index index, std::vector<Step>& steps) {
+    const ir::Id variable = module_[index].result;
+    Object& object = program_.objects[program_.object_of(variable)];
+    if (object.kind != Object::Kind::Local) return;
+    object.storage = allocate(program_.types[shader_.pointee(variable)], variable, true);
+    steps.push_back(step_for(index));
+    steps.back().result = object.storage;
+  }
+
+  // No function calls itself, so each has one frame, behind those of all its callers.
+  void add_functions() {
+    const auto& calls = module_.get<analysis::CallGraph>();
+    const ir::FunctionId entry = module_.function_named(shader_.function);
+    if (calls.reaches_recursion(entry)) unsupported("Vulkan allows no recursion");
+    std::map<uint32_t, uint32_t> frame_starts = {{entry, next_}};
+    for (auto function = calls.callees_first().rbegin(); function != calls.callees_first().rend(); ++function) {
+      if (!frame_starts.contains(*function)) continue;
+      next_ = frame_starts[*function];
+      add_function(*function);
+      for (const ir::Index call : calls.calls_in(*function)) {
+        uint32_t& start = frame_starts[module_.function_named(ir::Call(module_[call]).callee())];
+        start = std::max(start, next_);
+      }
+    }
+  }
+
+  void add_function(ir::FunctionId id) {
+    const ir::Function& function = module_.function(id);
+    if (!constructs_.sound(id)) lacks(function.all.first);
+    for (const ir::Index index : function.all) {
+      const ir::Instruction& instruction = module_[index];
+      const bool is_value = instruction.type != ir::Id::None && !instruction.is(Op::OpFunction);
+      if (is_value && program_.registers[index].type == nullptr && !has_no_effect(instruction))
+        program_.registers[index] = allocate(program_.types[instruction.type], instruction.result, true);
+    }
+    Routine& routine = program_.routines[id];
+    routine.entry = constructs_.position(function.blocks.first);
+    for (const ir::Index parameter : function.parameters) routine.parameters.push_back(program_.registers[parameter]);
+    for (const ir::BlockId block : constructs_.order(id)) add_block(block);
+  }
+
+  void add_block(ir::BlockId id) {
+    Block& block = program_.blocks[constructs_.position(id)];
+    block.id = id;
+    block.body.reserve(module_.block(id).all.size());
+    std::vector<Step> commits;
+    for (const ir::Index index : module_.block(id).body()) {
+      const ir::Instruction& instruction = module_[index];
+      if (has_no_effect(instruction) || instruction.is(Op::OpUndef)) continue;
+      if (instruction.is(Op::OpVariable)) {
+        add_variable(index, block.body);
+        continue;
+      }
+      Step step = step_for(index);
+      const Register result = step.result;
+      if (step.is(Op::OpPhi)) {
+        step.result = allocate(*result.type, result.id, true);
+        commits.push_back({.run = commit_phi, .source = index, .result = result, .operands = {step.result}});
+      }
+      (step.is(Op::OpPhi) ? block.phis : block.body).push_back(std::move(step));
+      if (result.size > 0 && result.width() == 32 &&
+          decoration(result.id, spv::Decoration::RelaxedPrecision) != nullptr)
+        block.body.push_back({.run = relax_result, .source = index, .result = result});
+      if (ir::is_atomic(instruction.opcode) && result.size > 0)
+        program_.uses_atomic_results |= std::ranges::any_of(
+            module_.uses(result.id), [&](const ir::Use& use) { return !ir::is_descriptive(module_, use); });
+    }
+    block.phis.insert(block.phis.end(), commits.begin(), commits.end());
+  }
+
+  Register operand_for(const ir::Operand& operand) const {
+    if (!operand.is_id()) return {.base = operand.word};
+    const ir::Instruction& definition = module_.definition(operand.id());
+    if (definition.is(Op::OpLabel)) return {.base = constructs_.position(module_.block_labelled(operand.id()))};
+    if (definition.is(Op::OpFunction)) return {.base = module_.function_named(operand.id())};
+    return program_.register_of(operand.id());
+  }
+
+  Step step_for(ir::Index index) {
+    const ir::Instruction& instruction = module_[index];
+    Step step{.opcode = instruction.opcode, .source = index, .result = program_.registers[index]};
+    size_t first = 0;
+    if (instruction.is(Op::OpSpecConstantOp)) {
+      step.opcode = ir::SpecConstantOp(instruction).operation();
+      first = 1;
+    } else if (ir::extended_set(module_, instruction) == ir::ExtendedSet::Glsl) {
+      step.function = static_cast<GLSLstd450>(ir::ExtInst(instruction).number());
+      first = ir::ExtInst::first_argument_at;
+    }
+    step.operands.reserve(instruction.size() - first);
+    for (size_t operand = first; operand < instruction.size(); ++operand)
+      step.operands.push_back(operand_for(instruction.operands[operand]));
+    add_decorations(step);
+    step.run = step.is(Op::OpPhi) ? gather_phi : handler_for_(step);
+    if ((step.run == nullptr && !is_control(step.opcode)) || !ir::is_understood(module_, instruction)) lacks(index);
+    return step;
+  }
+
+  void add_decorations(Step& step) const {
+    const auto has = [&](spv::Decoration kind) { return decoration(step.result.id, kind) != nullptr; };
+    if (step.result.type == nullptr) return;
+    const bool has_typed_operand = !step.operands.empty() && step[0].type != nullptr;
+    step.rules =
+        program_.rules_for(step.result.type->is_float || !has_typed_operand ? step.result.width() : step[0].width());
+    step.rules.relaxed = step.rules.width == 32 && has(spv::Decoration::RelaxedPrecision);
+    step.rules.no_contraction = has(spv::Decoration::NoContraction);
+    // Its flags can only allow what is allowed without any execution mode.
+    if (has(spv::Decoration::FPFastMathMode)) step.rules.keeps_specials = false;
+    if (const ir::Instruction* note = decoration(step.result.id, spv::Decoration::FPRoundingMode)) {
+      const auto mode = ir::Decoration(*note).value<spv::FPRoundingMode>();
+      step.rules.rounding = mode == spv::FPRoundingMode::RTE   ? Rounding::ToEven
+                            : mode == spv::FPRoundingMode::RTZ ? Rounding::ToZero
+                                                               : Rounding::Any;
+    }
+    step.no_signed_wrap = has(spv::Decoration::NoSignedWrap);
+    step.no_unsigned_wrap = has(spv::Decoration::NoUnsignedWrap);
+  }
+
+  Program& program_;
+  const Shader& shader_;
+  const ir::Context& module_;
+  const analysis::Constructs& constructs_;
+  Handler (*handler_for_)(const Step&);
+  std::set<spv::Decoration> decorations_;  // The kinds that occur at all.
+  std::map<Slot, uint32_t> arrays_;
+  uint32_t next_ = 0;  // The first free register.
+};
+
+bool declares_vulkan_memory_model(const ir::Context& module) {
+  for (const ir::Index index : module.section(ir::Section::Settings))
+    if (module[index].is(Op::OpMemoryModel)) return ir::MemoryModel(module[index]).memory() == spv::MemoryModel::Vulkan;
+  return false;
+}
+
+}  // namespace
+
+Program::Program(const Shader& decoded, uint32_t lane_count, Handler (*handler_for)(const Step&))
+    : shader(decoded),
+      module(decoded.module),
+      lanes(lane_count),
+      types(decoded),
+      float_rules{float_rules_of(decoded, 16), float_rules_of(decoded, 32), float_rules_of(decoded, 64)},
+      has_vulkan_memory_model(declares_vulkan_memory_model(module)) {
+  Decoder(*this, handler_for).decode();
+}
+
+}  // namespace spvshrink::exec::reference

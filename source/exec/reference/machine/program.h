@@ -1,0 +1,129 @@
+#pragma once
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include "exec/job.h"
+#include "exec/reference/machine/types.h"
+#include "exec/reference/numbers/arithmetic.h"
+
+// A shader, decoded once for a group of invocations that run side by side.
+namespace spvshrink::exec::reference {
+
+class Machine;
+struct Step;
+
+// An invocation's number in its group.
+using Lane = uint32_t;
+
+// Where an operand or result is in the register file: a lane's scalars start at `base + lane * stride`.
+struct Register {
+  const Type* type = nullptr;  // None for a literal, a label or a function.
+  uint32_t base = 0;
+  uint32_t stride = 0;  // 0 for a constant.
+  uint32_t size = 0;
+  ir::Id id = ir::Id::None;
+
+  uint32_t width() const { return type->width; }
+  // The word of a literal, the number of a label's block, or that of a function.
+  uint32_t literal() const { return base; }
+};
+
+// Executes a step for all active lanes.
+using Handler = void (*)(Machine&, const Step&);
+
+struct Step {
+  Handler run = nullptr;  // None for a call or a terminator.
+  Op opcode = Op::OpNop;
+  GLSLstd450 function = GLSLstd450Bad;
+  ir::Index source;
+  Register result;
+  std::vector<Register> operands;  // Of an extended instruction, only its arguments.
+  FloatRules rules;                // For the result's floats, or else the first operand's.
+  bool no_signed_wrap = false;
+  bool no_unsigned_wrap = false;
+
+  bool is(Op op) const { return opcode == op; }
+  const Register& operator[](size_t operand) const { return operands[operand]; }
+};
+
+struct Block {
+  ir::BlockId id;
+  std::vector<Step> phis;  // All read their inputs, and then all set their results.
+  std::vector<Step> body;
+};
+
+struct Routine {
+  uint32_t entry = 0;
+  std::vector<Register> parameters;
+};
+
+// What a pointer can point into, or a handle can stand for.
+struct Object {
+  enum class Kind : uint8_t {
+    Nothing,
+    Local,      // Each invocation has its own, in `storage`.
+    Workgroup,  // Those with an explicit layout are all one object.
+    Push,
+    Descriptor,   // The one at `slot`.
+    Descriptors,  // An array of them. They are the objects that follow.
+  };
+
+  Kind kind = Kind::Nothing;
+  bool has_layout = false;  // Offsets count bytes. Otherwise they count scalars.
+  Register storage;
+  ir::Id variable = ir::Id::None;
+  const Resource* resource = nullptr;
+  Slot slot;
+};
+
+constexpr uint32_t kObjectBits = 32 - kMatrixLayoutBits;
+
+// The bits of a pointer. Those of an image or sampler are a pointer to its descriptor.
+struct Pointer {
+  uint32_t object = 0;
+  uint32_t offset = 0;
+  uint32_t matrix_layout = 0;
+
+  static Pointer of(const Value& value) {
+    const auto upper = static_cast<uint32_t>(value.bits >> 32);
+    return {upper >> kMatrixLayoutBits, static_cast<uint32_t>(value.bits), upper & ((1U << kMatrixLayoutBits) - 1)};
+  }
+  uint64_t bits() const { return uint64_t{object << kMatrixLayoutBits | matrix_layout} << 32 | offset; }
+};
+
+inline spirv::Comparison comparison_for(CompareOp passes) {
+  const auto bits = static_cast<uint32_t>(passes);
+  return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, true};
+}
+
+struct Program {
+  // `handler_for` gives nothing for an instruction that it does not know. That, like all else that the interpreter
+  // lacks, throws reflect::Unsupported.
+  Program(const Shader& decoded, uint32_t lane_count, Handler (*handler_for)(const Step&));
+  Program(const Program&) = delete;
+
+  const Register& register_of(ir::Id id) const { return registers[module.index_of(id)]; }
+  // The object that a variable's pointer points to.
+  uint32_t object_of(ir::Id variable) const { return Pointer::of(constants[register_of(variable).base]).object; }
+  const FloatRules& rules_for(uint32_t width) const { return float_rules[width == 16 ? 0 : width == 32 ? 1 : 2]; }
+
+  const Shader& shader;
+  const ir::Context& module;
+  uint32_t lanes;
+  Types types;
+  std::array<FloatRules, 3> float_rules;
+  bool has_vulkan_memory_model;
+  bool has_descriptor_arrays = false;
+  bool uses_atomic_results = false;
+
+  std::vector<Register> registers;  // By the index of the defining instruction.
+  uint32_t register_file_size = 0;
+  std::vector<Value> constants;      // The start of the register file.
+  std::vector<Step> constant_steps;  // They complete it, on one lane.
+  std::vector<Step> variable_steps;  // They start the lives of a group's global variables.
+  std::vector<Object> objects;
+  std::vector<Block> blocks;      // In structured order: lanes that wait at a later block wait for those behind.
+  std::vector<Routine> routines;  // By ir::FunctionId.
+};
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,123 @@
+#include "exec/reference/machine/resources.h"
+
+#include <fmt/core.h>
+
+#include "exec/reference/numbers/texels.h"
+#include "exec/refusal.h"
+
+namespace spvshrink::exec::reference {
+namespace {
+
+SharedMemory::Shape buffer_shape(const Bytes& bytes, uint32_t number, bool writable, uint32_t cell_size) {
+  const auto initial = [&bytes, cell_size](uint32_t offset) {
+    const auto width = static_cast<uint8_t>(8 * std::min<size_t>(cell_size, bytes.size() - offset));
+    return Value{read_field(bytes, {offset, 0, width})};
+  };
+  return {number, Storage::Buffer, writable, static_cast<uint32_t>(bytes.size()), cell_size, initial};
+}
+
+Field channel_at(const Memory& image, const std::vector<Field>& channels, uint32_t offset) {
+  return channels[offset % channels.size()].moved_by(offset / channels.size() * image.image->format.size());
+}
+
+SharedMemory::Shape image_memory_shape(const Memory& image, const std::vector<Field>& channels, uint32_t number) {
+  const auto initial = [&image, &channels](uint32_t offset) {
+    const Field field = channel_at(image, channels, offset);
+    return channel_value(read_field(image.before, field), field);
+  };
+  const auto size = static_cast<uint32_t>(image.before.size() / image.image->format.size() * channels.size());
+  return {number, Storage::Image, image.writable, size, 1, initial};
+}
+
+void add_undecided(Memory& memory, const Field& field) {
+  if (!memory.undecided.empty() && memory.undecided.back().end >= field.offset) {
+    memory.undecided.back().end = field.end();
+  } else {
+    memory.undecided.push_back({field.offset, field.end()});
+  }
+}
+
+void finish_channel(const Value& value, const Field& field, Memory& memory) {
+  write_field(memory.after, field, stored_bits(value, field));
+  if (value.exact()) return;
+  if (value.state == State::Undecided || field.is_integer()) return add_undecided(memory, field);
+  const bool is_normalized = field.encoding == Encoding::Unorm || field.encoding == Encoding::Snorm;
+  if (!is_normalized) return memory.ranges.push_back({field, value.low, value.high});
+  const uint64_t low = nearest_bits(value.low, field);
+  const uint64_t high = nearest_bits(value.high, field);
+  if (low != high) memory.ranges.push_back({field, number_from(low, field), number_from(high, field)});
+}
+
+void finish_buffer_cell(SharedMemory& cells, uint32_t offset, const Cell& cell, Memory& memory) {
+  const uint32_t cell_size = cells.shape().cell_size;
+  const Field field{offset, 0, static_cast<uint8_t>(8 * std::min(cell_size, cells.shape().size - offset))};
+  write_field(memory.after, field, cell.value.bits >> cell.part * cell_size * 8);
+  if (cell.value.exact()) return;
+  const uint32_t size = cell.parts * cell_size;
+  const bool is_whole_float = cell.value.state == State::Ranged && cell.value.float_width == size * 8 &&
+                              cells.peek(offset - cell.part * cell_size, size).state == State::Ranged;
+  if (!is_whole_float) return add_undecided(memory, field);
+  if (cell.part == 0)
+    memory.ranges.push_back({{offset, 0, cell.value.float_width, Encoding::Float}, cell.value.low, cell.value.high});
+}
+
+}  // namespace
+
+BoundMemory::BoundMemory(const Memory& start, uint32_t number, uint32_t narrowest, CellBudget& budget)
+    : described(start),
+      channels(start.image ? channels_of(start.image->format) : std::vector<Field>()),
+      cells(start.image ? image_memory_shape(start, channels, number)
+                        : buffer_shape(start.before, number, start.writable, narrowest),
+            budget) {}
+
+Resources::Resources(const Outcome& start, const Inputs& given, uint32_t narrowest, Clock::time_point deadline,
+                     std::stop_token cancel)
+    : inputs(given),
+      start_(start),
+      deadline_(deadline),
+      cancel_(std::move(cancel)),
+      push_(buffer_shape(start.push, 0, false, narrowest), budget) {
+  for (const Memory& memory : start.memories)
+    memories_.try_emplace(memory.slot, memory, static_cast<uint32_t>(memories_.size() + 1), narrowest, budget);
+}
+
+BoundMemory* Resources::at(Slot slot) {
+  const auto found = memories_.find(slot);
+  return found != memories_.end() ? &found->second : nullptr;
+}
+
+void Resources::blur_all() {
+  for (auto& [slot, memory] : memories_) memory.cells.blur(0, UINT64_MAX);
+}
+
+void Resources::check_time() const {
+  if (cancel_.stop_requested()) throw Refusal(Verdict::Lost, "the run was cancelled");
+  if (Clock::now() > deadline_)
+    throw Refusal(Verdict::Lost, fmt::format("the shader did not finish in {:.3g} s", inputs.timeout.count()));
+}
+
+void Resources::give_up(const std::string& why) {
+  if (indecision_.empty()) indecision_ = why;
+}
+
+Outcome Resources::finish() {
+  Outcome outcome = start_;
+  outcome.indecision = indecision_;
+  for (Memory& memory : outcome.memories) {
+    memory.after = memory.before;
+    BoundMemory& bound = memories_.at(memory.slot);
+    bound.cells.for_each_change([&](uint32_t offset, const Cell& cell) {
+      if (cell.value.undefined())
+        throw undefined_use(cell.value, "an output",
+                            cell.atomic_writes[0].happened() ? cell.atomic_writes[0] : cell.write);
+      if (!memory.image) return finish_buffer_cell(bound.cells, offset, cell, memory);
+      finish_channel(cell.value, channel_at(memory, bound.channels, offset), memory);
+    });
+    if (indecision_.empty() || !memory.writable) continue;
+    memory.ranges.clear();
+    memory.undecided = {{0, static_cast<uint32_t>(memory.after.size())}};
+  }
+  return outcome;
+}
+
+}  // namespace spvshrink::exec::reference

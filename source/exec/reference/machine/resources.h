@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <stop_token>
+
+#include "exec/outcome.h"
+#include "exec/reference/machine/shared_memory.h"
+
+namespace spvshrink::exec::reference {
+
+// A buffer or an image. The scalars of an image are the channels of its texels, as a shader reads them.
+struct BoundMemory {
+  BoundMemory(const Memory& start, uint32_t number, uint32_t narrowest, CellBudget& budget);
+
+  const Memory& described;
+  std::vector<Field> channels;  // Of an image.
+  SharedMemory cells;
+};
+
+// All that outlives a group of invocations.
+class Resources {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // `narrowest` is the size of the smallest number that a shader may address.
+  Resources(const Outcome& start, const Inputs& given, uint32_t narrowest, Clock::time_point deadline,
+            std::stop_token cancel);
+
+  // Nothing for a sampler.
+  BoundMemory* at(Slot slot);
+  SharedMemory& push() { return push_; }
+  // The number for a memory that is not one of these.
+  uint32_t spare_number(uint32_t object) const { return static_cast<uint32_t>(memories_.size()) + 1 + object; }
+  void blur_all();
+
+  // Throws a Refusal if the time is up or the run is cancelled.
+  void check_time() const;
+  // Makes every result undecided.
+  void give_up(const std::string& why);
+
+  // The outcome that was started from, completed. Throws a Fault if an undefined value is left in it.
+  Outcome finish();
+
+  const Inputs& inputs;
+  CellBudget budget;
+  Ordering ordering;
+  Contention known_contention;  // From an earlier run.
+  Contention contention;
+
+ private:
+  const Outcome& start_;
+  Clock::time_point deadline_;
+  std::stop_token cancel_;
+  std::map<Slot, BoundMemory> memories_;
+  SharedMemory push_;
+  std::string indecision_;
+};
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,163 @@
+#include "exec/reference/machine/shared_memory.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spvshrink::exec::reference {
+
+void CellBudget::take(size_t cells) {
+  taken_ += cells;
+  if (taken_ > (size_t{2} << 30) / sizeof(Cell))
+    reflect::unsupported("the shader touches more memory than the reference can follow in 2 GiB");
+}
+
+SharedMemory::SharedMemory(Shape shape, CellBudget& budget)
+    : shape_(std::move(shape)),
+      cell_shift_(std::countr_zero(shape_.cell_size)),
+      budget_(budget),
+      pages_((shape_.size >> cell_shift_) / kPageCells + 1) {}
+
+SharedMemory::~SharedMemory() {
+  budget_.give_back(kPageCells * std::ranges::count_if(pages_, [](const auto& page) { return page != nullptr; }));
+}
+
+Cell& SharedMemory::cell_at(uint32_t offset) {
+  const uint32_t number = offset >> cell_shift_;
+  std::unique_ptr<Page>& page = pages_[number / kPageCells];
+  if (!page) {
+    budget_.take(kPageCells);
+    page = std::make_unique<Page>();
+    uint64_t at = uint64_t{number - number % kPageCells} << cell_shift_;
+    for (auto cell = page->begin(); cell != page->end() && at < shape_.size; ++cell, at += shape_.cell_size)
+      cell->value = shape_.initial(static_cast<uint32_t>(at));
+  }
+  return (*page)[number % kPageCells];
+}
+
+Value SharedMemory::peek(uint32_t offset, uint32_t size) {
+  const Cell& head = cell_at(offset);
+  const uint32_t parts = size >> cell_shift_;
+  if (parts == 1 && head.parts == 1) return head.value;
+  const uint32_t width = shape_.cell_size * 8;
+  Inheritance from;
+  uint64_t bits = 0;
+  bool is_one_scalar = true;
+  for (uint32_t part = 0; part < parts; ++part) {
+    const Cell& cell = cell_at(offset + part * shape_.cell_size);
+    bits |= spirv::low_bits(from(cell.value).bits >> cell.part * width, width) << part * width;
+    is_one_scalar = is_one_scalar && cell.parts == parts && cell.part == part && cell.value.state == head.value.state;
+  }
+  return is_one_scalar ? head.value : from.result(bits);
+}
+
+void SharedMemory::poke(uint32_t offset, uint32_t size, const Value& value) {
+  if (value.state < State::Undecided) blurred_ = {};
+  const auto parts = static_cast<uint8_t>(size >> cell_shift_);
+  for (uint8_t part = 0; part < parts; ++part) {
+    Cell& cell = cell_at(offset + part * shape_.cell_size);
+    cell.value = value;
+    cell.parts = parts;
+    cell.part = part;
+    cell.changed = true;
+  }
+}
+
+void SharedMemory::overwrite(uint32_t offset, const Value& value, const Access& writer) {
+  poke(offset, 1, value);
+  cell_at(offset).write = writer;
+}
+
+void SharedMemory::blur(uint64_t offset, uint64_t end) {
+  end = std::min<uint64_t>(end, shape_.size);
+  if (!shape_.writable || (blurred_.first <= offset && end <= blurred_.second)) return;
+  for (uint64_t at = offset; at < end; at += shape_.cell_size) {
+    Cell& cell = cell_at(static_cast<uint32_t>(at));
+    cell.value = made_undecided(cell.value);
+    cell.changed = true;
+  }
+  blurred_ = {offset, end};
+}
+
+bool SharedMemory::follows(const Access& earlier, const Access& later, const Ordering& ordering) const {
+  if (!earlier.happened() || earlier.invocation == later.invocation) return true;
+  const Order order = ordering.order(earlier, later, shape_.storage);
+  if (order == Order::Concurrent) throw Fault{"a data race", later, earlier};
+  return order == Order::Before;
+}
+
+bool SharedMemory::follows(const Witnesses& earlier, const Access& later, const Ordering& ordering) const {
+  if (!earlier[0].happened()) return true;
+  const bool follows_last = follows(earlier[0], later, ordering);
+  return follows(earlier[1], later, ordering) && follows_last;
+}
+
+void SharedMemory::remember(Witnesses& witnesses, const Access& access, const Ordering& ordering) const {
+  auto& [last, distant] = witnesses;
+  const auto is_past = [&](const Access& other) {
+    return ordering.order(other, access, shape_.storage) == Order::Before;
+  };
+  if (!is_past(last) && (is_past(distant) || ordering.distance(last, access) > ordering.distance(distant, access)))
+    distant = last;
+  last = access;
+}
+
+Value SharedMemory::load(uint32_t offset, uint32_t size, const Access& access, const Ordering& ordering) {
+  bool is_sure = true;
+  for (uint32_t at = offset; shape_.writable && at < offset + size; at += shape_.cell_size) {
+    Cell& cell = cell_at(at);
+    is_sure &= follows(cell.write, access, ordering);
+    is_sure &= follows(cell.atomic_writes, access, ordering);
+    remember(cell.reads, access, ordering);
+  }
+  return is_sure ? peek(offset, size) : made_undecided(peek(offset, size));
+}
+
+void SharedMemory::store(uint32_t offset, uint32_t size, const Value& value, const Access& access,
+                         const Ordering& ordering) {
+  bool is_sure = true;
+  for (uint32_t at = offset; at < offset + size; at += shape_.cell_size) {
+    Cell& cell = cell_at(at);
+    is_sure &= follows(cell.write, access, ordering);
+    for (Witnesses* earlier : {&cell.atomic_writes, &cell.reads, &cell.atomic_reads}) {
+      is_sure &= follows(*earlier, access, ordering);
+      *earlier = {};
+    }
+    cell.write = access;
+    cell.atomic_kind = Op::OpNop;
+  }
+  poke(offset, size, is_sure ? value : made_undecided(value));
+}
+
+bool SharedMemory::note_atomic(uint32_t offset, uint32_t size, Op kind, Distance reach, const Access& access,
+                               const Ordering& ordering) {
+  bool is_contended = false;
+  const auto meet = [&](const Witnesses& atomics) {
+    for (const Access& other : atomics) {
+      if (ordering.order(other, access, shape_.storage) == Order::Before) continue;
+      if (ordering.distance(other, access) > reach) follows(other, access, ordering);
+      is_contended = true;
+    }
+  };
+  for (uint32_t at = offset; at < offset + size; at += shape_.cell_size) {
+    Cell& cell = cell_at(at);
+    if (!follows(cell.write, access, ordering)) cell.value = made_undecided(cell.value);
+    meet(cell.atomic_writes);
+    if (kind == Op::OpNop) {
+      remember(cell.atomic_reads, access, ordering);
+      continue;
+    }
+    follows(cell.reads, access, ordering);
+    meet(cell.atomic_reads);
+    remember(cell.atomic_writes, access, ordering);
+    cell.atomic_kind = cell.atomic_kind == Op::OpNop || cell.atomic_kind == kind ? kind : Op::Max;
+  }
+  return is_contended;
+}
+
+void SharedMemory::for_each_change(const std::function<void(uint32_t, const Cell&)>& visit) const {
+  for (uint32_t page = 0; page < pages_.size(); ++page)
+    for (uint32_t cell = 0; pages_[page] && cell < kPageCells; ++cell)
+      if ((*pages_[page])[cell].changed) visit((page * kPageCells + cell) << cell_shift_, (*pages_[page])[cell]);
+}
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "exec/reference/machine/fault.h"
+#include "exec/reference/machine/types.h"
+
+namespace spvshrink::exec::reference {
+
+// The last access of a kind, and of the earlier ones that it does not follow, the most distant.
+using Witnesses = std::array<Access, 2>;
+
+// The smallest piece of shared memory that the shader can address. A scalar takes one cell or several, and each of them
+// holds all of it.
+struct Cell {
+  Value value;
+  uint8_t parts = 1;
+  uint8_t part = 0;
+  bool changed = false;
+  Op atomic_kind = Op::OpNop;  // What all atomic writes since `write` were; Op::Max if they differ.
+  Access write;
+  Witnesses reads;
+  Witnesses atomic_reads;
+  Witnesses atomic_writes;
+};
+
+// What a run has learnt about atomics whose results depend on the order of invocations. The first of several cannot
+// know that others will follow, so a shader that looks at such results is run again with this knowledge.
+struct Contention {
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> until;  // The last time, by memory and cell.
+  bool anywhere = false;
+
+  bool operator==(const Contention&) const = default;
+};
+
+// Limits the cells of all memories of a run together.
+class CellBudget {
+ public:
+  void take(size_t cells);
+  void give_back(size_t cells) { taken_ -= cells; }
+
+ private:
+  size_t taken_ = 0;
+};
+
+// A buffer, an image or a workgroup's variable, with what it takes to find races. Offsets and sizes count bytes in a
+// memory with a layout, and otherwise scalars.
+class SharedMemory {
+ public:
+  struct Shape {
+    uint32_t number = 0;  // Tells it from the run's other memories.
+    Storage storage = Storage::Buffer;
+    bool writable = false;
+    uint32_t size = 0;
+    uint32_t cell_size = 1;
+    std::function<Value(uint32_t offset)> initial;  // Of the cell there.
+  };
+
+  SharedMemory(Shape shape, CellBudget& budget);
+  SharedMemory(const SharedMemory&) = delete;
+  ~SharedMemory();
+
+  const Shape& shape() const { return shape_; }
+
+  // These three throw a Fault at a race.
+  Value load(uint32_t offset, uint32_t size, const Access& access, const Ordering& ordering);
+  void store(uint32_t offset, uint32_t size, const Value& value, const Access& access, const Ordering& ordering);
+  // Records an atomic, and says whether another is concurrent with it where one of them writes. `kind` is OpNop for a
+  // load, and one opcode for all operations that commute with each other.
+  bool note_atomic(uint32_t offset, uint32_t size, Op kind, Distance reach, const Access& access,
+                   const Ordering& ordering);
+  bool has_mixed_atomics(uint32_t offset) { return cell_at(offset).atomic_kind == Op::Max; }
+
+  // Without a record.
+  Value peek(uint32_t offset, uint32_t size);
+  void poke(uint32_t offset, uint32_t size, const Value& value);
+  // For an attachment, which fragments write in order. `writer` is kept for blame.
+  void overwrite(uint32_t offset, const Value& value, const Access& writer);
+  // Makes undecided what another execution may have written.
+  void blur(uint64_t offset, uint64_t end);
+
+  // Visits each cell that was written or blurred, by its offset.
+  void for_each_change(const std::function<void(uint32_t, const Cell&)>& visit) const;
+
+ private:
+  static constexpr uint32_t kPageCells = 64;
+  using Page = std::array<Cell, kPageCells>;
+
+  Cell& cell_at(uint32_t offset);
+  // Throws unless `earlier` may come before; says whether it surely does.
+  bool follows(const Access& earlier, const Access& later, const Ordering& ordering) const;
+  bool follows(const Witnesses& earlier, const Access& later, const Ordering& ordering) const;
+  void remember(Witnesses& witnesses, const Access& access, const Ordering& ordering) const;
+
+  Shape shape_;
+  uint32_t cell_shift_;
+  CellBudget& budget_;
+  std::vector<std::unique_ptr<Page>> pages_;  // Made on first use.
+  std::pair<uint64_t, uint64_t> blurred_;     // A span that holds nothing decided.
+};
+
+}  // namespace spvshrink::exec::reference

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <span>
+
+#include "exec/reference/numbers/float_format.h"
+#include "exec/reference/numbers/value.h"
+#include "spirv/scalar.h"
+
+// Floats as Vulkan defines them, in the section "Precision and Operation of SPIR-V Instructions" of its appendix on
+// SPIR-V.
+//
+// Each operation maps the ranges of its operands to a range that holds the real result for any values in them, and is
+// then rounded outwards or widened by the permitted error. Since the unrounded result stays inside, so does a fused or
+// more precise evaluation. Regrouping is different: (a + b) + c may be exact where a + (b + c) is not. So a result
+// remembers the size and the grain of the terms that it was made of. While they show that every grouping is exact, it
+// stays exact; once they do not, each further operation may also be off by one rounding at the size of those terms.
+namespace spvshrink::exec::reference {
+
+enum class Rounding : uint8_t { Any, ToEven, ToZero };
+
+// What the execution modes and decorations ask of one instruction, for floats of one width.
+struct FloatRules {
+  uint8_t width = 32;
+  Rounding rounding = Rounding::Any;
+  bool relaxed = false;
+  bool no_contraction = false;
+  bool keeps_denormals = false;
+  bool flushes_denormals = false;
+  bool keeps_specials = false;  // Infinities, NaNs and the sign of zero.
+};
+
+// A float in the course of an operation.
+struct Real {
+  double value = 0;  // In the nominal execution.
+  double low = 0;    // Both are infinite if it is undecided.
+  double high = 0;
+  bool exact = false;      // Even in the sign of a zero.
+  double scale = 0;        // The size of the terms that it is the sum of; 0 if it is no sum or product.
+  int grain = 0;           // With a scale: each of those terms is a multiple of 2 to this power.
+  uint64_t undefined = 0;  // The bits of an undefined Value, plus one.
+
+  static Real exactly(double number) { return {number, number, number, true}; }
+  static Real undecided(double nominal) { return {nominal, -HUGE_VAL, HUGE_VAL}; }
+
+  bool bounded() const { return std::isfinite(low) && std::isfinite(high); }
+  bool contains(double number) const { return low <= number && number <= high; }
+  double magnitude() const { return std::max(std::fabs(low), std::fabs(high)); }
+  double least_magnitude() const { return contains(0) ? 0 : std::min(std::fabs(low), std::fabs(high)); }
+};
+
+// The range of both, with the nominal value of the first.
+Real hull(const Real& nominal, const Real& other);
+// Whether some numbers in the two ranges give another answer than `nominal`.
+inline bool may_compare_otherwise(const spirv::Comparison& when, bool nominal, const Real& x, const Real& y) {
+  return !x.bounded() || !y.bounded() || (x.low < y.high && when.less != nominal) ||
+         (x.high > y.low && when.greater != nominal) || (x.low <= y.high && y.low <= x.high && when.equal != nominal);
+}
+
+// For a step of a formula that is not negative for any operand in the function's domain.
+inline Real not_negative(Real x) {
+  x.value = std::max(x.value, 0.0);
+  if (x.bounded()) x.low = std::max(x.low, 0.0);
+  return x;
+}
+
+class Arithmetic {
+ public:
+  // `source` is the instruction that is blamed for an undefined result.
+  Arithmetic(const FloatRules& rules, ir::Index source);
+
+  const FloatRules& rules() const { return rules_; }
+  const FloatFormat& format() const { return format_; }
+
+  Real operand(const Value& value) const;
+  Value result(const Real& real) const;
+  Real undefined(Cause cause) const;
+
+  // "Correctly rounded".
+  Real add(const Real& a, const Real& b) const;
+  Real subtract(const Real& a, const Real& b) const { return add(a, negate(b)); }
+  Real multiply(const Real& a, const Real& b) const;
+  // From a float of any width, or a constant of a formula.
+  Real convert(const Real& a) const;
+  Real convert(double number) const { return convert(Real::exactly(number)); }
+  Real convert_integer(uint64_t magnitude, bool negative) const;
+
+  Real negate(const Real& a) const;
+  Real divide(const Real& a, const Real& b) const;
+  // In any order.
+  Real sum(std::span<const Real> terms) const;
+
+  // The building blocks of further operations.
+
+  // A result from `low` to `high` that needs no rounding. It may still be flushed, or be too large.
+  Real between(double nominal, double low, double high, bool from_exact = false) const;
+  // A result within so many ULP of a real one from `low` to `high`.
+  Real within_ulps(double nominal, double low, double high, double ulps) const;
+  // "Inherited from" a formula: as far from the real result, to either side, as the formula can get.
+  Real inherited(const Real& formula, double real_result) const;
+  // For operands that are not all bounded: undefined or undecided, or else exact by SignedZeroInfNanPreserve.
+  Real irregular(double nominal, const Real& a, const Real& b = Real::exactly(0)) const;
+
+ private:
+  // A real number as the sum of two doubles.
+  struct Unrounded {
+    double head;
+    double tail = 0;
+  };
+
+  double down(const FloatFormat& format, Unrounded x) const;
+  double up(const FloatFormat& format, Unrounded x) const;
+  double nominal(Unrounded x) const;
+  Real rounded(Unrounded value, Unrounded low, Unrounded high, bool from_exact) const;
+  Real with_terms(Real result, double scale, int grain, bool regroupable) const;
+
+  const FloatRules& rules_;
+  const FloatFormat& storage_;
+  const FloatFormat& format_;  // The least precise that a device may compute in.
+  ir::Index source_;
+};
+
+}  // namespace spvshrink::exec::reference

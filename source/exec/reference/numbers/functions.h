@@ -1,0 +1,17 @@
+#pragma once
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include "exec/reference/numbers/arithmetic.h"
+
+// The functions of floats: defined by GLSL.std.450, and as precise as Vulkan's table says.
+namespace spvshrink::exec::reference {
+
+// One component of an instruction that works on each by itself. Operands beyond those that it takes are ignored.
+Real evaluate_function(const Arithmetic& math, GLSLstd450 function, const Real& x, const Real& y = Real::exactly(0),
+                       const Real& z = Real::exactly(0));
+
+// OpFMod if `rounding` is Floor, and OpFRem if it is Trunc.
+Real remainder_of(const Arithmetic& math, GLSLstd450 rounding, const Real& x, const Real& y);
+
+}  // namespace spvshrink::exec::reference

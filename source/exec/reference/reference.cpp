@@ -1,0 +1,117 @@
+#include "exec/reference/reference.h"
+
+#include <fmt/core.h>
+
+#include "exec/pipeline/setup.h"
+#include "exec/reference/dispatch.h"
+#include "exec/reference/draw.h"
+#include "exec/refusal.h"
+#include "exec/seeding.h"
+#include "exec/validity.h"
+#include "reflect/source_places.h"
+
+namespace spvshrink::exec::reference {
+namespace {
+
+Outcome undefined_outcome(const Fault& fault, const Pipeline& pipeline) {
+  const auto place_of = [&](const Access& access) {
+    const Pipeline::Origin origin = pipeline.origin_of(access.invocation);
+    return fmt::format("{}, in {}", reflect::describe_instruction(origin.shader->module, access.instruction),
+                       origin.name);
+  };
+  const Pipeline::Origin origin = pipeline.origin_of(fault.place.invocation);
+  Outcome outcome{Verdict::Undefined, fmt::format("undefined behaviour: {}: {}", fault.what, place_of(fault.place))};
+  outcome.fault = {fault.place.instruction, fault.related.instruction, origin.workgroup, origin.local_invocation};
+  if (fault.related.happened()) {
+    outcome.reason += "; the other access is " + place_of(fault.related);
+  } else if (fault.related.instruction.valid()) {
+    outcome.reason +=
+        "; it comes from " + reflect::describe_instruction(origin.shader->module, fault.related.instruction);
+  }
+  return outcome;
+}
+
+Outcome run_pipeline(Pipeline& pipeline, const Outcome& start, const Inputs& inputs, const std::stop_token& cancel) {
+  const std::chrono::duration<double> patience(std::clamp(inputs.timeout.count(), 0.0, 1e9));
+  const auto deadline = Resources::Clock::now() + std::chrono::duration_cast<Resources::Clock::duration>(patience);
+  uint32_t narrowest = 4;
+  bool uses_atomic_results = false;
+  for (const Program* program : pipeline.programs()) {
+    narrowest = std::min(narrowest, program->types.narrowest());
+    uses_atomic_results = uses_atomic_results || program->uses_atomic_results;
+  }
+  // The nominal execution is the same each time. What a run learns can only make more of the next undecided.
+  for (Contention known;;) {
+    Resources resources(start, inputs, narrowest, deadline, cancel);
+    resources.known_contention = known;
+    try {
+      pipeline.run(resources);
+      if (!uses_atomic_results || known.anywhere || resources.contention == known) return resources.finish();
+    } catch (const Fault& fault) {
+      return undefined_outcome(fault, pipeline);
+    }
+    known = std::move(resources.contention);
+  }
+}
+
+void require_separate_windows(const Outcome& start, const Inputs& inputs) {
+  for (const Memory& written : start.memories) {
+    const auto own = inputs.windows.find(written.slot);
+    if (!written.writable || own == inputs.windows.end()) continue;
+    for (const Memory& other : start.memories) {
+      const auto theirs = inputs.windows.find(other.slot);
+      if (&other == &written || theirs == inputs.windows.end() || theirs->second.buffer != own->second.buffer) continue;
+      if (theirs->second.offset < own->second.offset + written.before.size() &&
+          own->second.offset < theirs->second.offset + other.before.size())
+        unsupported("the reference does not follow two descriptors that overlap in one buffer");
+    }
+  }
+}
+
+Outcome interpret(const Job& job, const std::stop_token& cancel) {
+  if (job.compile_only) unsupported("the reference compiles nothing; --compile-only needs a device");
+  const Setup setup(job, [&](const ir::Context& module) {
+    if (job.inputs.validate)
+      require_valid_for_vulkan(
+          module, {.target_env = "vulkan1.3", .scalar_block_layout = true, .workers = job.inputs.validators});
+  });
+  Inputs inputs = setup.inputs();
+  if (!std::has_single_bit(inputs.subgroup_size) || inputs.subgroup_size > kLargestSubgroup)
+    fail(fmt::format("the subgroup size must be a power of two up to {}", kLargestSubgroup));
+  if (std::has_single_bit(inputs.subgroups.size) && inputs.subgroups.size <= kLargestSubgroup)
+    inputs.subgroup_size = inputs.subgroups.size;
+  for (const Shader* shader : setup.shaders()) require_known_modes(*shader);
+  const Outcome start = initial_state(setup.shaders(), inputs);
+  require_separate_windows(start, inputs);
+  const std::span<const Shader* const> shaders = setup.shaders();
+  const std::unique_ptr<Pipeline> pipeline =
+      inputs.draw ? draw_pipeline(*shaders[0], shaders.size() > 1 ? shaders[1] : nullptr, inputs)
+                  : compute_pipeline(*shaders[0], inputs);
+  Outcome outcome = run_pipeline(*pipeline, start, inputs, cancel);
+  outcome.subgroup_size = inputs.subgroup_size;
+  return outcome;
+}
+
+class Reference final : public Executor {
+ public:
+  Result<Outcome> run(const Job& job, const std::stop_token& cancel) override {
+    try {
+      return interpret(job, cancel);
+    } catch (const reflect::Unsupported& lack) {
+      return Outcome{Verdict::Unsupported, lack.what()};
+    } catch (const Refusal& refusal) {
+      Outcome outcome{refusal.verdict, refusal.what()};
+      outcome.timed_out = refusal.verdict == Verdict::Lost && !cancel.stop_requested();
+      return outcome;
+    }
+  }
+
+  std::string description() const override { return "the reference interpreter"; }
+  bool is_hardware() const override { return false; }
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> open_reference() { return std::make_unique<Reference>(); }
+
+}  // namespace spvshrink::exec::reference

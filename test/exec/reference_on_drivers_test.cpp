@@ -1,0 +1,76 @@
+// Holds the reference's ranges against a driver, on generated shaders. SPVSHRINK_TEST_DRIVER chooses it, since two
+// builds of Mesa cannot share a process. SPVSHRINK_CAMPAIGN=500 runs the full campaign.
+#include <filesystem>
+
+#include "opt/execution.h"
+#include "testing/generator.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::exec {
+namespace {
+
+std::string environment_text(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
+
+class ReferenceOnDrivers : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (driver_.empty()) {
+      SKIP_WITHOUT_DEVICE();
+      device_ = testing::shared_device()->get();
+      return;
+    }
+    const std::string manifest = driver_ == "swiftshader" ? "/usr/lib/chromium/vk_swiftshader_icd.json"
+                                                          : environment_text("SPVSHRINK_NEW_LAVAPIPE");
+    if (!std::filesystem::exists(manifest)) GTEST_SKIP() << driver_ << " is not installed";
+    for (const char* name : {"VK_ICD_FILENAMES", "VK_DRIVER_FILES"}) setenv(name, manifest.c_str(), 1);
+    setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
+    static auto* const opened = new auto(vulkan::open_device(""));
+    ASSERT_TRUE(*opened) << opened->error().message;
+    device_ = (*opened)->get();
+  }
+
+  void expect_within_ranges(const std::string& arguments, std::string_view stage, unsigned usual_count) {
+    const std::string wanted = environment_text("SPVSHRINK_CAMPAIGN");
+    const auto count = wanted.empty() ? usual_count : static_cast<unsigned>(std::stoul(wanted));
+    // SwiftShader has only numbers of 32 bits.
+    const std::string all =
+        arguments +
+        (driver_ == "swiftshader" ? " --with floats,vectors,shared,atomics,subgroups,images" : " --with all");
+    unsigned seed = testing::first_campaign_seed();
+    size_t changed = 0;
+    size_t undecided = 0;
+    for (const std::string& glsl : testing::generated_sources(seed, count, all)) {
+      SCOPED_TRACE("make_shader.py " + std::to_string(seed) + " " + all);
+      const ir::Module module = testing::compiled(glsl, stage);
+      Inputs inputs{.seed = seed++, .size = {8, 6}};
+      const Outcome got = *device_->run({{{ir::serialize(module)}}, inputs}, {});
+      inputs.subgroup_size = std::max(got.subgroup_size, 1U);
+      const Outcome allowed = testing::interpreted(module, inputs);
+      EXPECT_EQ(got.reason + allowed.reason + allowed.indecision, "");
+      if (!got.done() || !allowed.done()) continue;
+      EXPECT_EQ(first_difference(got, allowed).value_or(""), "");
+      for (const Memory& memory : allowed.memories) count_words(memory, changed, undecided);
+    }
+    RecordProperty("changed", std::to_string(changed));
+    RecordProperty("undecided", std::to_string(undecided));
+    // An interpreter that decided nothing would agree with any driver.
+    EXPECT_GT(changed, 4 * undecided);
+  }
+
+ private:
+  static void count_words(const Memory& memory, size_t& changed, size_t& undecided) {
+    for (size_t at = 0; at + 4 <= memory.after.size(); at += 4)
+      changed += std::memcmp(&memory.after[at], &memory.before[at], 4) != 0 ? 1 : 0;
+    for (const ByteSpan& span : memory.undecided) undecided += (span.end - span.offset + 3) / 4;
+  }
+
+  std::string driver_ = environment_text("SPVSHRINK_TEST_DRIVER");
+  Executor* device_ = nullptr;
+};
+
+TEST_F(ReferenceOnDrivers, AllowsWhatComputeShadersGive) { expect_within_ranges("1", "comp", 3); }
+
+TEST_F(ReferenceOnDrivers, AllowsWhatFragmentShadersGive) { expect_within_ranges("1 --fragment", "frag", 2); }
+
+}  // namespace
+}  // namespace spvshrink::exec
