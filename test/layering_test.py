@@ -18,7 +18,7 @@ ROWS = [
     "reduce", "reduce/finders",
     " ".join(f"reduce/finders/{kind}" for kind in ("control", "declarations", "functions", "module", "values")),
     "reduce/search",
-    "oracle/command", "oracle/signature", "oracle",
+    "oracle/command", "oracle/signature", "oracle", "oracle/mismatch",
     "workflow", "workflow/subjects",
     "report", "report/deps report/html",
     "triage plugin",

@@ -13,7 +13,7 @@ class RemoteExecutor final : public Executor {
   explicit RemoteExecutor(Command worker) : command_(std::move(worker)) {}
 
   // Starts a new worker, as `run` does when there is none. Leaves none if it is cancelled.
-  Status start(const std::stop_token& cancel);
+  Status start(const std::stop_token& cancel) override;
   // The inputs' timeout covers compiling too.
   Result<Outcome> run(const Job& job, const std::stop_token& cancel) override;
 

@@ -45,6 +45,19 @@ std::optional<Picture> picture_of(const exec::Outcome& outcome) {
   return picture;
 }
 
+Picture difference_of(const Picture& a, const Picture& b) {
+  Picture marked = a;
+  for (size_t at = 0; at + 4 <= std::min(a.rgba.size(), b.rgba.size()); at += 4) {
+    const auto pixel = [at](auto& picture) { return std::span(picture.rgba).subspan(at, 4); };
+    const auto grey = static_cast<uint8_t>((a.rgba[at] + a.rgba[at + 1] + a.rgba[at + 2]) / 12);
+    using Colour = std::array<uint8_t, 4>;
+    const Colour colour =
+        std::ranges::equal(pixel(a), pixel(b)) ? Colour{grey, grey, grey, 255} : Colour{255, 0, 0, 255};
+    std::ranges::copy(colour, pixel(marked).begin());
+  }
+  return marked;
+}
+
 Status write_png(const std::string& path, const Picture& picture) {
   png_image image{
       .version = PNG_IMAGE_VERSION, .width = picture.width, .height = picture.height, .format = PNG_FORMAT_RGBA};

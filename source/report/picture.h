@@ -14,6 +14,9 @@ struct Picture {
 // 255 span the range, and the rest is clamped. What was not drawn is transparent. Nothing if there is no attachment.
 std::optional<Picture> picture_of(const exec::Outcome& outcome);
 
+// Red where two pictures of one size differ, and a faint copy of the first elsewhere.
+Picture difference_of(const Picture& a, const Picture& b);
+
 Status write_png(const std::string& path, const Picture& picture);
 
 }  // namespace spvshrink::report

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "transform/placeholder.h"
+#include "workflow/head_start.h"
 
 namespace spvshrink::workflow {
 namespace {
@@ -27,28 +28,10 @@ std::multiset<ir::Op> undef_sites(const ir::Module& module) {
   return sites;
 }
 
-Status try_without_undef(Task& task, Subject& subject) {
-  const reduce::Options& options = task.options;
-  if (!has_undef(task.input.module) || options.target_function != ir::Id::None) return {};
-  const ir::Context input(task.input.module);
-  ir::Editor editor(input);
-  replace_undef_by_zero(editor);
-  if (!editor.changed()) return {};
-  ir::Context edited(editor.finish());
-  const ir::Words words = ir::serialize(edited.module());
-  if ((options.admit && !options.admit(edited)) || (options.validation && !ir::validate(words, *options.validation)))
-    return {};
-  const Result<bool> interesting = subject.test_before_search({words, 0, options.stop});
-  if (!interesting) return interesting.error();
-  if (!*interesting || options.stop.stop_requested()) return {};
-  task.input.module = std::move(edited).release();
-  return options.on_improvement ? options.on_improvement(words) : Status();
-}
-
 }  // namespace
 
 Status avoid_undef(Task& task, Subject& subject) {
-  Status tried = try_without_undef(task, subject);
+  Status tried = has_undef(task.input.module) ? try_head_start(task, subject, replace_undef_by_zero) : Status();
   forbid_new_undef(task.options, task.input.module);
   return tried;
 }

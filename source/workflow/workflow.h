@@ -16,7 +16,7 @@ struct Input {
 
 // Why the input gives nothing to keep.
 struct Refusal {
-  enum class Cause : uint8_t { NotInteresting, Unsupported, DeviceLost };
+  enum class Cause : uint8_t { NotInteresting, Undefined, Unsupported, DeviceLost };
 
   std::string reason;
   std::string output;  // What the command printed.

@@ -28,7 +28,7 @@ class NamedFilesTest : public testing::Test {
   // Which must be the same on a second run, and from the script that reproduces it.
   static std::string printed_by(const std::vector<std::string>& words) {
     Tool tool({{*CommandLine::parse(words)}});
-    const std::string first = tool.run(ir::Words{1})->output();
+    std::string first = tool.run(ir::Words{1})->output();
     EXPECT_EQ(tool.run(ir::Words{1})->output(), first);
     const std::string script = scripted_reproduction(tool.settings(), "/dev/null", {});
     EXPECT_EQ(run_process({{"sh", "-c", script}, {}, "/"})->out, first) << script;

@@ -116,10 +116,9 @@ void print_driver_message(std::string_view message, bool is_error) {
 
 Status check_image_path(const RunRequest& request) {
   if (request.image.empty()) return {};
-  const auto is_image = [&](const std::string& path) { return is_same_file(path, request.image); };
-  if (is_image(request.in) || std::any_of(request.partners.begin(), request.partners.end(), is_image))
-    return Error{request.image + ": the picture would replace an input"};
-  return check_writable(request.image);
+  std::vector<std::string> shaders = request.partners;
+  shaders.push_back(request.in);
+  return check_picture_path(request.image, shaders);
 }
 
 Status save_image(const RunRequest& request, const exec::Outcome& outcome) {

@@ -108,6 +108,7 @@ class Reference final : public Executor {
 
   std::string description() const override { return "the reference interpreter"; }
   bool is_hardware() const override { return false; }
+  bool is_reference() const override { return true; }
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "ir/text.h"
@@ -29,34 +30,48 @@ std::string site_text(const ir::Instruction& instruction) {
   return text;
 }
 
+bool has_floats(const ir::Context& context) {
+  return std::ranges::any_of(context.module().instructions,
+                             [](const ir::Instruction& type) { return type.is(ir::Op::OpTypeFloat); });
+}
+
 }  // namespace
 
-void keep_defined(Task& task, const Guard& guard, const ir::Context& input) {
+void keep_defined(Task& task, const Guard& guard) {
   task.options.placeholders = transform::Placeholder::Zero;
   task.options.admit = [&guard](const ir::Context& candidate) { return guard.admits(candidate); };
+}
+
+void announce_hazards(const Events& events, const Guard& guard, const ir::Context& input) {
   const definedness::Report report = guard.inspect(input);
   if (!report.complete) {
-    task.events.on_warning(
+    events.on_warning(
         "the input is too large or unusual to check for undefined behaviour; only candidates that can be checked are "
         "tried");
   } else if (!report.findings.empty()) {
-    task.events.on_note(
+    events.on_note(
         fmt::format("Undefined behaviour cannot be ruled out in {} of the input. Each goes, or stays unchanged with "
                     "all that feeds it.",
                     counted(hazard_sites(report).size(), "place")));
   }
 }
 
-void report_remaining_hazards(const Events& events, const Guard& guard, ir::WordSpan result) {
+void report_remaining_hazards(const Events& events, const Guard& guard, ir::WordSpan result, bool ran_clean) {
   Result<ir::Module> module = ir::parse(result);
   if (!module) return;
   const ir::Context context(*std::move(module));
   const definedness::Report report = guard.inspect(context);
   if (!report.complete) return events.on_warning("the result could not be checked for undefined behaviour");
   if (report.findings.empty())
-    return events.on_note("The analysis finds no undefined behaviour in the result, for any buffer contents.");
+    return events.on_note(
+        fmt::format("The analysis finds no undefined behaviour in the result, for any buffer contents{}.",
+                    has_floats(context) ? " that lead to no NaN" : ""));
 
-  events.on_warning("the result keeps these possible faults of the input; check that your data avoids them:");
+  if (ran_clean) {
+    events.on_note("The result runs clean on the reference. On other data it may meet these faults of the input:");
+  } else {
+    events.on_warning("the result keeps these possible faults of the input; check that your data avoids them:");
+  }
   const HazardSites sites = hazard_sites(report);
   size_t shown = 0;
   for (const auto& [at, hazard] : sites) {

@@ -7,10 +7,14 @@ namespace spvshrink::workflow {
 
 using definedness::Guard;
 
-// Makes a search add no undefined behaviour, and says what the input may have already. The guard must outlive it.
-void keep_defined(Task& task, const Guard& guard, const ir::Context& input);
+// Makes a search add no undefined behaviour. The guard must outlive it.
+void keep_defined(Task& task, const Guard& guard);
 
-// Says that the result is free of undefined behaviour, or what a person still has to check.
-void report_remaining_hazards(const Events& events, const Guard& guard, ir::WordSpan result);
+// Says what the input may have already.
+void announce_hazards(const Events& events, const Guard& guard, const ir::Context& input);
+
+// Says that the result is free of undefined behaviour, or what a person still has to check. `ran_clean` is
+// whether the reference met none on the data that the result was tested with.
+void report_remaining_hazards(const Events& events, const Guard& guard, ir::WordSpan result, bool ran_clean = false);
 
 }  // namespace spvshrink::workflow

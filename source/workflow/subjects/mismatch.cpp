@@ -1,16 +1,18 @@
 #include <fmt/core.h>
 
 #include "oracle/command/needless_flags.h"
+#include "reflect/entry_points.h"
 #include "support/stopwatch.h"
 #include "transform/one_invocation.h"
 #include "transform/zero_variables.h"
+#include "workflow/head_start.h"
 #include "workflow/subjects/defined.h"
 #include "workflow/subjects/subjects.h"
 
 namespace spvshrink::workflow {
 namespace {
 
-using oracle::MismatchTest;
+using oracle::Blame, oracle::MismatchTest, oracle::MismatchVerdict;
 
 // The device refuses what is not valid for Vulkan anyway, but the finders do better if the validator tells them.
 void validate_for_vulkan(reduce::Options& options, ir::WordSpan input) {
@@ -22,21 +24,26 @@ void validate_for_vulkan(reduce::Options& options, ir::WordSpan input) {
   if (valid || (valid.decided && ir::validate(input, rules))) options.validation = rules;
 }
 
+bool draws_pixels(const ir::Context& module, const std::string& entry) {
+  const Result<ir::Index> chosen = reflect::select_entry_point(module, entry);
+  return chosen && ir::EntryPoint(module[*chosen]).model() == spv::ExecutionModel::Fragment;
+}
+
 class MismatchSubject : public CommandSubject {
  public:
-  MismatchSubject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition,
-                  ShrunkCommandsEvent on_shrunk_commands)
+  MismatchSubject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition, MismatchEvents events)
       : CommandSubject(task, {repetition, settings.limits.seconds}),
         test_(std::move(settings)),
-        on_shrunk_commands_(std::move(on_shrunk_commands)) {}
+        events_(std::move(events)),
+        given_size_(test_.settings().inputs.size) {}
 
   // The input must show a mismatch, and not just be an unsteady shader.
   Result<std::optional<Refusal>> confirm(const reduce::Trial& input) override {
     Result<std::optional<Refusal>> refused = CommandSubject::confirm(input);
-    if (!refused || *refused) return refused;
-    const Result<MismatchTest::Verdict> unsteady = test_.compare_with_itself(input);
+    if (!refused || *refused || test_.searches_on_reference()) return refused;
+    const Result<MismatchVerdict> unsteady = test_.compare_with_itself(input);
     if (!unsteady) return unsteady.error();
-    if (!unsteady->differs) return refused;
+    if (!unsteady->differs()) return refused;
     return std::optional(Refusal{"the shader disagrees with itself from run to run: " + unsteady->explanation});
   }
 
@@ -44,57 +51,72 @@ class MismatchSubject : public CommandSubject {
     announce();
     validate_for_vulkan(task_.options, task_.input.words);
     Status status = CommandSubject::calibrate();
-    if (status) status = try_one_workgroup();
+    const ir::Context input(task_.input.module);
+    exec::Inputs& inputs = test_.settings().inputs;
+    if (status) status = try_least(inputs.groups, "One workgroup is enough: run the result without --groups.");
+    if (status && draws_pixels(input, test_.settings().entry))
+      status = try_least(inputs.size, "One pixel is enough: run the result with --size 1.");
     if (!status) return status;
 
-    const ir::Context input(task_.input.module);
-    Result<definedness::Launch> launch = oracle::launch_for(input, test_.settings().inputs);
+    Result<definedness::Launch> launch = oracle::launch_for(input, inputs);
     if (!launch) return launch.error();
     guard_.emplace(input, test_.settings().entry, *std::move(launch));
-    // With one invocation nothing can race, so addresses need not stay distinct.
+    keep_defined(task_, *guard_);
+    const bool may_edit = !task_.options.keep_interface && task_.options.step_limit != size_t{0};
+    // These let the guard admit more. With one invocation nothing can race, so addresses need not stay distinct.
     for (const auto edit : {transform::keep_one_invocation, transform::zero_aggregates})
-      if (status = try_first(edit); !status) return status;
-    keep_defined(task_, *guard_, ir::Context(task_.input.module));
-    return {};
+      if (status && may_edit) status = try_head_start(task_, *this, edit);
+    announce_hazards(task_.events, *guard_, ir::Context(task_.input.module));
+    return status;
   }
 
   Status conclude(ir::WordSpan result) override {
-    const Result<MismatchTest::Verdict> last =
-        task_.options.stop.stop_requested() ? MismatchTest::Verdict() : compare(result);
-    if (last && last->differs) task_.events.on_note("In the result, " + last->explanation + ".");
-    report_remaining_hazards(task_.events, *guard_, result);
-    const Status concluded = CommandSubject::conclude(result);
-    if (!concluded || !on_shrunk_commands_ || !last || !last->differs) return concluded;
+    const Result<MismatchVerdict> last = task_.options.stop.stop_requested() ? MismatchVerdict() : compare(result);
+    if (last && last->differs()) {
+      task_.events.on_note("In the result, " + last->explanation + ".");
+      if (last->blame.any() && !seen_.blame.any()) task_.events.on_note(judgement(*last));
+      if (test_.searches_on_reference()) confirm_on_device(result);
+    }
+    report_remaining_hazards(task_.events, *guard_, result, last && last->ran_clean);
+    Status concluded = CommandSubject::conclude(result);
+    if (concluded && events_.on_pictures && last && last->differs()) concluded = show_pictures(result);
+    if (!concluded || !events_.on_shrunk_commands || !last || !last->differs()) return concluded;
     return shrink_command(result, last->explanation);
   }
 
  private:
   Result<bool> run_once(const reduce::Trial& trial) override {
-    const Result<MismatchTest::Verdict> verdict = test_.compare(trial);
+    const Result<MismatchVerdict> verdict = test_.compare(trial);
     if (!verdict) return verdict.error();
     if (verdict->timed_out) ++timeouts_;
-    return verdict->differs;
+    return verdict->differs();
   }
   void set_timeout(double seconds) override { test_.settings().limits.seconds = seconds; }
 
   Result<bool> examine(const reduce::Trial& trial, double& seconds) override {
     const Stopwatch stopwatch;
-    const Result<MismatchTest::Verdict> latest = test_.compare(trial);
+    const Result<MismatchVerdict> latest = seen_.differs() ? test_.compare(trial) : test_.examine(trial);
     if (!latest) return latest.error();
     seconds = stopwatch.seconds();
-    if (!seen_.differs) seen_ = *latest;
-    return latest->differs;
+    if (!seen_.differs()) seen_ = *latest;
+    return latest->differs();
   }
 
   Refusal refusal() const override {
-    Refusal refusal{"no mismatch: " + (seen_.differs ? "it shows too rarely for --need" : seen_.explanation),
+    if (seen_.failure == exec::Verdict::Undefined)
+      return {"any result is right, because of " + seen_.explanation +
+                  (test_.has_device() ? " (--allow-undefined compares devices all the same)" : ""),
+              "", Refusal::Cause::Undefined};
+    const bool compared = seen_.kind != MismatchVerdict::Kind::NotCompared;
+    Refusal refusal{(compared ? "no mismatch: " : "nothing could be compared: ") +
+                        (seen_.differs() ? "it shows too rarely for --need" : seen_.explanation),
                     seen_.command_output};
     if (seen_.failure == exec::Verdict::Unsupported) refusal.cause = Refusal::Cause::Unsupported;
     if (seen_.failure == exec::Verdict::Lost) refusal.cause = Refusal::Cause::DeviceLost;
     return refusal;
   }
 
-  Result<MismatchTest::Verdict> compare(ir::WordSpan words) {
+  Result<MismatchVerdict> compare(ir::WordSpan words) {
     ++calls_;
     return test_.compare({words, 0, task_.options.stop});
   }
@@ -102,66 +124,92 @@ class MismatchSubject : public CommandSubject {
   // Fewer flags might give another mismatch, so the wrong value must stay the same.
   Status shrink_command(ir::WordSpan result, const std::string& difference) {
     const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
-      const Result<MismatchTest::Verdict> verdict = test_.compare(trial);
-      return verdict ? Result<bool>(verdict->differs && verdict->explanation == difference) : verdict.error();
+      const Result<MismatchVerdict> verdict = test_.compare(trial);
+      return verdict ? Result<bool>(verdict->differs() && verdict->explanation == difference) : verdict.error();
     };
     const auto still_differs = [&](const oracle::Chain& commands) {
       test_.settings().command = commands.front();
       return oracle::repeated(once, policy_.repetition)({result, 0, task_.options.stop});
     };
     const Result<oracle::Chain> least = oracle::drop_needless_flags({*test_.settings().command}, still_differs);
-    return least ? on_shrunk_commands_(*least, result) : least.error();
+    return least ? events_.on_shrunk_commands(*least, result) : least.error();
+  }
+
+  // One line, which names only those who are wrong.
+  std::string judgement(const MismatchVerdict& verdict) {
+    if (!verdict.blame.any()) return "The reference cannot tell which side is wrong: " + verdict.doubt + ".";
+    const oracle::Executors sides = test_.executors();
+    std::string first = sides.first.description();
+    std::string second = sides.second.description();
+    if (test_.settings().command) second += ", on the command's output";
+    if (first == second) {
+      first += ", without --against";
+      second += ", with --against";
+    }
+    if (verdict.blame.second == Blame::Second::Command) second = "the command";
+    if (verdict.blame.second == Blame::Second::CommandOrDevice) second = "either the command or " + second;
+    if (!verdict.blame.first) return "Wrong: " + second;
+    return "Wrong: " + first + (verdict.blame.second == Blame::Second::Right ? "" : "; and " + second);
   }
 
   void announce() {
-    std::string names;
-    for (const auto& device : test_.devices()) {
-      names += (names.empty() ? "" : " against ") + device->description();
-      // A hang on a GPU would fail the other jobs' runs too.
-      if (device->is_hardware()) task_.options.jobs = 1;
+    const oracle::Executors sides = test_.executors();
+    std::string names = sides.first.description();
+    if (&sides.second != &sides.first) names += " against " + sides.second.description();
+    if (test_.searches_on_reference()) {
+      names = sides.reference.description();
+    } else if (sides.first.is_hardware() || sides.second.is_hardware()) {
+      task_.options.jobs = 1;  // A hang on a GPU would fail the other jobs' runs too.
     }
-    task_.events.on_note(fmt::format("Running on {}.\nMismatch: {}.", names, seen_.explanation));
+    task_.events.on_note(fmt::format("Running on {}.\nMismatch: {}.\n{}", names, seen_.explanation, judgement(seen_)));
   }
 
-  Status try_one_workgroup() {
-    std::array<uint32_t, 3>& groups = test_.settings().inputs.groups;
-    const std::array<uint32_t, 3> given = std::exchange(groups, exec::Inputs().groups);
-    if (groups == given) return {};
-    const Result<MismatchTest::Verdict> verdict = compare(task_.input.words);
+  void confirm_on_device(ir::WordSpan result) {
+    if (!test_.has_device()) return;
+    ++calls_;
+    set_timeout(policy_.timeout.value_or(policy_.first_timeout));  // The reference's times say nothing of a driver's.
+    const Result<MismatchVerdict> verdict = test_.compare_on_device({result, 0, task_.options.stop});
+    const std::string device = test_.executors().first.description();
+    if (verdict && verdict->differs()) return task_.events.on_note("Confirmed on " + device + ".");
+    task_.events.on_warning(fmt::format("only the reference shows the mismatch in the result; on {}, {}", device,
+                                        verdict ? verdict->explanation : verdict.error().message));
+  }
+
+  // Keeps ones in place of the counts if the input still shows the mismatch.
+  template <size_t kAxes>
+  Status try_least(std::array<uint32_t, kAxes>& counts, const char* note) {
+    const std::array<uint32_t, kAxes> given = counts;
+    counts.fill(1);
+    if (counts == given) return {};
+    const Result<MismatchVerdict> verdict = compare(task_.input.words);
     if (!verdict) return verdict.error();
-    if (verdict->differs) task_.events.on_note("One workgroup is enough: run the result without --groups.");
-    if (!verdict->differs) groups = given;
+    if (verdict->differs()) task_.events.on_note(note);
+    if (!verdict->differs()) counts = given;
     return {};
   }
 
-  // Starts from the edited input if that still shows a mismatch. The edit is one that lets the guard admit more.
-  Status try_first(void (*edit)(ir::Editor&)) {
-    const reduce::Options& options = task_.options;
-    if (options.target_function != ir::Id::None || options.keep_interface) return {};
-    const ir::Context input(task_.input.module);
-    ir::Editor editor(input);
-    edit(editor);
-    if (!editor.changed()) return {};
-    ir::Context edited(editor.finish());
-    const ir::Words words = ir::serialize(edited.module());
-    if (!guard_->admits(edited) || (options.validation && !ir::validate(words, *options.validation))) return {};
-    const Result<MismatchTest::Verdict> verdict = compare(words);
-    if (!verdict) return verdict.error();
-    if (verdict->differs) task_.input.module = std::move(edited).release();
-    return {};
+  Status show_pictures(ir::WordSpan result) {
+    std::array<uint32_t, 2>& size = test_.settings().inputs.size;
+    const std::array<uint32_t, 2> tested = std::exchange(size, given_size_);
+    Result<std::optional<oracle::MismatchRuns>> runs = test_.runs({result, 0, task_.options.stop});
+    size = tested;
+    if (runs && !*runs) runs = test_.runs({result, 0, task_.options.stop});
+    if (!runs) return runs.error();
+    return *runs ? events_.on_pictures(**runs) : Status();
   }
 
   MismatchTest test_;
-  ShrunkCommandsEvent on_shrunk_commands_;
-  MismatchTest::Verdict seen_;  // On the input: the first that differs, or else the last.
+  MismatchEvents events_;
+  std::array<uint32_t, 2> given_size_;
+  MismatchVerdict seen_;  // On the input: the first that differs, or else the last.
   std::optional<Guard> guard_;
 };
 
 }  // namespace
 
 std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition,
-                                          ShrunkCommandsEvent on_shrunk_commands) {
-  return std::make_unique<MismatchSubject>(task, std::move(settings), repetition, std::move(on_shrunk_commands));
+                                          MismatchEvents events) {
+  return std::make_unique<MismatchSubject>(task, std::move(settings), repetition, std::move(events));
 }
 
 }  // namespace spvshrink::workflow

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "exec/reference/reference.h"
 #include "support/files.h"
 #include "workflow/subjects/defined.h"
 #include "workflow/subjects/subjects.h"
@@ -7,6 +8,7 @@
 namespace spvshrink::workflow {
 namespace {
 
+constexpr std::chrono::seconds kTimeForReference{5};
 constexpr const char* kSpirvReducePrefix = "temp_";
 constexpr const char* kBareNameNote =
     "The test needs a bare file name, so candidates are written to the working folder.";
@@ -47,7 +49,10 @@ class ScriptSubject : public CommandSubject {
     if (settings_.defined) {
       const ir::Context input(task_.input.module);
       guard_ = Guard::for_unknown_launch(input, settings_.entry);
-      keep_defined(task_, *guard_, input);
+      keep_defined(task_, *guard_);
+      announce_hazards(task_.events, *guard_, input);
+      // Otherwise the script's data is too unlike ours to learn anything.
+      asks_reference_ = on_reference({task_.input.words, 0, task_.options.stop}) == exec::Verdict::Done;
     }
     return CommandSubject::calibrate();
   }
@@ -69,8 +74,17 @@ class ScriptSubject : public CommandSubject {
     const Result<ProcessResult> run = script_.run(trial.words, trial.cancel);
     if (!run) return run.error();
     if (run->ending == ProcessResult::Ending::TimedOut) ++timeouts_;
-    return run->succeeded();
+    return run->succeeded() && !(asks_reference_ && on_reference(trial) == exec::Verdict::Undefined);
   }
+
+  exec::Verdict on_reference(const reduce::Trial& trial) const {
+    exec::Job job{{{{trial.words.begin(), trial.words.end()}, settings_.entry}}};
+    job.inputs.timeout = kTimeForReference;
+    if (task_.options.validation) job.inputs.validators = task_.options.validation->workers;
+    const Result<exec::Outcome> outcome = exec::reference::open_reference()->run(job, trial.cancel);
+    return outcome ? outcome->verdict : exec::Verdict::Failed;
+  }
+
   void set_timeout(double seconds) override { script_.set_timeout(seconds); }
 
   Result<bool> examine(const reduce::Trial& trial, double& seconds) override {
@@ -95,6 +109,7 @@ class ScriptSubject : public CommandSubject {
   oracle::ScriptTest script_;
   ProcessResult last_failure_;
   std::optional<Guard> guard_;
+  bool asks_reference_ = false;
 };
 
 }  // namespace

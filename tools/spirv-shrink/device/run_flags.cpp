@@ -7,6 +7,7 @@
 #include <set>
 
 #include "frame/exit_status.h"
+#include "io/output.h"
 #include "ir/queries.h"
 #include "reflect/bindings.h"
 #include "reflect/specialization.h"
@@ -109,6 +110,12 @@ void add_run_flags(Flags& flags, RunFlags& run) {
       "--subgroup-size", "N", [&run](const std::string& text) { return read_subgroup_size(text, run); },
       "The invocations in a subgroup of the reference (default: 8)");
   flags.section("Options");
+}
+
+Status check_picture_path(const std::string& path, const std::vector<std::string>& shaders) {
+  for (const std::string& shader : shaders)
+    if (path == shader || is_same_file(path, shader)) return Error{path + ": the picture would replace an input"};
+  return io::check_output(path);
 }
 
 void add_size_flag(Flags& flags, exec::Inputs& inputs) {

@@ -22,6 +22,9 @@ struct RunFlags {
 
 // Declares them in a section of their own. The files that they name are read at once.
 void add_run_flags(Flags& flags, RunFlags& run);
+// Refuses a path for a picture that cannot be written, or that is one of these files.
+Status check_picture_path(const std::string& path, const std::vector<std::string>& shaders);
+
 // For a subcommand that also runs vertex and fragment shaders, which need a size.
 void add_size_flag(Flags& flags, exec::Inputs& inputs);
 

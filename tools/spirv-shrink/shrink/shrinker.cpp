@@ -28,6 +28,7 @@ Status check_outputs(const ShrinkFlags& flags) {
 int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   print_error({io::input_name(in) + ": " + refusal.reason});
   print_command_output(refusal.output);
+  if (refusal.cause == workflow::Refusal::Cause::Undefined) return kExitFound;
   if (refusal.cause == workflow::Refusal::Cause::Unsupported) return kExitUnsupported;
   return refusal.cause == workflow::Refusal::Cause::DeviceLost ? kExitDeviceLost : kExitError;
 }
@@ -78,7 +79,7 @@ Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const Shr
   task.options.on_progress = [&](const reduce::Progress& progress) { display->update(progress); };
   task.events.on_search_end = [&](ir::WordSpan result) {
     display.reset();
-    return replaceable ? Status() : save(result);
+    return save(result);
   };
   task.events.on_checked = [&](const workflow::Outcome& outcome) -> Status {
     print_note(report::summary_line(task, outcome, flags.out));
