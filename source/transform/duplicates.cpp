@@ -57,6 +57,12 @@ void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& 
         if (may_be_declared_twice(context[index]) && !wanted(index)) return;
         bypass(editor, index, context[first].result);
       });
+  // A logical copy must change the type.
+  for (const ir::Index index : context.code())
+    if (const ir::Instruction& copy = context[index];
+        copy.is(Op::OpCopyLogical) &&
+        editor.resolve(copy.type) == editor.resolve(context.type_of(ir::Unary(copy).operand())))
+      editor.modify(index).opcode = Op::OpCopyObject;
 }
 
 }  // namespace spvshrink::transform
