@@ -17,7 +17,7 @@ ROWS = [
     "exec/reference/machine", "exec/reference/instructions", "exec/reference",
     "reduce", "reduce/finders",
     " ".join(f"reduce/finders/{kind}" for kind in ("control", "declarations", "functions", "module", "values")),
-    "reduce/search",
+    "reduce/search/beliefs", "reduce/search",
     "oracle/command", "oracle/signature", "oracle", "oracle/mismatch",
     "workflow", "workflow/subjects",
     "report", "report/deps report/html",

@@ -20,6 +20,29 @@ namespace {
   });
 }
 
+// Gives an instruction that was copied, as by inlining or a stock pass, the serial of its original if that has gone, so
+// that the search and the sweep recognize it. One without a result is known by what it follows.
+void restore_serials(const ir::Context& before, ir::Module& after) {
+  const uint32_t first_new = before.module().next_serial;
+  if (after.next_serial == first_new) return;
+  std::vector<bool> taken(first_new);
+  for (const ir::Instruction& instruction : after.instructions)
+    if (instruction.serial < first_new) taken[instruction.serial] = true;
+  ir::Index expected(0);
+  for (ir::Instruction& instruction : after.instructions) {
+    const ir::Index old = instruction.result != ir::Id::None ? before.index_of(instruction.result) : expected;
+    if (old >= before.size() || !before[old].is(instruction.opcode)) continue;
+    const bool is_copy = instruction.serial >= first_new && !taken[before[old].serial] &&
+                         (instruction.result != ir::Id::None || before.code().contains(old) ||
+                          before[old].operands == instruction.operands);
+    if (is_copy) {
+      instruction.serial = before[old].serial;
+      taken[instruction.serial] = true;
+    }
+    if (instruction.serial == before[old].serial) expected = old.next();
+  }
+}
+
 }  // namespace
 
 void Draft::batch(BatchEdit edit, ir::Index subject) {
@@ -54,6 +77,7 @@ ir::Module Draft::build() {
   }
   module = transform::without_stray_declares(context(), std::move(module));
   for (const Step& step : steps_) module = step(ir::Context(std::move(module)));
+  restore_serials(context(), module);
   assert(has_distinct_serials(module));
   return transform::without_new_negative_indices(context(), std::move(module), transform::IndexCure::Zero);
 }

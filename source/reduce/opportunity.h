@@ -19,6 +19,9 @@ struct Opportunity {
   std::function<void(Draft&)> apply;
   // Opportunities of different tiers start out in different batches. Lower tiers are likelier to pass.
   uint8_t tier = 0;
+  // What it is sure to do away with, besides the subject of a finder that only removes. Optional. It tells the search
+  // the risk before the edit is built.
+  ir::Range<ir::Index> takes = {};
 };
 
 using Opportunities = std::vector<Opportunity>;
@@ -27,7 +30,6 @@ using Opportunities = std::vector<Opportunity>;
 inline uint64_t key_of(const ir::Instruction& subject, uint32_t variant = 0) {
   return uint64_t{subject.serial} << 32 | variant;
 }
-inline uint32_t variant_of(uint64_t key) { return static_cast<uint32_t>(key); }
 inline uint32_t subject_of(uint64_t key) { return static_cast<uint32_t>(key >> 32); }
 
 // Removes one instruction and repairs nothing.
@@ -59,9 +61,10 @@ struct Finder {
   // Whether an edit applies is for the validator to say, as when the rules of an environment decide. Its refusal then
   // declines the batch and is no fault of the finder.
   bool asks_validator = false;
-  // It takes instructions away and puts nothing equivalent in their place. If variant 0 of such an opportunity fails,
-  // its subject counts as essential, and is left alone until the last sweep.
+  // It takes instructions away and puts nothing equivalent in their place, so what a candidate loses says all about it.
   bool only_removes = false;
+  // Its edits are ones that a compiler makes by itself, so many failures survive all of them, however much they change.
+  bool keeps_meaning = false;
 };
 
 // The built-in finders.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import LAVAPIPE, CliTest, DeviceTest, is_running, opcodes, words
 
-OP_UNDEF, OP_IMUL, OP_UDIV = 1, 132, 134
+OP_UNDEF, OP_VARIABLE, OP_IMUL, OP_UDIV = 1, 59, 132, 134
 ONE_INVOCATION = (0x60010, 17, 1, 1, 1)
 
 HEADER = "#version 450\nlayout(binding = 0) buffer Data { uint data[]; };\n"
@@ -111,6 +111,14 @@ class OnLavapipe(DeviceTest):
         self.assertTrue(has_one_invocation(out))
         subprocess.run(["./compiler", "out.spv", "wrong.spv"], cwd=self.dir, check=True)
         self.assertNotEqual(self.run_program("run", "out.spv").stdout, self.run_program("run", "wrong.spv").stdout)
+
+    def test_mismatch_ends_with_one_buffer_for_input_and_output(self) -> None:
+        self.write("a.comp", """#version 450
+            layout(binding = 0) uniform In { uint n; };
+            layout(binding = 1) buffer Out { vec4 shade; };
+            void main() { shade = vec4(float(n * 3u)); }""")
+        self.run_program("mismatch", "a.comp", "-o", "out.spv", *self.miscompiler())
+        self.assertEqual(opcodes(self.dir / "out.spv").count(OP_VARIABLE), 1)
 
     def test_mismatch_prints_only_the_flags_that_it_needs(self) -> None:
         self.write("a.comp", BUSY)

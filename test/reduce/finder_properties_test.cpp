@@ -95,11 +95,14 @@ void tally_candidates(const reduce::Finder& finder, const ir::Context& context, 
 // with room for other seeds and validators. `--gtest_output=xml` records the counts.
 TEST(FinderProperties, FindersThatAskTheValidatorMeetTheirFloors) {
   const std::map<std::string, size_t> floors{
-      {"chain-to-load", 50},        {"chain-to-variable", 70}, {"drop-optional-operand", 45}, {"empty-string", 50},
-      {"freeze-spec-constant", 50}, {"localize-variable", 70}, {"redirect-to-global", 50},    {"remove-decoration", 55},
-      {"remove-setting", 30},       {"replace-type", 30},      {"shorten-array", 70},         {"simplify-constant", 75},
-      {"simplify-handle", 70},      {"simplify-setting", 5},   {"simplify-stage", 65},        {"skip-empty-block", 25},
-      {"stock-pass", 70},           {"substitute-global", 75}, {"unwrap-type", 55},
+      {"chain-to-load", 50},      {"chain-to-variable", 70},    {"drop-optional-operand", 45},
+      {"empty-string", 50},       {"freeze-spec-constant", 50}, {"localize-variable", 70},
+      {"redirect-to-global", 50}, {"remove-decoration", 55},    {"remove-setting", 30},
+      {"replace-type", 30},       {"shorten-array", 70},        {"simplify-constant", 75},
+      {"simplify-handle", 70},    {"simplify-setting", 5},      {"simplify-stage", 65},
+      {"skip-empty-block", 25},   {"stock-pass", 70},           {"substitute-global", 75},
+      {"unwrap-type", 55},        {"drop-array-element", 70},   {"expose-store", 70},
+      {"move-body", 70},          {"store-back", 70},           {"store-other-value", 70},
   };
   std::vector<reduce::Finder> finders = reduce::builtin_finders();
   std::erase_if(finders, [](const reduce::Finder& finder) { return !finder.asks_validator; });

@@ -4,12 +4,14 @@
 namespace spvshrink::reduce {
 
 Opportunity substitution(const ir::Context& context, ir::Index index, ir::Id value, uint8_t tier) {
-  return {key_of(context[index], ir::raw(value)), 1,
+  return {key_of(context[index], ir::raw(value)),
+          1,
           [index, value](Draft& draft) {
             if (draft.resolve(value) != draft.context()[index].result && draft.claim(index))
               transform::bypass(draft, index, value);
           },
-          tier};
+          tier,
+          {index, index.next()}};
 }
 
 bool substitute_declaration(Draft& draft, ir::Index from, ir::Index to) {

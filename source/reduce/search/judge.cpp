@@ -1,6 +1,9 @@
 #include "reduce/search/judge.h"
 
 #include <algorithm>
+#include <cassert>
+
+#include "support/hash.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -15,68 +18,86 @@ auto timed(double& seconds, Work work) {
 
 }  // namespace
 
+uint64_t question_of(const Snapshot& candidate, bool needs_test) {
+  return hash_combine(candidate.hash(), needs_test ? 1 : 0);
+}
+
 Judge::Judge(const Test& test, const Options& options, std::stop_token stop)
     : test_(test), options_(options), stop_(std::move(stop)), slots_(std::max(1U, options.jobs)) {}
 
-bool Judge::is_judging(uint64_t hash) const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [&](const Slot& slot) { return slot.candidate && slot.candidate->hash() == hash; });
+bool Judge::is_judging(uint64_t question) const {
+  return std::any_of(slots_.begin(), slots_.end(), [&](const Slot& slot) { return slot.question == question; });
 }
 
-Judgement Judge::screen(const Snapshot& candidate, const std::stop_token& cancel) const {
-  Judgement judgement{candidate.hash()};
+// A context is for one thread, and the search goes on using the candidate's own.
+bool Judge::admits(const Snapshot& candidate) const {
+  if (!options_.admit) return true;
+  if (slots_.size() == 1) return options_.admit(candidate.context());
+  return options_.admit(ir::Context(candidate.context().module()));
+}
+
+void Judge::screen(Task& task, const std::stop_token& cancel) const {
+  Judgement& judgement = task.judgement;
+  task.needs_screening = false;
+  if (!admits(*task.candidate)) {
+    judgement.verdict = Verdict::Refused;
+    return;
+  }
   judgement.validated = options_.validation.has_value();
   // Even without the validator, a result must be one that we can read again.
   const ir::Validation acceptable = timed(judgement.validator_seconds, [&]() -> ir::Validation {
-    if (options_.validation) return ir::validate(candidate.words(), *options_.validation, cancel);
-    const Result<ir::Module> parsed = ir::parse(candidate.words());
+    if (options_.validation) return ir::validate(task.candidate->words(), *options_.validation, cancel);
+    const Result<ir::Module> parsed = ir::parse(task.candidate->words());
     return parsed ? ir::Validation() : parsed.error();
   });
   if (!judgement.validated) judgement.validator_seconds = 0;
   if (!acceptable) {
-    judgement.verdict = Verdict::Invalid;
+    judgement.verdict = Verdict::Refused;
     if (acceptable.decided) judgement.complaint = acceptable.error().message;
     judgement.cancelled = cancel.stop_requested();
   }
-  return judgement;
 }
 
-Judgement Judge::judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
-                       const std::stop_token& cancel) const {
-  Judgement judgement = screened ? *screened : screen(candidate, cancel);
-  if (judgement.verdict == Verdict::Invalid) return judgement;
+Judgement Judge::judge(Task task, unsigned worker, const std::stop_token& cancel) const {
+  Judgement& judgement = task.judgement;
+  if (task.needs_screening) screen(task, cancel);
+  if (judgement.verdict == Verdict::Refused || !task.needs_test) return judgement;
   if (!cancel.stop_requested()) {
     judgement.tested = true;
     const Result<bool> passed = timed(judgement.test_seconds, [&] {
-      return test_({candidate.words(), worker, cancel});
+      return test_({task.candidate->words(), worker, cancel});
     });
     if (!passed) judgement.error = passed.error();
-    if (passed && *passed) judgement.verdict = Verdict::Interesting;
+    judgement.verdict = passed && *passed ? Verdict::Passed : Verdict::Failed;
   }
   judgement.cancelled = cancel.stop_requested();
   return judgement;
 }
 
-std::optional<Judgement> Judge::start(std::shared_ptr<const Snapshot> candidate) {
+std::optional<Judgement> Judge::start(const Proposal& proposal, bool is_screened) {
   constexpr size_t kQuickToValidate = 1000;
-  std::optional<Judgement> screened;
-  if (candidate->size().instructions < kQuickToValidate) screened = screen(*candidate, stop_);
-  if (screened && screened->verdict == Verdict::Invalid) return screened;
+  assert(has_room());
+  Task task{
+      proposal.candidate, !is_screened, proposal.needs_test, {question_of(*proposal.candidate, proposal.needs_test)}};
+  if (task.needs_screening && !options_.admit && task.candidate->size().instructions < kQuickToValidate) {
+    screen(task, stop_);
+    if (task.judgement.verdict == Verdict::Refused || !task.needs_test) return task.judgement;
+  }
 
-  const auto slot = std::find_if(slots_.begin(), slots_.end(), [](const Slot& known) { return !known.candidate; });
+  const auto slot = std::find_if(slots_.begin(), slots_.end(), [](const Slot& known) { return !known.question; });
   const auto worker = static_cast<unsigned>(slot - slots_.begin());
-  slot->candidate = std::move(candidate);
+  slot->question = task.judgement.question;
   ++running_;
   if (slots_.size() == 1) {
-    finished_.emplace_back(worker, judge(*slot->candidate, screened, worker, stop_));
+    finished_.emplace_back(worker, judge(std::move(task), worker, stop_));
     return std::nullopt;
   }
-  slot->thread = std::jthread([this, worker, screened, snapshot = slot->candidate.get()](const std::stop_token& stale) {
+  slot->thread = std::jthread([this, worker, task = std::move(task)](const std::stop_token& stale) {
     std::stop_source cancel;
     const auto forward = [&] { cancel.request_stop(); };
     const std::stop_callback when_stale(stale, forward);
     const std::stop_callback when_stopped(stop_, forward);
-    Judgement judgement = judge(*snapshot, screened, worker, cancel.get_token());
+    Judgement judgement = judge(task, worker, cancel.get_token());
     const std::lock_guard lock(mutex_);
     finished_.emplace_back(worker, std::move(judgement));
     finished_signal_.notify_one();
@@ -86,7 +107,7 @@ std::optional<Judgement> Judge::start(std::shared_ptr<const Snapshot> candidate)
 
 void Judge::cancel_unless(const std::function<bool(uint64_t)>& wanted) {
   for (Slot& slot : slots_)
-    if (slot.candidate && !wanted(slot.candidate->hash())) slot.thread.request_stop();
+    if (slot.question && !wanted(*slot.question)) slot.thread.request_stop();
 }
 
 Judgement Judge::wait() {
@@ -96,7 +117,7 @@ Judgement Judge::wait() {
   finished_.pop_front();
   lock.unlock();
   slots_[worker].thread = {};
-  slots_[worker].candidate = nullptr;
+  slots_[worker].question.reset();
   --running_;
   return judgement;
 }

@@ -5,46 +5,57 @@
 #include <mutex>
 #include <thread>
 
-#include "reduce/search/search.h"
+#include "reduce/search/stage.h"
 
 namespace spvshrink::reduce {
 
+// The same for proposals that must get the same verdict.
+uint64_t question_of(const Snapshot& candidate, bool needs_test);
+
 struct Judgement {
-  uint64_t hash = 0;
-  Verdict verdict = Verdict::Boring;
+  uint64_t question = 0;
+  Verdict verdict = Verdict::Passed;
   bool cancelled = false;
   bool tested = false;
   bool validated = false;
-  std::string complaint;       // The validator's. There is none if it hung or crashed.
+  std::string complaint;       // The validator's, if it refused. There is none if it hung or crashed.
   std::optional<Error> error;  // The test's.
   double validator_seconds = 0;
   double test_seconds = 0;
 };
 
-// Validates and tests candidates, as many at once as there are jobs. With one job it uses no thread.
+// Screens and tests candidates, as many at once as there are jobs. With one job it uses no thread.
 class Judge {
  public:
   Judge(const Test& test, const Options& options, std::stop_token stop);
 
   bool has_room() const { return running_ < slots_.size(); }
   bool busy() const { return running_ > 0; }
-  bool is_judging(uint64_t hash) const;
+  bool is_judging(uint64_t question) const;
 
-  // Gives the judgement at once, and takes no job, if the candidate is small and invalid.
-  std::optional<Judgement> start(std::shared_ptr<const Snapshot> candidate);
-  void cancel_unless(const std::function<bool(uint64_t hash)>& wanted);
+  // Gives the judgement at once, and takes no job, if a quick screening settles it.
+  std::optional<Judgement> start(const Proposal& proposal, bool is_screened);
+  void cancel_unless(const std::function<bool(uint64_t question)>& wanted);
   // Waits for the next judgement. Something must be running.
   Judgement wait();
 
  private:
   struct Slot {
-    std::shared_ptr<const Snapshot> candidate;
+    std::optional<uint64_t> question;
     std::jthread thread;
   };
 
-  Judgement screen(const Snapshot& candidate, const std::stop_token& cancel) const;
-  Judgement judge(const Snapshot& candidate, const std::optional<Judgement>& screened, unsigned worker,
-                  const std::stop_token& cancel) const;
+  // What is still to be done for a proposal.
+  struct Task {
+    std::shared_ptr<const Snapshot> candidate;
+    bool needs_screening;
+    bool needs_test;
+    Judgement judgement;
+  };
+
+  bool admits(const Snapshot& candidate) const;
+  void screen(Task& task, const std::stop_token& cancel) const;
+  Judgement judge(Task task, unsigned worker, const std::stop_token& cancel) const;
 
   const Test& test_;
   const Options& options_;

@@ -1,9 +1,13 @@
 #include "reduce/search/reducer.h"
 
+#include <algorithm>
 #include <array>
 #include <queue>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "reduce/search/judge.h"
+#include "reduce/search/search.h"
 #include "support/deadline.h"
 
 namespace spvshrink::reduce {
@@ -24,6 +28,8 @@ struct Outlook {
     return *child;
   }
 
+  uint64_t question() const { return question_of(*search.proposal().candidate, search.proposal().needs_test); }
+
   Search search;
   std::array<std::unique_ptr<Outlook>, 3> next;
 };
@@ -33,27 +39,28 @@ class ReductionRun {
  public:
   ReductionRun(std::shared_ptr<const Snapshot> input, const Test& test, const Options& options)
       : options_(options),
-        scope_(input->context(), options.target_function, options.keep_interface),
         deadline_(options.stop, options.max_time),
+        workshop_(input->context(), options, deadline_.token()),
         best_(std::move(input)),
         judge_(test, options, deadline_.token()) {
     for (const Finder& finder : options.finders) statistics_.finders.push_back({finder.name});
     statistics_.history.push_back({0, 0, best_->size().instructions});
-    known_[best_->hash()] = {{best_->hash(), Verdict::Interesting}, true};
-    root_ = std::make_unique<Outlook>(Search(best_, options, scope_, deadline_.token()));
+    const uint64_t input_question = question_of(*best_, true);
+    known_[input_question] = {{input_question, Verdict::Passed}, true};
+    root_ = std::make_unique<Outlook>(Search(best_, workshop_));
   }
 
   Result<Reduction> run() {
     while (!deadline_.token().stop_requested() && !root_->search.done()) {
       if (const Status sound = check_finders(); !sound) return sound.error();
-      const auto known = known_.find(root_->search.candidate()->hash());
+      const auto known = known_.find(root_->question());
       const bool is_repeat = known != known_.end() && known->second.committed;
       if (!is_repeat && options_.step_limit && statistics_.calls >= *options_.step_limit)
         return finish(Ending::StepLimit);
       if (known == known_.end()) {
         report_progress();
         start_likeliest();
-        if (judge_.busy() && !known_.contains(root_->search.candidate()->hash())) record(judge_.wait());
+        if (judge_.busy() && !known_.contains(root_->question())) record(judge_.wait());
         if (judge_.busy()) cancel_stale();
       } else if (const Status committed = commit(known->second); !committed) {
         return committed.error();
@@ -76,8 +83,8 @@ class ReductionRun {
 
   void report_progress() const {
     if (!options_.on_progress) return;
-    options_.on_progress(
-        {best_->size().instructions, statistics_.calls, elapsed(), options_.finders[root_->search.finder()].name});
+    options_.on_progress({best_->size().instructions, statistics_.calls, elapsed(),
+                          options_.finders[root_->search.proposal().finder].name});
   }
 
   void record(Judgement judgement) {
@@ -85,8 +92,13 @@ class ReductionRun {
     statistics_.validator_seconds += judgement.validator_seconds;
     statistics_.test_seconds += judgement.test_seconds;
     tests_started_ += judgement.tested ? 1 : 0;
-    const uint64_t hash = judgement.hash;
-    if (!judgement.cancelled) known_[hash] = {std::move(judgement)};
+    const uint64_t question = judgement.question;
+    if (!judgement.cancelled) known_[question] = {std::move(judgement)};
+  }
+
+  bool is_screened(const Snapshot& candidate) const {
+    const auto known = known_.find(question_of(candidate, false));
+    return known != known_.end() && known->second.judgement.verdict == Verdict::Passed;
   }
 
   // Walks the tree of outlooks, likeliest first, and starts the candidates whose verdicts are open.
@@ -107,17 +119,21 @@ class ReductionRun {
       steps.pop();
       Outlook& outlook = step.verdict ? step.from->after(*step.verdict) : *step.from;
       if (outlook.search.done()) continue;
-      const uint64_t hash = outlook.search.candidate()->hash();
-      if (!known_.contains(hash) && !judge_.is_judging(hash))
-        if (std::optional<Judgement> refusal = judge_.start(outlook.search.candidate())) record(*std::move(refusal));
-      if (const auto known = known_.find(hash); known != known_.end()) {
+      const Proposal& proposal = outlook.search.proposal();
+      const uint64_t question = outlook.question();
+      if (!known_.contains(question) && !judge_.is_judging(question))
+        if (std::optional<Judgement> settled = judge_.start(proposal, is_screened(*proposal.candidate)))
+          record(*std::move(settled));
+      if (const auto known = known_.find(question); known != known_.end()) {
         if (options_.jobs <= 1) return;
         steps.push({step.chance, &outlook, known->second.judgement.verdict});
         continue;
       }
-      --calls_left;
-      steps.push({step.chance * outlook.search.chance(), &outlook, Verdict::Interesting});
-      steps.push({step.chance * (1 - outlook.search.chance()), &outlook, Verdict::Boring});
+      calls_left -= proposal.needs_test ? 1 : 0;
+      const double chance =
+          proposal.needs_test ? std::clamp(outlook.search.odds(), kLeastOdds, 1 - kLeastOdds) : kScreenedOdds;
+      steps.push({step.chance * chance, &outlook, Verdict::Passed});
+      steps.push({step.chance * (1 - chance), &outlook, proposal.needs_test ? Verdict::Failed : Verdict::Refused});
     }
   }
 
@@ -128,25 +144,25 @@ class ReductionRun {
       Outlook& outlook = *work.back();
       work.pop_back();
       if (outlook.search.done()) continue;
-      wanted.insert(outlook.search.candidate()->hash());
-      const auto known = known_.find(outlook.search.candidate()->hash());
+      wanted.insert(outlook.question());
+      const auto known = known_.find(outlook.question());
       for (size_t verdict = 0; verdict < outlook.next.size(); ++verdict) {
         if (known != known_.end() && verdict != static_cast<size_t>(known->second.judgement.verdict))
           outlook.next[verdict] = nullptr;
         if (outlook.next[verdict]) work.push_back(outlook.next[verdict].get());
       }
     }
-    judge_.cancel_unless([&](uint64_t hash) { return wanted.contains(hash); });
+    judge_.cancel_unless([&](uint64_t question) { return wanted.contains(question); });
   }
 
   Status count(const Judgement& judgement) {
-    const Finder& finder = options_.finders[root_->search.finder()];
-    FinderStatistics& figures = statistics_.finders[root_->search.finder()];
+    const Finder& finder = options_.finders[root_->search.proposal().finder];
+    FinderStatistics& figures = statistics_.finders[root_->search.proposal().finder];
     if (judgement.error) return *judgement.error;
-    if (judgement.verdict != Verdict::Invalid) {
+    if (judgement.tested) {
       ++statistics_.calls;
       ++figures.calls;
-      figures.successes += judgement.verdict == Verdict::Interesting ? 1 : 0;
+      figures.successes += judgement.verdict == Verdict::Passed ? 1 : 0;
     } else if (judgement.validated && !judgement.complaint.empty() && !finder.asks_validator) {
       ++figures.invalid;
       if (options_.on_invalid)
@@ -162,8 +178,8 @@ class ReductionRun {
       if (Status counted = count(known.judgement); !counted) return counted;
     const Verdict verdict = known.judgement.verdict;
     // Saved before the search moves on, which takes a while on a large module.
-    if (verdict == Verdict::Interesting && root_->search.would_improve())
-      if (Status saved = improve(root_->search.candidate()); !saved) return saved;
+    if (verdict == Verdict::Passed && root_->search.would_improve())
+      if (Status saved = improve(root_->search.proposal()); !saved) return saved;
     if (std::unique_ptr<Outlook> child = std::move(root_->next[static_cast<size_t>(verdict)])) {
       root_ = std::move(child);
     } else {
@@ -173,10 +189,16 @@ class ReductionRun {
     return {};
   }
 
-  Status improve(std::shared_ptr<const Snapshot> better) {
-    const size_t before = best_->size().instructions;
-    best_ = std::move(better);
-    statistics_.finders[root_->search.finder()].instructions_removed += before - best_->size().instructions;
+  Status improve(const Proposal& better) {
+    size_t removed = best_->size().instructions - better.candidate->size().instructions;
+    best_ = better.candidate;
+    // After a detour, the edits have removed more than the best module has lost.
+    for (const Proposal::Credit& credit : better.earlier_edits) {
+      const size_t share = std::min(credit.instructions, removed);
+      statistics_.finders[credit.finder].instructions_removed += share;
+      removed -= share;
+    }
+    statistics_.finders[better.finder].instructions_removed += removed;
     statistics_.history.push_back({elapsed(), statistics_.calls, best_->size().instructions});
     return options_.on_improvement ? options_.on_improvement(best_->words()) : Status();
   }
@@ -190,11 +212,13 @@ class ReductionRun {
   }
 
   static constexpr size_t kLookaheadInstructions = 200000;
+  static constexpr double kLeastOdds = 0.03;
+  static constexpr double kScreenedOdds = 0.7;  // That a candidate which needs no test is not refused.
 
   const Options& options_;
   Clock::time_point start_ = Clock::now();
-  Scope scope_;
   Deadline deadline_;
+  Workshop workshop_;
   std::shared_ptr<const Snapshot> best_;
   std::unique_ptr<Outlook> root_;
   std::unordered_map<uint64_t, Known> known_;

@@ -40,7 +40,8 @@ struct Options {
   ir::Id target_function = ir::Id::None;  // If set, only this function's body changes.
   bool keep_interface = false;            // Entry points, their inputs and outputs, and resources stay.
   transform::Placeholder placeholders = transform::Placeholder::Undef;
-  // A further condition that a candidate must meet before it is validated and tested. Optional.
+  // A further condition that a candidate must meet before it is validated and tested. Optional. With several jobs
+  // it runs on other threads, several at once, each with a context of its own.
   std::function<bool(const ir::Context&)> admit;
 
   std::optional<size_t> step_limit;  // Test calls.

@@ -44,4 +44,9 @@ class Snapshot {
   mutable std::vector<std::optional<Offers>> offers_;
 };
 
+// Whether the candidate saves neither an instruction nor a word.
+inline bool is_cosmetic(const Snapshot& module, const Snapshot& candidate) {
+  return candidate.size().instructions == module.size().instructions && candidate.size().words == module.size().words;
+}
+
 }  // namespace spvshrink::reduce

@@ -43,6 +43,7 @@ Opportunities find_switch_cases(const ir::Context& context) {
         continue;
       const ir::Range<ir::Index> all = context.block(target).all;
       found.push_back(batched(context, all.first, is_case ? all.size() : 0, drop_case_batch));
+      if (is_case) found.back().takes = all;
     }
   }
   return found;

@@ -6,13 +6,16 @@
 
 namespace spvshrink::reduce {
 
+// Few arms of a wide switch could stand for all of it, and each costs a test. Dropping cases narrows it first.
 Opportunities find_selection_removals(const ir::Context& context) {
+  constexpr size_t kMostArms = 8;
   const auto& constructs = context.get<analysis::Constructs>();
   Opportunities found;
   for (const ir::BlockId header : constructs.headers()) {
     if (!transform::can_drop_selection(context, header)) continue;
     const ir::Block& block = context.block(header);
     const std::span<const ir::BlockId> arms = context.get<analysis::Cfg>().successors(header);
+    if (arms.size() > kMostArms) continue;
     const ir::BlockId merge = constructs.merge_block(header);
     uint8_t tier = 0;
     for (const ir::BlockId arm : arms) {

@@ -24,8 +24,11 @@ Opportunities find_globals_to_substitute(const ir::Context& context) {
     uint8_t tier = 0;
     for (const ir::Index to : firsts[context[from].type]) {
       if (to != from)
-        found.push_back({key_of(context[from], ir::raw(context[to].result)), 1,
-                         [from, to](Draft& draft) { substitute_declaration(draft, from, to); }, tier});
+        found.push_back({key_of(context[from], ir::raw(context[to].result)),
+                         1,
+                         [from, to](Draft& draft) { substitute_declaration(draft, from, to); },
+                         tier,
+                         {from, from.next()}});
       ++tier;
     }
   }

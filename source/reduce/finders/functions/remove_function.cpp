@@ -15,12 +15,14 @@ Opportunities find_function_removals(const ir::Context& context) {
           return ir::is_descriptive(context, use) || transform::can_remove(context, use.user);
         }))
       continue;
-    found.push_back({key_of(context[all.first]), all.size(), [all, uses](Draft& draft) {
+    found.push_back({key_of(context[all.first]), all.size(),
+                     [all, uses](Draft& draft) {
                        for (const ir::Use& use : uses)
                          if (!ir::is_descriptive(draft.context(), use))
                            transform::remove_with_users(draft, use.user, draft.placeholders());
                        draft.remove(all);
-                     }});
+                     },
+                     0, all});
   }
   return found;
 }

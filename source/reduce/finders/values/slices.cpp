@@ -1,9 +1,11 @@
 #include <unordered_set>
 
+#include "analysis/control/call_graph.h"
 #include "analysis/control/constructs.h"
 #include "analysis/dependence/dependency_graph.h"
+#include "reduce/finders/entry_points.h"
+#include "reduce/kinds.h"
 #include "reduce/opportunity.h"
-#include "support/hash.h"
 #include "transform/cfg/merge_blocks.h"
 #include "transform/cfg/slice.h"
 #include "transform/sweep.h"
@@ -25,6 +27,7 @@ bool is_optional_block(const ir::Context& context, ir::BlockId block) {
 bool is_slice_unit(const ir::Context& context, Index index) {
   const Op opcode = context[index].opcode;
   const ir::BlockId block = context.block_of(index);
+  if (opcode == Op::OpEntryPoint) return context.entry_points().size() > 1;
   if (!block.valid())
     return opcode == Op::OpName || opcode == Op::OpMemberName || opcode == Op::OpSourceExtension ||
            (opcode == Op::OpSource && !context[index.next()].is(Op::OpSourceContinued)) ||
@@ -43,6 +46,26 @@ struct SliceUnits {
   std::vector<bool> flags;
 };
 
+// A dropped entry point stays while it is the way to a unit that is kept.
+void drop_idle_entry_points(Draft& draft, const std::vector<bool>& kept) {
+  const ir::Context& context = draft.context();
+  if (context.entry_points().size() < 2) return;
+  const auto& calls = context.get<analysis::CallGraph>();
+  std::vector<bool> is_busy(context.functions().size());
+  for (const Index index : context.code()) {
+    if (!kept[index]) continue;
+    for (ir::FunctionId on_way = context.function_of(index); on_way.valid() && !is_busy[on_way];
+         on_way = context.function_of(calls.shortest_call_to(on_way)))
+      is_busy[on_way] = true;
+  }
+  std::vector<Index> idle;
+  for (const Index entry : context.entry_points()) {
+    const ir::FunctionId function = context.function_named(ir::EntryPoint(context[entry]).function());
+    if (!kept[entry] && !(function.valid() && is_busy[function])) idle.push_back(entry);
+  }
+  if (!idle.empty()) remove_entry_points(draft, idle);
+}
+
 // Gives up the dropped units, pins the others, and returns those.
 std::vector<bool> choose_units(Draft& draft, std::span<const Index> dropped) {
   const ir::Context& context = draft.context();
@@ -50,8 +73,11 @@ std::vector<bool> choose_units(Draft& draft, std::span<const Index> dropped) {
   for (const Index index : dropped) {
     kept[index] = false;
     draft.release(index);
-    if (context.globals().contains(index) && context[index].result == ir::Id::None) draft.remove(index);
+    if (context.globals().contains(index) && context[index].result == ir::Id::None &&
+        !context[index].is(Op::OpEntryPoint))
+      draft.remove(index);
   }
+  drop_idle_entry_points(draft, kept);
   for (const Index index : context.code())
     if (kept[index]) draft.pin(index);
   draft.repair_control_flow();
@@ -73,30 +99,21 @@ void true_slice(Draft& draft, std::span<const Index> dropped) {
   transform::keep_only(draft, std::move(kept), draft.placeholders());
 }
 
-// The operation, its type, and the global variables that it works on.
-uint64_t kind_of_unit(const ir::Context& context, const ir::Instruction& unit) {
-  uint64_t kind = hash_combine(static_cast<uint32_t>(unit.opcode), ir::raw(unit.type));
-  if (ir::is_ext_inst(unit.opcode)) kind = hash_combine(kind, ir::ExtInst(unit).number());
-  if (ir::describes_first_operand(unit.opcode)) return kind;
-  for (const ir::Operand& operand : unit.operands) {
-    const Index definition = context.index_of(operand.id());
-    if (context.globals().contains(definition) && ir::is_variable(context[definition].opcode))
-      kind = hash_combine(kind, operand.word);
-  }
-  return kind;
-}
-
 }  // namespace
 
-// Many failures hinge on a kind of instruction and not on a particular one, so the first batch drops all but the first
-// of each kind. If it passes, no large module is ever built or tested again.
+// The first unit of each coarse kind is in tier 2, the first of each further fine kind in tier 1, and repeats in tier
+// 0.
 Opportunities find_cut_slices(const ir::Context& context) {
+  const std::vector<bool>& is_unit = context.get<SliceUnits>().flags;
+  const auto& kinds = context.get<Kinds>();
   Opportunities found;
-  std::unordered_set<uint64_t> kinds;
+  std::unordered_set<uint64_t> coarse_kinds;
+  std::unordered_set<uint64_t> fine_kinds;
   for (const Index index : context.instructions()) {
-    if (!context.get<SliceUnits>().flags[index]) continue;
-    const bool is_first = kinds.insert(kind_of_unit(context, context[index])).second;
-    found.push_back(batched(context, index, 1, cut_slice, is_first ? 1 : 0));
+    if (!is_unit[index]) continue;
+    uint8_t tier = 0;
+    if (fine_kinds.insert(kinds.fine(index)).second) tier = coarse_kinds.insert(kinds.coarse(index)).second ? 2 : 1;
+    found.push_back(batched(context, index, 1, cut_slice, tier));
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 #include <thread>
 
@@ -67,7 +68,7 @@ TEST(Reducer, ShowsTheTestOnlyValidModulesAndEachOnce) {
   EXPECT_EQ(result.statistics.calls, seen.size());
 }
 
-TEST(Reducer, LeavesNoSingleOpportunityThatPasses) {
+TEST(Reducer, LeavesNoSingleOpportunityThatSavesAWordAndPasses) {
   const ModulePredicate wanted = has_all({Op::OpLoopMerge, Op::OpSelectionMerge, Op::OpStore, Op::OpIMul});
   const ir::Context result(*ir::parse(shrunk(generated(3, 2), wanted).words));
   size_t tried = 0;
@@ -76,8 +77,9 @@ TEST(Reducer, LeavesNoSingleOpportunityThatPasses) {
     const reduce::Opportunities found = finder.find(result);
     for (size_t only = 0; only < found.size(); ++only, ++tried) {
       const ir::Context candidate(apply_chosen(result, found, [&](size_t number) { return number == only; }));
-      EXPECT_FALSE(reduce::Size(candidate) < reduce::Size(result) && validation_error(candidate.module()).empty() &&
-                   wanted(candidate.module()))
+      EXPECT_FALSE(reduce::Size(candidate) < reduce::Size(result) &&
+                   reduce::Size(candidate).words < reduce::Size(result).words &&
+                   validation_error(candidate.module()).empty() && wanted(candidate.module()))
           << finder.name;
     }
   }
@@ -102,6 +104,28 @@ TEST(Reducer, GivesTheSameResultAtEveryJobCount) {
     const reduce::Reduction parallel = shrunk(input, erratic, options);
     EXPECT_EQ(parallel.words, serial.words);
     EXPECT_EQ(parallel.statistics.calls, serial.statistics.calls);
+  }
+}
+
+TEST(Reducer, AsksAFurtherConditionOnTheJobsThreadsBeforeTheTest) {
+  const ModulePredicate allowed = has_all({Op::OpIMul});
+  ir::Words serial;
+  for (const unsigned jobs : {1U, 4U}) {
+    std::atomic<size_t> on_callers_thread = 0;
+    reduce::Options options = strict_options();
+    options.jobs = jobs;
+    options.admit = [&, caller = std::this_thread::get_id()](const ir::Context& candidate) {
+      on_callers_thread += std::this_thread::get_id() == caller ? 1 : 0;
+      return allowed(candidate.module());
+    };
+    const ModulePredicate test = [&](const ir::Module& module) {
+      EXPECT_TRUE(allowed(module));
+      return has_all({Op::OpIAdd})(module);
+    };
+    const ir::Words words = shrunk(generated(6, 1), test, options).words;
+    if (jobs == 1) serial = words;
+    EXPECT_EQ(words, serial);
+    EXPECT_EQ(on_callers_thread > 0, jobs == 1);
   }
 }
 

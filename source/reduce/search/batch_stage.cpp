@@ -1,0 +1,286 @@
+#include "reduce/search/batch_stage.h"
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+
+namespace spvshrink::reduce {
+namespace {
+
+// A candidate with a better chance than this can carry more edits, as long as the pile keeps the second.
+constexpr double kRoomForMore = 0.7;
+constexpr double kLeastChanceOfPile = 0.4;
+// Edits that save nothing can open the way for others, but there are many. A finder may fail with this many more than
+// it passes.
+constexpr int kPatience = 2;
+constexpr size_t kTallestPile = 16;
+// Below this chance, a batch is made smaller, and what was declined on earlier modules is tried first.
+constexpr double kPoorChance = 0.3;
+// The share of its planned chance that a batch with a poor one must turn out to have.
+constexpr double kShortfall = 0.8;
+constexpr double kMostRealism = 2;
+// A batch that has been built goes ahead unless another promises this many times as much.
+constexpr double kBuiltBonus = 2;
+// The most instructions to build for measuring a batch's members one by one.
+constexpr size_t kMeasuringBudget = 50000;
+// While a slice is expected to take this share of a large module, no other finder is asked.
+constexpr double kGoodSlice = 1.0 / 16;
+
+std::vector<uint64_t> keys_of(const Batch& batch) {
+  std::vector<uint64_t> keys;
+  for (const Opportunity* opportunity : batch) keys.push_back(opportunity->key);
+  return keys;
+}
+
+}  // namespace
+
+BatchStage::BatchStage(const Workshop& workshop) {
+  for (size_t finder = 0; finder < workshop.finder_count(); ++finder)
+    records_.push_back({.realism = workshop.finder(finder).promise, .patience = kPatience});
+}
+
+const Snapshot& BatchStage::ground(const Position& position) const {
+  return pile_.top ? *pile_.top->candidate : *position.module();
+}
+
+BatchStage::Choice BatchStage::plan(const Workshop& workshop, const Position& position, size_t finder) {
+  const Stake nothing;
+  Record& record = records_[finder];
+  Choice choice{
+      planner_.plan(workshop, position.beliefs(),
+                    {ground(position), pile_.top ? *pile_.top->stake : nothing, pile_.spared, suspected_keys_}, finder,
+                    {record.most, record.patience <= 0})};
+  if (!pile_.top || choice.plan.chance >= kLeastChanceOfPile)
+    choice.score = choice.plan.chance * choice.plan.gain * (choice.plan.is_measured ? 1 : record.realism);
+  record.last_score = choice.score;
+  record.last_planned_at = ground(position).size().instructions;
+  return choice;
+}
+
+// Asking a finder takes time in proportion to the module. So on a large one, a finder that was no match for the others
+// is not asked again until the module has shrunk by a quarter.
+std::vector<BatchStage::Choice> BatchStage::plan_all(const Workshop& workshop, const Position& position,
+                                                     bool thoroughly) {
+  const size_t size = ground(position).size().instructions;
+  const bool is_small = size <= kSmallModule;
+  if (!suspected_keys_.empty()) return {plan(workshop, position, suspected_finder_)};
+  std::vector<Choice> choices;
+  double best = 0;
+  for (const bool slices : {true, false}) {
+    if (!thoroughly && !is_small && best >= kGoodSlice * static_cast<double>(size)) break;
+    for (size_t finder = 0; finder < records_.size() && !workshop.stopped(); ++finder) {
+      if (!workshop.shrinks(finder) || (workshop.finder(finder).role == Role::Slice) != slices) continue;
+      const Record& record = records_[finder];
+      const bool is_recent = size > record.last_planned_at - record.last_planned_at / 4;
+      if (!thoroughly && !is_small && is_recent && record.last_score < best) continue;
+      choices.push_back(plan(workshop, position, finder));
+      best = std::max(best, choices.back().score);
+    }
+  }
+  return choices;
+}
+
+// Plans are guesses, so the best is built, and takes its place among the others by what it is really worth.
+std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, const Position& position,
+                                                     bool thoroughly) {
+  std::vector<Choice> choices = plan_all(workshop, position, thoroughly);
+  while (!choices.empty() && !workshop.stopped()) {
+    Choice& best = *std::max_element(choices.begin(), choices.end(),
+                                     [](const Choice& a, const Choice& b) { return a.score < b.score; });
+    if (best.score == 0) break;
+    if (best.built) return std::move(best);
+    best.built = try_plan(workshop, position, best.plan);
+    if (!best.built) {
+      best = plan(workshop, position, best.plan.finder);
+      continue;
+    }
+    Record& record = records_[best.plan.finder];
+    record.last_score = best.built->chance * gain_of(ground(position), *best.built->candidate, best.plan.batch.size());
+    if (!best.plan.is_measured)
+      record.realism =
+          (record.realism + std::min(record.last_score / (best.plan.chance * best.plan.gain), kMostRealism)) / 2;
+    best.score = kBuiltBonus * record.last_score;
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<const Snapshot> BatchStage::build(const Workshop& workshop, const Position& position, size_t finder,
+                                                  Batch batch) const {
+  if (workshop.finder(finder).role == Role::Slice && !pile_.spared.empty()) {
+    for (const Opportunity& unit : workshop.offers(ground(position), finder).all())
+      if (std::binary_search(pile_.spared.begin(), pile_.spared.end(), Workshop::id_of(finder, unit.key)) &&
+          !position.beliefs().is_needed(subject_of(unit.key)))
+        batch.push_back(&unit);
+  }
+  return workshop.build(ground(position), batch, Sweep::Full, &position.beliefs());
+}
+
+// Gives the plan's candidate if it is worth a verdict. Otherwise it notes why, so that the next plan is another.
+std::optional<Proposal> BatchStage::try_plan(const Workshop& workshop, const Position& position, const Plan& plan) {
+  const Snapshot& module = ground(position);
+  std::shared_ptr<const Snapshot> candidate = build(workshop, position, plan.finder, plan.batch);
+  // Where a batch changes nothing, no part of it will.
+  if (candidate->hash() == module.hash()) {
+    if (workshop.finder(plan.finder).role == Role::Slice) {
+      spare(workshop, plan.finder, keys_of(plan.batch), module);
+    } else {
+      for (const Opportunity* idle : plan.batch)
+        planner_.decline(Workshop::id_of(plan.finder, idle->key), *position.module());
+    }
+    return std::nullopt;
+  }
+  if (!workshop.is_progress(module, plan.finder, *candidate)) {
+    if (!measure_members(workshop, position, plan)) narrow(position, plan.finder, keys_of(plan.batch));
+    return std::nullopt;
+  }
+
+  Proposal proposal = on_top_of_pile(workshop, position, plan, std::move(candidate));
+  const double least = pile_.top ? kLeastChanceOfPile : std::clamp(plan.chance * kShortfall, kHopeless, kPoorChance);
+  // A failure with nothing at stake would teach nothing, and come up again.
+  const bool has_stake = !proposal.stake->lost.empty() || !proposal.stake->novelties.empty();
+  if (has_stake && proposal.chance >= least) return proposal;
+  if (!measure_members(workshop, position, plan)) narrow(position, plan.finder, keys_of(plan.batch));
+  return std::nullopt;
+}
+
+Proposal BatchStage::on_top_of_pile(const Workshop& workshop, const Position& position, const Plan& plan,
+                                    std::shared_ptr<const Snapshot> candidate) const {
+  std::vector<Novelty> novelties = pile_.top ? pile_.top->stake->novelties : std::vector<Novelty>();
+  if (!workshop.only_takes(plan.finder))
+    for (const Opportunity* opportunity : plan.batch)
+      novelties.push_back(workshop.novelty(ground(position), plan.finder, opportunity->key));
+  // A finder may give a key again once its first opportunity of that key has been applied.
+  std::ranges::sort(novelties, {}, &Novelty::id);
+  const auto is_same = [](const Novelty& a, const Novelty& b) { return a.id == b.id; };
+  novelties.erase(std::unique(novelties.begin(), novelties.end(), is_same), novelties.end());
+
+  Proposal proposal = position.propose(plan.finder, std::move(candidate), std::move(novelties));
+  if (pile_.top) {
+    proposal.earlier_edits = pile_.top->earlier_edits;
+    size_t removed = position.module()->size().instructions - ground(position).size().instructions;
+    for (const Proposal::Credit& credit : proposal.earlier_edits) removed -= credit.instructions;
+    proposal.earlier_edits.push_back({pile_.top->finder, removed});
+  }
+  proposal.needs_test = std::pow(proposal.chance, position.beliefs().caution()) < kRoomForMore ||
+                        proposal.earlier_edits.size() + 1 >= kTallestPile;
+  return proposal;
+}
+
+// Builds the members one by one, if that is affordable, and says whether it has learnt anything.
+bool BatchStage::measure_members(const Workshop& workshop, const Position& position, const Plan& plan) {
+  const Snapshot& module = ground(position);
+  if (plan.batch.size() > 1 && plan.batch.size() * module.size().instructions > kMeasuringBudget) return false;
+  bool has_learnt = false;
+  for (const Opportunity* member : plan.batch) {
+    const uint64_t id = Workshop::id_of(plan.finder, member->key);
+    if (planner_.was_measured_on(id, module)) continue;
+    const std::shared_ptr<const Snapshot> alone = build(workshop, position, plan.finder, {member});
+    planner_.measure(id, module, *alone);
+    const bool is_idle_unit = workshop.finder(plan.finder).role == Role::Slice && alone->hash() == module.hash();
+    if (!is_idle_unit && !workshop.is_progress(module, plan.finder, *alone)) planner_.decline(id, *position.module());
+    if (plan.batch.size() == 1) planner_.strike(plan.finder, member->key);
+    has_learnt = true;
+  }
+  return has_learnt;
+}
+
+void BatchStage::spare(const Workshop& workshop, size_t finder, const std::vector<uint64_t>& keys,
+                       const Snapshot& module) {
+  if (workshop.finder(finder).role != Role::Slice) return;
+  for (const uint64_t key : keys)
+    if (module.contains(subject_of(key))) pile_.spared.push_back(Workshop::id_of(finder, key));
+  std::sort(pile_.spared.begin(), pile_.spared.end());
+}
+
+// After a batch that came to nothing without a test, the finder's next is half as large.
+void BatchStage::narrow(const Position& position, size_t finder, const std::vector<uint64_t>& keys) {
+  assert(!keys.empty());
+  records_[finder].most = (keys.size() + 1) / 2;
+  if (keys.size() == 1) planner_.decline(Workshop::id_of(finder, keys[0]), *position.module());
+}
+
+// The bug may be in what a failed removal only left unused, such as a type. That is asked before other edits change it.
+std::optional<Proposal> BatchStage::retry_without_sweep(const Workshop& workshop, const Position& position,
+                                                        const Proposal& failed) const {
+  const Snapshot& module = *position.module();
+  constexpr size_t kLargestRetried = 4;
+  constexpr size_t kFewestSwept = 3;
+  constexpr double kLeastChanceOfRetry = 0.02;
+  if (proposed_keys_.empty() || proposed_keys_.size() > kLargestRetried || !failed.earlier_edits.empty() ||
+      !workshop.only_takes(failed.finder))
+    return std::nullopt;
+  Batch batch;
+  for (const uint64_t key : proposed_keys_) batch.push_back(workshop.offers(module, failed.finder).find(key));
+  std::shared_ptr<const Snapshot> candidate = workshop.build(module, batch, Sweep::OnlyNew, nullptr);
+  if (candidate->size().instructions < failed.candidate->size().instructions + kFewestSwept ||
+      !workshop.is_progress(module, failed.finder, *candidate))
+    return std::nullopt;
+  Proposal retry = position.propose(failed.finder, std::move(candidate));
+  return retry.chance >= kLeastChanceOfRetry ? std::optional(std::move(retry)) : std::nullopt;
+}
+
+std::optional<Proposal> BatchStage::propose(const Workshop& workshop, Position& position) {
+  if (retry_) {
+    proposed_keys_.clear();
+    return std::exchange(retry_, std::nullopt);
+  }
+  std::optional<Choice> choice = choose(workshop, position, false);
+  if (!choice && !suspected_keys_.empty()) {
+    suspected_keys_.clear();
+    choice = choose(workshop, position, false);
+  }
+  suspected_keys_.clear();
+  const bool is_large = ground(position).size().instructions > kSmallModule;
+  const bool is_poor = !choice || choice->built->chance < kPoorChance;
+  if (is_poor && !(pile_.top && is_large) && (planner_.reconsider(*position.module()) || (!choice && is_large)))
+    choice = choose(workshop, position, true);
+  if (choice) {
+    proposed_keys_ = keys_of(choice->plan.batch);
+    return std::move(choice->built);
+  }
+  if (!pile_.top) return std::nullopt;
+  proposed_keys_ = pile_.keys;
+  Proposal pile = *pile_.top;
+  pile.needs_test = true;
+  return pile;
+}
+
+// The next batch is chosen among the members of the one that failed, while they are the best place to look.
+void BatchStage::follow_up(const Workshop& workshop, const Position& position, const Proposal& failed) {
+  if (proposed_keys_.size() == 1) planner_.strike(failed.finder, proposed_keys_[0]);
+  if (proposed_keys_.size() > 1) {
+    suspected_finder_ = failed.finder;
+    suspected_keys_ = proposed_keys_;
+    std::sort(suspected_keys_.begin(), suspected_keys_.end());
+  }
+  retry_ = retry_without_sweep(workshop, position, failed);
+}
+
+void BatchStage::learn(const Workshop& workshop, Position& position, const Proposal& proposal, Verdict verdict) {
+  constexpr size_t kRecovery = 4;
+  const bool is_pile_itself = pile_.top && pile_.top->candidate == proposal.candidate;
+  if (is_pile_itself) pile_.top.reset();
+  if (verdict == Verdict::Refused) {
+    if (!proposed_keys_.empty()) narrow(position, proposal.finder, proposed_keys_);
+    return;
+  }
+  Record& record = records_[proposal.finder];
+  if (record.most < SIZE_MAX / kRecovery) record.most *= kRecovery;
+  if (!is_pile_itself) {
+    if (!pile_.top) spared_when_tested_ = pile_.spared;
+    if (verdict == Verdict::Passed) spare(workshop, proposal.finder, proposed_keys_, *proposal.candidate);
+  }
+  if (!proposal.needs_test) {
+    pile_.top = proposal;
+    pile_.keys = proposed_keys_;
+    return;
+  }
+  if (is_cosmetic(ground(position), *proposal.candidate)) record.patience += verdict == Verdict::Passed ? 1 : -1;
+  pile_.top.reset();
+  position.learn(proposal, verdict);
+  if (verdict == Verdict::Passed) return;
+  pile_.spared = spared_when_tested_;
+  follow_up(workshop, position, proposal);
+}
+
+}  // namespace spvshrink::reduce

@@ -1,0 +1,120 @@
+// Whole reductions against failures that need several instructions. The bounds on calls leave room for other versions
+// of glslang and the validator; tools/bench has the exact figures.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "reduce/search/reducer.h"
+#include "reduce/search/simulated_failures.h"
+#include "testing/named_module.h"
+#include "testing/shaders.h"
+
+namespace spvshrink::testing {
+namespace {
+
+using ir::Op;
+
+struct Reduced {
+  size_t instructions;
+  size_t words;
+  size_t calls;
+};
+
+Reduced reduced_against(const ir::Module& input, const Failure& failure) {
+  EXPECT_TRUE(failure(ir::serialize(input)));
+  reduce::Options options;
+  options.fail_on_validation_error = true;
+  const Result<reduce::Reduction> result = reduce::reduce(
+      input, [&](const reduce::Trial& trial) -> Result<bool> { return failure(trial.words); }, options);
+  if (!result) throw std::runtime_error(result.error().message);
+  EXPECT_TRUE(failure(result->words));
+  return {ir::count_instructions(result->words), result->words.size(), result->statistics.calls};
+}
+
+// An empty shader and one scalar type.
+constexpr size_t kBareShader = 10;
+
+TEST(HardFailures, ScatteredInstructionsCostAFewCallsEach) {
+  for (const unsigned count : {2U, 6U}) {
+    const ir::Module input = generated(20 + count, 5);
+    std::vector<Mark> marks = unique_marks(ir::serialize(input));
+    std::erase_if(marks, [](const Mark& mark) { return mark.opcode != Op::OpIMul && mark.opcode != Op::OpISub; });
+    ASSERT_GE(marks.size(), count);
+    std::shuffle(marks.begin(), marks.end(), std::mt19937(count));
+    marks.resize(count);
+    const Reduced outcome = reduced_against(input, needs_scattered(marks));
+    EXPECT_LE(outcome.instructions, kBareShader + 2 * count);
+    EXPECT_LE(outcome.calls, 25 + 11 * count);
+  }
+}
+
+TEST(HardFailures, AChainIsLeftWithNothingAroundIt) {
+  const Reduced outcome = reduced_against(generated(2, 4), needs_chain({Op::OpLoad, Op::OpIMul, Op::OpIAdd}));
+  EXPECT_LE(outcome.instructions, kBareShader + 6);
+  EXPECT_LE(outcome.calls, 60U);
+}
+
+TEST(HardFailures, AnInstructionKeepsOnlyTheLoopsThatItNeeds) {
+  const ir::Module input = generated(3, 3);
+  const ir::Words words = ir::serialize(input);
+  const std::vector<Mark> marks = unique_marks(words);
+  const auto deep = std::ranges::find_if(marks, [&](const Mark& mark) { return needs_nested(2, mark)(words); });
+  ASSERT_NE(deep, marks.end());
+  const Reduced outcome = reduced_against(input, needs_nested(2, *deep));
+  EXPECT_LE(outcome.instructions, 26U);
+  EXPECT_LE(outcome.calls, 65U);
+}
+
+TEST(HardFailures, PressureIsLeftWithOneValueAndOneUseForEachRegister) {
+  constexpr size_t kRegisters = 6;
+  std::string sum = "data[0] * 3u";
+  for (int term = 0; term < 9; ++term) sum = "(data[1] ^ " + std::to_string(100 + term) + "u) - (" + sum + ")";
+  const Reduced outcome = reduced_against(
+      compiled("#version 450\nlayout(binding = 0) buffer B { uint data[]; };\nvoid main() { data[2] = " + sum + "; }"),
+      needs_pressure(kRegisters));
+  EXPECT_LE(outcome.instructions, kBareShader + 3 + 2 * kRegisters);
+  EXPECT_LE(outcome.calls, 150U);
+}
+
+constexpr uint32_t kWidth = 300;
+const std::vector<Mark> three_of_the_width{{Op::OpIAdd, 1040}, {Op::OpIAdd, 1150}, {Op::OpIAdd, 1260}};
+
+// The pattern once for each of kWidth numbers from 1000 on, which stand in for its # signs.
+std::string across_the_width(const std::string& pattern) {
+  std::string text;
+  for (uint32_t number = 1000; number < 1000 + kWidth; ++number)
+    for (const char letter : pattern) text += letter == '#' ? std::to_string(number) : std::string(1, letter);
+  return text;
+}
+
+TEST(HardFailures, AWideSwitchIsBisected) {
+  const NamedModule input = named_module(
+      across_the_width("%c# = OpConstant %int #\n") +
+      "%entry = OpLabel\nOpSelectionMerge %end None\nOpSwitch %int0 %end" + across_the_width(" # %case#") + "\n" +
+      across_the_width("%case# = OpLabel\n%x# = OpIAdd %int %c# %c#\nOpBranch %end\n") + "%end = OpLabel\nOpReturn\n");
+  const Reduced outcome = reduced_against(input.module, needs_scattered(three_of_the_width));
+  EXPECT_LE(outcome.instructions, kBareShader + 6);
+  EXPECT_LE(outcome.calls, 75U);
+}
+
+TEST(HardFailures, AConstantArrayIsBisected) {
+  const NamedModule input =
+      named_module(across_the_width("%c# = OpConstant %int #\n") + "%length = OpConstant %int " +
+                   std::to_string(kWidth) + "\n%array = OpTypeArray %int %length\n" +
+                   "%table = OpConstantComposite %array" + across_the_width(" %c#") + "\n%entry = OpLabel\nOpReturn\n");
+  const Reduced outcome = reduced_against(input.module, [](ir::WordSpan words) {
+    const ir::Context module(*ir::parse(words));
+    return std::ranges::all_of(three_of_the_width, [&](const Mark& mark) {
+      return std::ranges::any_of(module.module().instructions, [&](const ir::Instruction& constant) {
+        return constant.is(Op::OpConstant) && constant.word(0) == mark.constant &&
+               std::ranges::any_of(module.uses(constant.result),
+                                   [&](const ir::Use& use) { return module[use.user].is(Op::OpConstantComposite); });
+      });
+    });
+  });
+  EXPECT_LE(outcome.words, 65U);
+  EXPECT_LE(outcome.calls, 75U);
+}
+
+}  // namespace
+}  // namespace spvshrink::testing
