@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Run reducers side by side on real failures of Debian 12's spirv-opt and spirv-cross.
+"""Run reducers side by side on failures of Debian 12's spirv-opt and spirv-cross, or of the stand-in needs.py.
 
     compare.py 'spirv-reduce --step-limit=1000000' 'build/bin/spirv-shrink' [--only NAME...]
 
 Each reducer is called as `REDUCER in.spv -o out.spv -- test.sh`. The result is checked here: valid,
 and still failing the same way. Ratios are the first reducer's figure over the last one's;
-"to reach" is how long the last took to get as small as the first ever got.
+"to reach" is how long the last took to get as small as the first ever got. CPU seconds include the test's.
 A reducer stopped by --seconds is credited with the smallest candidate that passed the test; a case that
 the first reducer did not finish stays out of the means.
 Needs the Debian packages spirv-tools, spirv-cross and glslang-tools. Cases that start from a shader of SPIRV-Cross's
@@ -14,6 +14,7 @@ test suite are skipped unless SPVSHRINK_CORPUS names a checkout of it.
 import argparse
 import json
 import os
+import resource
 import shlex
 import signal
 import statistics
@@ -27,11 +28,12 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 CORPUS = os.environ.get("SPVSHRINK_CORPUS")
+FIGURES = ("instructions", "bytes", "calls", "seconds", "cpu")
 Case = dict[str, Any]
 DEBIAN = {**os.environ, "PATH": "/usr/bin:/bin"}
 TEST = """#!/bin/bash
 ulimit -c 0 -v 2000000
-PATH=/usr/bin:/bin
+PATH=/usr/bin:/bin BENCH={bench}
 {prologue}
 message=$(timeout 20 {command} "$1" 2>&1 >/dev/null)
 if [[ $? == {status} && $message == *{stderr}* ]]; then
@@ -78,9 +80,14 @@ def write_test(case: Case, work: Path, prologue: str = "") -> Path:
     (work / "kept").mkdir(exist_ok=True)
     test = work / "test.sh"
     test.write_text(TEST.format(command=case["command"], status=case["status"], work=work, prologue=prologue,
-                                stderr=shlex.quote(case.get("stderr", ""))))
+                                bench=shlex.quote(str(HERE)), stderr=shlex.quote(case.get("stderr", ""))))
     test.chmod(0o755)
     return test
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(reducer: str, case: Case, seconds: float, prologue: str = "") -> dict[str, Any]:
@@ -90,7 +97,7 @@ def run(reducer: str, case: Case, seconds: float, prologue: str = "") -> dict[st
         make_input(case, source)
         program, *flags = shlex.split(reducer)
         program = os.path.abspath(program) if "/" in program else program
-        start = time.time()
+        start, cpu_before = time.time(), children_cpu()
         child = subprocess.Popen([program, *flags, source, "-o", result, "--", test], cwd=work,
                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
         try:
@@ -99,7 +106,7 @@ def run(reducer: str, case: Case, seconds: float, prologue: str = "") -> dict[st
             os.killpg(child.pid, signal.SIGKILL)
             child.wait()
             ended = "stopped"
-        wall = time.time() - start
+        wall, cpu = time.time() - start, children_cpu() - cpu_before
         calls = [line.split() for line in (work / "calls").read_text().splitlines()]
         passed = [(float(when) - start, int(size)) for when, size in calls if size != "-"]
         if not passed:
@@ -110,7 +117,7 @@ def run(reducer: str, case: Case, seconds: float, prologue: str = "") -> dict[st
                for check in ("spirv-val", str(test))):
             ended = "WRONG"
         return {"input": instructions(source), "instructions": instructions(result), "bytes": result.stat().st_size,
-                "calls": len(calls), "seconds": wall, "ended": ended, "passed": passed,
+                "calls": len(calls), "seconds": wall, "cpu": cpu, "ended": ended, "passed": passed,
                 "result": result.read_bytes()}
 
 
@@ -121,21 +128,22 @@ def main() -> None:
     parser.add_argument("--only", nargs="*")
     parser.add_argument("--seconds", type=float, default=300)
     args = parser.parse_args()
-    ratios: dict[str, list[float]] = {key: [] for key in ("instructions", "bytes", "calls", "seconds", "to reach")}
+    ratios: dict[str, list[float]] = {key: [] for key in (*FIGURES, "to reach")}
     faults = 0
-    print(f"{'case':20} {'input':>6} | instructions bytes calls seconds ended, for each reducer")
+    print(f"{'case':20} {'input':>6} | instructions bytes calls seconds CPU ended, for each reducer")
     for case in load_cases(args.cases, args.only):
         rows = [run(reducer, case, args.seconds) for reducer in args.reducers]
         first, last = rows[0], rows[-1]
         reached = [when for when, size in last["passed"] if size <= first["bytes"]]
         to_reach = first["seconds"] / min(reached, default=args.seconds)
         print(f"{case['name']:20} {rows[0]['input']:6}", *(
-            f"| {r['instructions']:5} {r['bytes']:6} {r['calls']:6} {r['seconds']:6.2f} {r['ended']:7}" for r in rows),
+            f"| {r['instructions']:5} {r['bytes']:6} {r['calls']:6} {r['seconds']:6.2f} {r['cpu']:6.2f}"
+            f" {r['ended']:7}" for r in rows),
             f"| to reach {to_reach:.1f}x" if len(rows) > 1 else "", flush=True)
         faults += last["ended"] != "done"
         if first["ended"] != "done":
             continue
-        for key in ("instructions", "bytes", "calls", "seconds"):
+        for key in FIGURES:
             ratios[key].append(first[key] / last[key])
         ratios["to reach"].append(to_reach)
     if len(args.reducers) > 1 and ratios["calls"]:

@@ -2,10 +2,9 @@
 """Compare one job with several on a test that mostly waits, and check that the results are the same."""
 import argparse
 import sys
+from pathlib import Path
 
 import compare
-
-LARGE_CASES = ["ue4-hull-builtin", "ue4-pixel-legacy", "planted-1k", "planted-7k"]
 
 
 def main() -> None:
@@ -13,10 +12,11 @@ def main() -> None:
     parser.add_argument("program")
     parser.add_argument("--jobs", type=int, default=8)
     parser.add_argument("--sleep", type=float, default=0.2)
-    parser.add_argument("--only", nargs="*", default=LARGE_CASES)
+    parser.add_argument("--cases", type=Path, default=compare.HERE / "hard_cases.json")
+    parser.add_argument("--only", nargs="*")
     args = parser.parse_args()
     totals, differences = [0.0, 0.0], 0
-    for case in compare.load_cases(compare.HERE / "cases.json", args.only):
+    for case in compare.load_cases(args.cases, args.only):
         one, many = (compare.run(f"{args.program} -j {jobs}", case, 600, f"sleep {args.sleep}")
                      for jobs in (1, args.jobs))
         same = one["result"] == many["result"] and one["ended"] == many["ended"] == "done"
