@@ -1,6 +1,7 @@
 #include "exec/compare.h"
 
 #include <bit>
+#include <cmath>
 
 #include "opt/execution.h"
 

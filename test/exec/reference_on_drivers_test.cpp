@@ -57,6 +57,25 @@ class ReferenceOnDrivers : public ::testing::Test {
     EXPECT_GT(changed, 4 * undecided);
   }
 
+  // Shaders that nobody here wrote. Those that either side cannot run, or that are undefined on this data, are passed
+  // over.
+  void expect_corpus_within_ranges(const std::vector<testing::CorpusShader>& shaders) {
+    int compared = 0;
+    for (const testing::CorpusShader& shader : shaders) {
+      Job job{{{shader.words}}, {.timeout = std::chrono::seconds(1), .size = {6, 4}}};
+      const auto interpret = [&] { return *reference::open_reference()->run(job, {}); };
+      if (!interpret().done()) continue;
+      const Outcome got = *device_->run({job.stages, {.size = job.inputs.size}}, {});
+      job.inputs.subgroup_size = got.subgroup_size;
+      const Outcome allowed = interpret();
+      if (!got.done() || !allowed.done()) continue;
+      EXPECT_EQ(first_difference(got, allowed).value_or(""), "") << shader.name;
+      ++compared;
+    }
+    RecordProperty("compared", compared);
+    EXPECT_GT(compared, 0);
+  }
+
  private:
   static void count_words(const Memory& memory, size_t& changed, size_t& undecided) {
     for (size_t at = 0; at + 4 <= memory.after.size(); at += 4)
@@ -71,6 +90,13 @@ class ReferenceOnDrivers : public ::testing::Test {
 TEST_F(ReferenceOnDrivers, AllowsWhatComputeShadersGive) { expect_within_ranges("1", "comp", 3); }
 
 TEST_F(ReferenceOnDrivers, AllowsWhatFragmentShadersGive) { expect_within_ranges("1 --fragment", "frag", 2); }
+
+TEST_F(ReferenceOnDrivers, AllowsWhatTheCorpusGives) {
+  const std::vector<testing::CorpusShader> shaders =
+      testing::corpus(environment_text("SPVSHRINK_CAMPAIGN").empty() ? 20 : 1);
+  if (shaders.empty()) GTEST_SKIP() << "no corpus";
+  expect_corpus_within_ranges(shaders);
+}
 
 }  // namespace
 }  // namespace spvshrink::exec

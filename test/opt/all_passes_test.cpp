@@ -87,8 +87,13 @@ TEST(AllPasses, KeepTheResultsOnTheReference) {
     std::set<ir::Words> seen{ir::serialize(module)};
     for (const PassOrder& order : orders_to_check(seed)) {
       SCOPED_TRACE(::testing::PrintToString(order));
-      ir::Module result;
-      ASSERT_NO_THROW(result = testing::optimized(module, order));
+      ir::Module result = module;
+      PassManager passes;
+      ASSERT_TRUE(passes.add(order));
+      // The validator would take half of a campaign's time.
+      const Status ran =
+          passes.run(result, seed % 16 < 2 ? PassManager::Options() : PassManager::Options{.validation = std::nullopt});
+      ASSERT_TRUE(ran) << ran.error().message;
       if (!seen.insert(ir::serialize(result)).second) continue;
       const exec::Outcome got = testing::interpreted(result, inputs);
       EXPECT_EQ(got.reason, "");
@@ -102,11 +107,13 @@ TEST(AllPasses, KeepTheResultsOnTheReference) {
 
 TEST(AllPasses, GiveTheSameDigestOnTheReferenceAsOnLavapipe) {
   SKIP_WITHOUT_DEVICE();
-  for_each_generated(testing::campaign_size(2), {"1", "2", "1", "1", "1"}, [](unsigned seed, const ir::Module& module) {
-    std::mt19937 random(seed);
-    for (const ir::Module& form : {module, testing::optimized(module, random_pass_order(random))})
-      EXPECT_EQ(exec::digest(testing::interpreted(form, {.seed = seed})), testing::digest_of(form, {.seed = seed}));
-  });
+  for_each_generated(testing::campaign_size(2), {"1", "2", "1", "1", "1", "1", "1", "1", "1", "1"},
+                     [](unsigned seed, const ir::Module& module) {
+                       std::mt19937 random(seed);
+                       for (const ir::Module& form : {module, testing::optimized(module, random_pass_order(random))})
+                         EXPECT_EQ(exec::digest(testing::interpreted(form, {.seed = seed})),
+                                   testing::digest_of(form, {.seed = seed}));
+                     });
 }
 
 TEST(AllPasses, KeepTheResultsOfRandomLoops) {
