@@ -114,6 +114,9 @@ struct Inputs {
   bool validate = true;                        // Drivers may do anything with an invalid module.
   ir::ValidatorWorkers* validators = nullptr;  // Optional. A remote executor is a worker itself, and needs none.
   uint32_t subgroup_size = 8;                  // For the reference. A device has its own.
+  // For the reference: go on as devices tend to, past races, accesses out of bounds and undefined outputs. What they
+  // touch is undecided.
+  bool endures_undefined = false;
 
   // The shapes of images and texel buffers, where they are not to follow from the shader's types. Element 0 serves the
   // others, here and for samplers.

@@ -1,4 +1,5 @@
 #include <bit>
+#include <cmath>
 
 #include "opt/execution.h"
 #include "testing/shaders.h"
@@ -224,6 +225,8 @@ TEST(Reference, KeepsTheRulesOnImages) {
   const std::string globals =
       "layout(binding = 2, rgba8ui) uniform uimage1D image; layout(binding = 3) uniform sampler2D picture;";
   expect_undefined(on_reference("imageStore(image, 64, uvec4(0));", 1, globals), "out of bounds");
+  expect_undefined(on_reference("f[0] = textureGatherOffset(picture, vec2(0), ivec2(u[5] * 8u)).x;", 1, globals),
+                   "beyond the limits");
   expect_undefined(on_reference("imageStore(image, 0, uvec4(256));", 1, globals), "does not fit");
   expect_undefined(on_reference("f[0] = texelFetch(picture, ivec2(0), 1).x;", 1, globals), "out of bounds");
 }
@@ -246,6 +249,34 @@ TEST(Reference, FollowsLayoutsAndSpecializationLikeADevice) {
     })"));
   const Inputs inputs{.seed = 3, .groups = {2, 1, 1}, .spec = {{0, "2"}}};
   EXPECT_EQ(digest(testing::interpreted(module, inputs)), testing::digest_of(module, inputs));
+}
+
+TEST(Reference, FollowsDescriptorsThatOverlap) {
+  const std::string globals = "layout(binding = 2) coherent buffer Tail { uint tail[]; };";
+  const Inputs inputs{.buffers = {{{0, 2}, testing::bytes_of({6, 7, 8})}},
+                      .windows = {{{0, 0}, {1, 0}}, {{0, 2}, {1, 24}}}};
+  const Outcome outcome = on_reference("tail[1] = tail[2] + 1u;", 1, globals, inputs);
+  EXPECT_EQ(testing::words_in(outcome), (DataWords{0, 1, 2, 3, 4, 5, 6, 9}));
+  EXPECT_EQ(testing::words_in(outcome, 2), (DataWords{6, 9, 8}));
+  expect_undefined(on_reference("if (i == 0u) tail[0] = 1u; else u[0] = u[6];", 2, globals, inputs), "a data race");
+}
+
+TEST(Reference, KeepsTheSamplesOfATexelApart) {
+  const std::string globals = "layout(binding = 2, r32ui) uniform uimage2DMS image;";
+  const Inputs inputs{
+      .images = {{{0, 2}, {.format = texel_format("R32_UINT").value(), .extent = {2, 2, 1}, .samples = 4}}}};
+  const std::string stores = "for (int s = 0; s < 3; ++s) imageStore(image, ivec2(1), s, uvec4(s + 10));";
+  EXPECT_EQ(testing::words_in(on_reference(stores + "u[0] = imageLoad(image, ivec2(1), 1).x + imageSamples(image);", 1,
+                                           globals, inputs))[0],
+            15U);
+  expect_undefined(on_reference(stores + "u[0] = imageLoad(image, ivec2(1), 3).x;", 1, globals, inputs),
+                   "uninitialized");
+}
+
+TEST(Reference, CanEndureUndefinedBehaviourAndThenDecidesLess) {
+  const std::string body = "uint x; u[0] = 9u; if (i == 0u) { u[1] = x; u[2] = u[8u + i]; u[9u + i] = 1u; u[3] = 9u; }";
+  expect_undefined(on_reference(body, 2), "a data race");
+  EXPECT_EQ(certainty(on_reference(body, 2, "", {.endures_undefined = true}), 0), "???.....");
 }
 
 TEST(Reference, FollowsVariablePointers) {

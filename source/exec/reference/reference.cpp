@@ -54,20 +54,6 @@ Outcome run_pipeline(Pipeline& pipeline, const Outcome& start, const Inputs& inp
   }
 }
 
-void require_separate_windows(const Outcome& start, const Inputs& inputs) {
-  for (const Memory& written : start.memories) {
-    const auto own = inputs.windows.find(written.slot);
-    if (!written.writable || own == inputs.windows.end()) continue;
-    for (const Memory& other : start.memories) {
-      const auto theirs = inputs.windows.find(other.slot);
-      if (&other == &written || theirs == inputs.windows.end() || theirs->second.buffer != own->second.buffer) continue;
-      if (theirs->second.offset < own->second.offset + written.before.size() &&
-          own->second.offset < theirs->second.offset + other.before.size())
-        unsupported("the reference does not follow two descriptors that overlap in one buffer");
-    }
-  }
-}
-
 Outcome interpret(const Job& job, const std::stop_token& cancel) {
   if (job.compile_only) unsupported("the reference compiles nothing; --compile-only needs a device");
   const Setup setup(job, [&](const ir::Context& module) {
@@ -82,7 +68,6 @@ Outcome interpret(const Job& job, const std::stop_token& cancel) {
     inputs.subgroup_size = inputs.subgroups.size;
   for (const Shader* shader : setup.shaders()) require_known_modes(*shader);
   const Outcome start = initial_state(setup.shaders(), inputs);
-  require_separate_windows(start, inputs);
   const std::span<const Shader* const> shaders = setup.shaders();
   const std::unique_ptr<Pipeline> pipeline =
       inputs.draw ? draw_pipeline(*shaders[0], shaders.size() > 1 ? shaders[1] : nullptr, inputs)

@@ -32,18 +32,14 @@ TexelPlace texel_place(Machine& machine, const Step& step, Lane lane, const Imag
   TexelPlace place = {};
   for (uint32_t axis = 0; axis < image.dimensions(); ++axis)
     place[axis] = std::clamp<int64_t>(component(coordinate, axis), INT32_MIN, INT32_MAX) +
-                  (offset != nullptr ? component(*offset, axis) : 0);
+                  texel_offset(machine, step, lane, offset, axis, from);
   if (image.shape().arrayed || image.shape().dim == spv::Dim::Cube)
     place[3] = component(coordinate, image.dimensions());
   return place;
 }
 
-void require_signedness(Machine& machine, const Step& step, Lane lane, const ImageInUse& image,
-                        const ImageOperands& extra) {
-  const Encoding encoding = image.channels().front().encoding;
-  if ((extra.has(OperandBit::SignExtend) && encoding != Encoding::Signed) ||
-      (extra.has(OperandBit::ZeroExtend) && encoding != Encoding::Unsigned))
-    machine.fail(step, lane, "a texel is extended against the signedness of the image's format");
+uint64_t sample_number(Machine& machine, const Step& step, Lane lane, const Register* sample, Inheritance& from) {
+  return sample != nullptr ? machine.defined(from(machine.value(*sample, lane)), step, lane, "an address").bits : 0;
 }
 
 bool is_private_texel(const Machine& machine, const ImageOperands& extra) {
@@ -57,12 +53,12 @@ void read_texel(Machine& machine, const Step& step) {
   for (const Lane lane : machine.active()) {
     Inheritance from;
     const ImageInUse image(machine, step, lane, from(machine.value(step[0], lane)));
-    require_signedness(machine, step, lane, image, extra);
+    image.require_signedness(extra);
     const TexelPlace place = texel_place(machine, step, lane, image, extra.offset, from);
     const int64_t level = extra.lod != nullptr ? signed_value(from(machine.value(*extra.lod, lane)), *extra.lod) : 0;
     Texel texel;
     texel.fill(undefined_value(Cause::OutOfBounds, step.source));
-    if (const auto offset = image.offset_of(place, level))
+    if (const auto offset = image.offset_of(place, level, sample_number(machine, step, lane, extra.sample, from)))
       texel = image.read(*offset, is_private_texel(machine, extra));
     for (uint32_t at = 0; at < step.result.size; ++at) machine.value(step.result, lane, at) = from.result(texel[at]);
   }
@@ -77,13 +73,14 @@ void write_texel(Machine& machine, const Step& step) {
     Inheritance from;
     const Value& handle = from(machine.value(step[0], lane));
     const ImageInUse image(machine, step, lane, handle);
-    require_signedness(machine, step, lane, image, extra);
+    image.require_signedness(extra);
     if (texel.size < image.channels().size())
       machine.fail(
           step, lane,
           fmt::format("a texel of {} components is written to an image of {}", texel.size, image.channels().size()));
     const TexelPlace place = texel_place(machine, step, lane, image, nullptr, from);
-    const auto offset = image.offset_of(place);
+    const auto offset = image.offset_of(place, 0, sample_number(machine, step, lane, extra.sample, from));
+    if (!offset && machine.resources.inputs.endures_undefined) continue;
     if (!offset)
       machine.fail(
           step, lane,
@@ -101,7 +98,8 @@ void texel_pointer(Machine& machine, const Step& step) {
     if (image.channels().size() != 1 || image.channels().front().width != step.result.type->element->width)
       machine.fail(step, lane, "an atomic on an image whose format is not one such number");
     Inheritance from;
-    const auto offset = image.offset_of(texel_place(machine, step, lane, image, nullptr, from));
+    const TexelPlace place = texel_place(machine, step, lane, image, nullptr, from);
+    const auto offset = image.offset_of(place, 0, sample_number(machine, step, lane, &step.operands.back(), from));
     if (!offset) return undefined_value(Cause::OutOfBounds, step.source);
     const uint64_t bits = Pointer{image.object(), *offset}.bits();
     if (!handle.exact()) return undecided_value(bits);
@@ -116,6 +114,7 @@ void query_image(Machine& machine, const Step& step) {
     const ImageInUse image(machine, step, lane, from(machine.value(step[0], lane)));
     const ImageShape& shape = image.shape();
     const auto fitted = [&](uint32_t number) { return from.result(spirv::low_bits(number, step.result.width())); };
+    if (step.is(Op::OpImageQuerySamples)) return fitted(shape.samples);
     if (step.is(Op::OpImageQueryLevels)) return fitted(shape.levels);
     const uint64_t level =
         step.is(Op::OpImageQuerySizeLod) ? from(machine.value(step[ir::ImageSizeQuery::level_at], lane)).bits : 0;
@@ -140,9 +139,22 @@ ImageOperands::ImageOperands(const Step& step, size_t mask_at) {
   gradients = take(OperandBit::Grad, 2);
   offset = take(has(OperandBit::Offset) ? OperandBit::Offset : OperandBit::ConstOffset);
   offsets = take(OperandBit::ConstOffsets);
-  take(OperandBit::Sample);
+  sample = take(OperandBit::Sample);
   min_lod = take(OperandBit::MinLod);
   if (has(OperandBit::Offsets)) offsets = &step.operands.back();
+}
+
+int64_t texel_offset(Machine& machine, const Step& step, Lane lane, const Register* offsets, uint32_t scalar,
+                     Inheritance& from) {
+  if (offsets == nullptr) return 0;
+  const Type& integer = offsets->type->is(Op::OpTypeArray) ? *offsets->type->element : *offsets->type;
+  const Value& value = machine.defined(from(machine.value(*offsets, lane, scalar)), step, lane, "an address");
+  const int64_t offset = spirv::sign_extended(value.bits, integer.width);
+  // Every device takes -8 to 7. Some take four times that.
+  if (offset < -32 || offset > 31)
+    machine.fail(step, lane, fmt::format("a texel offset of {}, beyond the limits", offset));
+  if (offset < -8 || offset > 7) from.lose_exactness();
+  return offset;
 }
 
 ImageInUse::ImageInUse(Machine& machine, const Step& step, Lane lane, const Value& handle)
@@ -155,11 +167,10 @@ ImageInUse::ImageInUse(Machine& machine, const Step& step, Lane lane, const Valu
     machine.fail(step, lane, "an access to a descriptor that holds no image");
   const ir::ImageType type(image_type_of(machine, step[0]));
   const Type& texel = machine.program.types[type.texel()];
-  if (type.multisampled() || shape().samples > 1 || type.dim() == spv::Dim::SubpassData)
-    reflect::unsupported("the reference has no multisampled images and no input attachments");
+  if (type.dim() == spv::Dim::SubpassData) reflect::unsupported("the reference has no input attachments");
   if (shape().format.numeric_type() == "SRGB" || (texel.width != 32 && texel.width != 64))
     reflect::unsupported("the reference has no sRGB images, and no texels of 16 bits");
-  if (type.dim() != shape().dim ||
+  if (type.dim() != shape().dim || type.multisampled() != (shape().samples > 1) ||
       (type.arrayed() != shape().arrayed && type.dim() != spv::Dim::Dim3D && type.dim() != spv::Dim::Buffer))
     machine.fail(step, lane, "an image is accessed with other dimensions than it has");
   const bool declares_other =
@@ -168,13 +179,20 @@ ImageInUse::ImageInUse(Machine& machine, const Step& step, Lane lane, const Valu
     machine.fail(step, lane, "an image is accessed with another format than it has");
 }
 
+void ImageInUse::require_signedness(const ImageOperands& extra) const {
+  const Type& texel = machine_.program.types[ir::ImageType(image_type_of(machine_, step_[0])).texel()];
+  const bool is_signed = extra.has(OperandBit::SignExtend) || (texel.is_signed && !extra.has(OperandBit::ZeroExtend));
+  if (!holds_floats() && is_signed != (channels().front().encoding == Encoding::Signed))
+    machine_.fail(step_, lane_, "an image is accessed against the signedness of its format");
+}
+
 uint32_t ImageInUse::dimensions() const {
   if (shape().dim == spv::Dim::Dim1D || shape().dim == spv::Dim::Buffer) return 1;
   return shape().dim == spv::Dim::Dim3D ? 3 : 2;
 }
 
-std::optional<uint32_t> ImageInUse::offset_of(const TexelPlace& place, int64_t level) const {
-  if (level < 0 || level >= shape().levels) return std::nullopt;
+std::optional<uint32_t> ImageInUse::offset_of(const TexelPlace& place, int64_t level, uint64_t sample) const {
+  if (level < 0 || level >= shape().levels || sample >= shape().samples) return std::nullopt;
   const auto [width, height, depth] = shape().extent_of(static_cast<uint32_t>(level));
   const TexelPlace limits = {width, height, depth, shape().layers};
   int64_t texel = 0;
@@ -182,7 +200,8 @@ std::optional<uint32_t> ImageInUse::offset_of(const TexelPlace& place, int64_t l
     if (place[axis] < 0 || place[axis] >= limits[axis]) return std::nullopt;
     texel = texel * limits[axis] + place[axis];
   }
-  return static_cast<uint32_t>((shape().texels_before(static_cast<uint32_t>(level)) + texel) * channels().size());
+  const size_t number = shape().texels_before(static_cast<uint32_t>(level)) + texel;
+  return static_cast<uint32_t>((number * shape().samples + sample) * channels().size());
 }
 
 Value ImageInUse::one() const { return {holds_floats() ? float_to_bits(1, 32) : 1}; }
@@ -211,7 +230,7 @@ Handler image_handler(const Step& step) {
     case OpImageRead: case OpImageFetch: return read_texel;
     case OpImageWrite: return ImageOperands(step, 3).lod == nullptr ? write_texel : nullptr;
     case OpImageTexelPointer: return texel_pointer;
-    case OpImageQuerySize: case OpImageQuerySizeLod: case OpImageQueryLevels: return query_image;
+    case OpImageQuerySize: case OpImageQuerySizeLod: case OpImageQueryLevels: case OpImageQuerySamples: return query_image;
     default: return sampling_handler(step);
   }
 }

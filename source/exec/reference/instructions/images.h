@@ -22,8 +22,13 @@ struct ImageOperands {
   const Register* gradients = nullptr;  // Two in a row.
   const Register* offset = nullptr;
   const Register* offsets = nullptr;
+  const Register* sample = nullptr;
   const Register* min_lod = nullptr;
 };
+
+// One scalar of an operand with offsets; 0 without the operand.
+int64_t texel_offset(Machine& machine, const Step& step, Lane lane, const Register* offsets, uint32_t scalar,
+                     Inheritance& from);
 
 // The image that a lane's first operand stands for, checked against the operand's type.
 class ImageInUse {
@@ -37,8 +42,10 @@ class ImageInUse {
   uint32_t dimensions() const;
   bool holds_floats() const { return !channels().front().is_integer(); }
 
+  void require_signedness(const ImageOperands& extra) const;
+
   // The offset of a texel's first channel in the image's memory; nothing if it is out of bounds.
-  std::optional<uint32_t> offset_of(const TexelPlace& place, int64_t level = 0) const;
+  std::optional<uint32_t> offset_of(const TexelPlace& place, int64_t level = 0, uint64_t sample = 0) const;
   // A channel that the format lacks is 0, or 1 for alpha.
   Texel read(uint32_t offset, bool is_private = false) const;
   void write(uint32_t offset, std::span<const Value> components, bool is_sure, bool is_private) const;

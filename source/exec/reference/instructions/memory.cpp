@@ -38,6 +38,10 @@ std::span<Value> local_scalars(Machine& machine, const Step& step, Lane lane, co
 void load_through(Machine& machine, const Step& step, Lane lane, const Register& operand, std::span<Value> scalars,
                   bool is_private) {
   const Value& pointer = machine.value(operand, lane);
+  if (pointer.undefined() && machine.resources.inputs.endures_undefined) {
+    std::ranges::fill(scalars, undecided_value(0));
+    return;
+  }
   const Pointer target = target_of(machine, step, lane, pointer);
   const Object& object = machine.program.objects[target.object];
   if (object.kind == Object::Kind::Local) {
@@ -288,7 +292,7 @@ void store_through(Machine& machine, const Step& step, Lane lane, const Register
   const Value& address = machine.value(pointer, lane);
   const bool is_sure = address.exact() && machine.state(lane).doubt == nullptr;
   const auto stored = [&](size_t at) { return is_sure ? scalars[at] : made_undecided(scalars[at]); };
-  if (machine.state(lane).is_helper && address.undefined()) return;
+  if (address.undefined() && (machine.state(lane).is_helper || machine.resources.inputs.endures_undefined)) return;
   const Pointer target = target_of(machine, step, lane, address);
   if (machine.program.objects[target.object].kind == Object::Kind::Local) {
     const std::span<Value> place = local_scalars(machine, step, lane, target, scalars.size());

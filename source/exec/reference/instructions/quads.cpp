@@ -22,7 +22,12 @@ void derivative(Machine& machine, const Step& step) {
 }
 
 void demote(Machine& machine, const Step& /*step*/) {
-  for (const Lane lane : machine.active()) machine.state(lane).is_helper = true;
+  const ir::Id built_in = machine.program.helper_built_in;
+  for (const Lane lane : machine.active()) {
+    machine.state(lane).is_helper = true;
+    if (built_in != ir::Id::None)
+      machine.variable(built_in, lane).front() = integer_value(1, !machine.state(lane).may_be_killed);
+  }
 }
 
 void is_helper(Machine& machine, const Step& step) {

@@ -16,7 +16,7 @@ namespace {
 // The least subTexelPrecisionBits and mipmapPrecisionBits are 4.
 constexpr double kLeastStep = 1.0 / 16;
 // Where a sample may fall on more texels than this along an axis, it is undecided.
-constexpr double kMostCandidates = 4;
+constexpr size_t kMostCandidates = 4;
 
 bool is_gather(const Step& step) { return step.is(Op::OpImageGather) || step.is(Op::OpImageDrefGather); }
 
@@ -60,6 +60,7 @@ class Sample {
     sampler_ = sampler_at(*sampler.resource, sampler.slot.element, machine.resources.inputs);
     if (!step.is(Op::OpImageQueryLod) && has_depth_reference(step) != sampler_.compare.has_value())
       machine.fail(step, lane, "a sampler that compares depths is used without a reference, or the other way round");
+    image_.require_signedness(extra);
     read_coordinates();
   }
 
@@ -183,9 +184,7 @@ class Sample {
   }
 
   int64_t offset_along(const Register* offsets, uint32_t scalar) {
-    if (offsets == nullptr) return 0;
-    const Type& integer = offsets->type->is(Op::OpTypeArray) ? *offsets->type->element : *offsets->type;
-    return spirv::sign_extended(from_(machine_.value(*offsets, lane_, scalar)).bits, integer.width);
+    return texel_offset(machine_, step_, lane_, offsets, scalar, from_);
   }
 
   // Visits the nominal position, and then the corners of every piece of the range that lies between whole numbers.
@@ -194,7 +193,8 @@ class Sample {
   void for_each_position(int64_t level, double shift, Visit visit) {
     const std::array<uint32_t, 3> extent = image_.shape().extent_of(static_cast<uint32_t>(level));
     Position nominal = {};
-    std::array<std::vector<double>, 4> stops;
+    std::array<std::array<double, kMostCandidates + 2>, 4> places = {};
+    std::array<std::span<const double>, 4> stops;
     for (uint32_t axis = 0; axis < nominal.size(); ++axis) {
       const bool is_spatial = axis < image_.dimensions();
       const double size = is_spatial && !sampler_.unnormalized ? extent[axis] : 1;
@@ -206,10 +206,12 @@ class Sample {
       nominal[axis] = coordinate.value * size + offset;
       if (!(high - low < kMostCandidates)) from_.lose_exactness();
       if (!from_.exact()) continue;
-      stops[axis] = {low};
+      size_t count = 0;
+      places[axis][count++] = low;
       for (int64_t whole = whole_part(low) + 1; whole <= whole_part(high); ++whole)
-        stops[axis].push_back(static_cast<double>(whole));
-      if (high > low) stops[axis].push_back(high);
+        places[axis][count++] = static_cast<double>(whole);
+      if (high > low) places[axis][count++] = high;
+      stops[axis] = std::span(places[axis]).first(count);
     }
     visit(nominal, true);
     if (!from_.exact()) return;

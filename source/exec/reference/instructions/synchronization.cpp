@@ -102,7 +102,7 @@ Value atomic_on_lane(Machine& machine, const Step& step, Lane lane) {
   const bool is_contended =
       memory->note_atomic(target.offset, size, kind, reach_in(machine, step[ir::Atomic::scope_at]),
                           machine.access(step, lane), resources.ordering);
-  const std::pair place(memory->shape().number, target.offset);
+  const auto place = memory->identity(target.offset);
   if (is_contended) resources.contention.until[place] = resources.ordering.now();
   const Value old = memory->peek(target.offset, size);
   if (kind != Op::OpNop) {

@@ -43,15 +43,15 @@ Distance Ordering::distance(const Access& earlier, const Access& later) const {
 
 Order Ordering::order(const Access& earlier, const Access& later, Storage storage) const {
   if (!earlier.happened() || earlier.invocation == later.invocation) return Order::Before;
-  if (earlier.is_private != 0 || later.is_private != 0) return Order::Concurrent;
+  if (earlier.is_private != 0 || later.is_private != 0) return unordered_;
   const auto kind = static_cast<size_t>(storage);
   if (const Distance apart = distance(earlier, later); apart != Distance::Device) {
     if (earlier.time < lanes_[earlier.invocation - first_].ordered[apart == Distance::Subgroup ? 0 : 1][kind])
       return Order::Before;
   }
-  if (earlier.time >= acquired_[kind]) return Order::Concurrent;
+  if (earlier.time >= acquired_[kind]) return unordered_;
   const auto after = std::ranges::upper_bound(published_, earlier.invocation, {}, &Publication::first);
-  return earlier.time < std::prev(after)->before[kind] ? Order::MaybeBefore : Order::Concurrent;
+  return earlier.time < std::prev(after)->before[kind] ? Order::MaybeBefore : unordered_;
 }
 
 void Ordering::release(uint32_t lane, Distance reach, Semantics semantics) {

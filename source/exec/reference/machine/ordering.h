@@ -38,6 +38,8 @@ enum class Order : uint8_t { Before, MaybeBefore, Concurrent };
 
 class Ordering {
  public:
+  // From now on, accesses without an order count as ones that may have one.
+  void endure_races() { unordered_ = Order::MaybeBefore; }
   // The invocations of a group are numbered on from those of the one before.
   void start_group(uint32_t lanes, uint32_t subgroup_size);
   uint32_t invocation(uint32_t lane) const { return first_ + lane; }
@@ -68,6 +70,7 @@ class Ordering {
     Times before;
   };
 
+  Order unordered_ = Order::Concurrent;
   uint32_t first_ = 0;
   uint32_t subgroup_size_ = 1;
   uint32_t now_ = 1;

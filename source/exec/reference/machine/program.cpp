@@ -200,6 +200,9 @@ class Decoder {
     Object& object = program_.objects[program_.object_of(variable)];
     if (object.kind != Object::Kind::Local) return;
     object.storage = allocate(program_.types[shader_.pointee(variable)], variable, true);
+    const ir::Instruction* built_in = decoration(variable, spv::Decoration::BuiltIn);
+    if (built_in != nullptr && ir::Decoration(*built_in).value<spv::BuiltIn>() == spv::BuiltIn::HelperInvocation)
+      program_.helper_built_in = variable;
     steps.push_back(step_for(index));
     steps.back().result = object.storage;
   }

@@ -115,6 +115,7 @@ struct Program {
   bool has_vulkan_memory_model;
   bool has_descriptor_arrays = false;
   bool uses_atomic_results = false;
+  ir::Id helper_built_in = ir::Id::None;  // The variable HelperInvocation.
 
   std::vector<Register> registers;  // By the index of the defining instruction.
   uint32_t register_file_size = 0;

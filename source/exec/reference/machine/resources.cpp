@@ -22,11 +22,13 @@ Field channel_at(const Memory& image, const std::vector<Field>& channels, uint32
 
 SharedMemory::Shape image_memory_shape(const Memory& image, const std::vector<Field>& channels, uint32_t number) {
   const auto initial = [&image, &channels](uint32_t offset) {
+    if (image.image->samples > 1) return undefined_value(Cause::Uninitialized, {});
     const Field field = channel_at(image, channels, offset);
     return channel_value(read_field(image.before, field), field);
   };
-  const auto size = static_cast<uint32_t>(image.before.size() / image.image->format.size() * channels.size());
-  return {number, Storage::Image, image.writable, size, 1, initial};
+  const size_t size = image.before.size() / image.image->format.size() * channels.size() * image.image->samples;
+  if (size > UINT32_MAX) unsupported("an image is too large for the reference");
+  return {number, Storage::Image, image.writable, static_cast<uint32_t>(size), 1, initial};
 }
 
 void add_undecided(Memory& memory, const Field& field) {
@@ -55,6 +57,8 @@ void finish_buffer_cell(SharedMemory& cells, uint32_t offset, const Cell& cell, 
   if (cell.value.exact()) return;
   const uint32_t size = cell.parts * cell_size;
   const bool is_whole_float = cell.value.state == State::Ranged && cell.value.float_width == size * 8 &&
+                              cell.part * cell_size <= offset &&
+                              offset - cell.part * cell_size + size <= cells.shape().size &&
                               cells.peek(offset - cell.part * cell_size, size).state == State::Ranged;
   if (!is_whole_float) return add_undecided(memory, field);
   if (cell.part == 0)
@@ -77,17 +81,41 @@ Resources::Resources(const Outcome& start, const Inputs& given, uint32_t narrowe
       deadline_(deadline),
       cancel_(std::move(cancel)),
       push_(buffer_shape(start.push, 0, false, narrowest), budget) {
+  if (inputs.endures_undefined) ordering.endure_races();
   for (const Memory& memory : start.memories)
     memories_.try_emplace(memory.slot, memory, static_cast<uint32_t>(memories_.size() + 1), narrowest, budget);
+  std::map<uint32_t, std::vector<PlacedWindow>> buffers;
+  for (const auto& [slot, window] : inputs.windows)
+    if (BoundMemory* memory = at(slot)) buffers[window.buffer].push_back({memory, window.offset});
+  for (const auto& [buffer, windows] : buffers) join_windows(windows, narrowest);
+}
+
+void Resources::join_windows(const std::vector<PlacedWindow>& windows, uint32_t cell_size) {
+  const auto is_written = [](const PlacedWindow& window) { return window.memory->described.writable; };
+  if (windows.size() < 2 || std::ranges::none_of(windows, is_written)) return;
+  uint64_t size = 0;
+  for (const auto& [memory, offset] : windows) {
+    size = std::max<uint64_t>(size, uint64_t{offset} + memory->described.before.size());
+    if (memory->described.image || offset % cell_size != 0 || size > UINT32_MAX)
+      unsupported("the reference cannot follow a buffer that is written, and bound twice in this way");
+  }
+  const auto initial = [windows, cell_size](uint32_t first) {
+    Value cell;
+    for (const auto& [memory, offset] : windows)
+      for (uint32_t byte = 0; byte < cell_size; ++byte)
+        if (const uint32_t own = first + byte - offset; own < memory->described.before.size())
+          cell.bits |= uint64_t{memory->described.before[own]} << 8 * byte;
+    return cell;
+  };
+  const uint32_t number = windows.front().memory->cells.shape().number;
+  SharedMemory& whole = wholes_.emplace_back(
+      SharedMemory::Shape{number, Storage::Buffer, true, static_cast<uint32_t>(size), cell_size, initial}, budget);
+  for (const auto& [memory, offset] : windows) memory->cells.become_window(whole, offset);
 }
 
 BoundMemory* Resources::at(Slot slot) {
   const auto found = memories_.find(slot);
   return found != memories_.end() ? &found->second : nullptr;
-}
-
-void Resources::blur_all() {
-  for (auto& [slot, memory] : memories_) memory.cells.blur(0, UINT64_MAX);
 }
 
 void Resources::check_time() const {
@@ -105,7 +133,9 @@ Outcome Resources::finish() {
   outcome.indecision = indecision_;
   for (Memory& memory : outcome.memories) {
     memory.after = memory.before;
+    if (memory.image && memory.image->samples > 1) continue;
     BoundMemory& bound = memories_.at(memory.slot);
+    if (inputs.endures_undefined) bound.cells.give_values_to_undefined();
     bound.cells.for_each_change([&](uint32_t offset, const Cell& cell) {
       if (cell.value.undefined())
         throw undefined_use(cell.value, "an output",

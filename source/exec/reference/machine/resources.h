@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <stop_token>
 
 #include "exec/outcome.h"
@@ -31,7 +32,6 @@ class Resources {
   SharedMemory& push() { return push_; }
   // The number for a memory that is not one of these.
   uint32_t spare_number(uint32_t object) const { return static_cast<uint32_t>(memories_.size()) + 1 + object; }
-  void blur_all();
 
   // Throws a Refusal if the time is up or the run is cancelled.
   void check_time() const;
@@ -48,10 +48,19 @@ class Resources {
   Contention contention;
 
  private:
+  struct PlacedWindow {
+    BoundMemory* memory;
+    uint32_t offset;
+  };
+
+  // Makes the descriptors of one buffer share their cells.
+  void join_windows(const std::vector<PlacedWindow>& windows, uint32_t cell_size);
+
   const Outcome& start_;
   Clock::time_point deadline_;
   std::stop_token cancel_;
   std::map<Slot, BoundMemory> memories_;
+  std::deque<SharedMemory> wholes_;
   SharedMemory push_;
   std::string indecision_;
 };

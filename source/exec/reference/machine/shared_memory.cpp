@@ -21,7 +21,13 @@ SharedMemory::~SharedMemory() {
   budget_.give_back(kPageCells * std::ranges::count_if(pages_, [](const auto& page) { return page != nullptr; }));
 }
 
+void SharedMemory::become_window(SharedMemory& whole, uint32_t base) {
+  whole_ = &whole;
+  base_ = base;
+}
+
 Cell& SharedMemory::cell_at(uint32_t offset) {
+  if (whole_ != nullptr) return whole_->cell_at(base_ + offset);
   const uint32_t number = offset >> cell_shift_;
   std::unique_ptr<Page>& page = pages_[number / kPageCells];
   if (!page) {
@@ -75,7 +81,7 @@ void SharedMemory::blur(uint64_t offset, uint64_t end) {
     cell.value = made_undecided(cell.value);
     cell.changed = true;
   }
-  blurred_ = {offset, end};
+  if (whole_ == nullptr) blurred_ = {offset, end};
 }
 
 bool SharedMemory::follows(const Access& earlier, const Access& later, const Ordering& ordering) const {
@@ -103,7 +109,7 @@ void SharedMemory::remember(Witnesses& witnesses, const Access& access, const Or
 
 Value SharedMemory::load(uint32_t offset, uint32_t size, const Access& access, const Ordering& ordering) {
   bool is_sure = true;
-  for (uint32_t at = offset; shape_.writable && at < offset + size; at += shape_.cell_size) {
+  for (uint32_t at = offset; (shape_.writable || whole_ != nullptr) && at < offset + size; at += shape_.cell_size) {
     Cell& cell = cell_at(at);
     is_sure &= follows(cell.write, access, ordering);
     is_sure &= follows(cell.atomic_writes, access, ordering);
@@ -154,7 +160,18 @@ bool SharedMemory::note_atomic(uint32_t offset, uint32_t size, Op kind, Distance
   return is_contended;
 }
 
+void SharedMemory::give_values_to_undefined() {
+  for_each_change([this](uint32_t offset, const Cell& cell) {
+    if (cell.value.undefined()) cell_at(offset).value = undecided_value(0);
+  });
+}
+
 void SharedMemory::for_each_change(const std::function<void(uint32_t, const Cell&)>& visit) const {
+  if (whole_ != nullptr) {
+    return whole_->for_each_change([&](uint32_t offset, const Cell& cell) {
+      if (offset - base_ < shape_.size) visit(offset - base_, cell);
+    });
+  }
   for (uint32_t page = 0; page < pages_.size(); ++page)
     for (uint32_t cell = 0; pages_[page] && cell < kPageCells; ++cell)
       if ((*pages_[page])[cell].changed) visit((page * kPageCells + cell) << cell_shift_, (*pages_[page])[cell]);

@@ -63,6 +63,12 @@ class SharedMemory {
   ~SharedMemory();
 
   const Shape& shape() const { return shape_; }
+  // Before any access: its cells are to be those of `whole` from `base` on.
+  void become_window(SharedMemory& whole, uint32_t base);
+  // The same for every window that shows this cell.
+  std::pair<uint32_t, uint32_t> identity(uint32_t offset) const {
+    return {(whole_ != nullptr ? whole_ : this)->shape_.number, base_ + offset};
+  }
 
   // These three throw a Fault at a race.
   Value load(uint32_t offset, uint32_t size, const Access& access, const Ordering& ordering);
@@ -80,6 +86,8 @@ class SharedMemory {
   void overwrite(uint32_t offset, const Value& value, const Access& writer);
   // Makes undecided what another execution may have written.
   void blur(uint64_t offset, uint64_t end);
+  // Makes undecided what was written and is undefined.
+  void give_values_to_undefined();
 
   // Visits each cell that was written or blurred, by its offset.
   void for_each_change(const std::function<void(uint32_t, const Cell&)>& visit) const;
@@ -97,6 +105,8 @@ class SharedMemory {
   Shape shape_;
   uint32_t cell_shift_;
   CellBudget& budget_;
+  SharedMemory* whole_ = nullptr;
+  uint32_t base_ = 0;
   std::vector<std::unique_ptr<Page>> pages_;  // Made on first use.
   std::pair<uint64_t, uint64_t> blurred_;     // A span that holds nothing decided.
 };
