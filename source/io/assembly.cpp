@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "io/versions.h"
+#include "ir/context.h"
 #include "ir/text.h"
-#include "ir/views.h"
 
 namespace spvshrink::io {
 namespace {
@@ -56,6 +56,22 @@ bool predates_version_1_4(const ir::Module& module) {
   return old;
 }
 
+bool is_forbidden_in_version_1_6(const ir::Context& context, const ir::Instruction& instruction) {
+  if (instruction.is(ir::Op::OpBranchConditional))
+    return ir::BranchConditional(instruction).if_true() == ir::BranchConditional(instruction).if_false();
+  if (instruction.is(ir::Op::OpTypeSampledImage))
+    return ir::ImageType(context.definition(ir::SampledImageType(instruction).image())).dim() == spv::Dim::Buffer;
+  return instruction.is(ir::Op::OpLessOrGreater);
+}
+
+uint32_t newest_fitting_version(ir::Module module) {
+  if (predates_version_1_4(module)) return ir::spirv_version(1, 3);
+  const ir::Context context(std::move(module));
+  for (const ir::Index index : context.instructions())
+    if (is_forbidden_in_version_1_6(context, context[index])) return ir::spirv_version(1, 5);
+  return ir::spirv_version(1, 6);
+}
+
 }  // namespace
 
 std::string without_colors(std::string_view text) {
@@ -83,8 +99,7 @@ Result<ir::Words> read_assembly(std::string_view text, const std::string& target
   Result<ir::Words> words = ir::assemble(text, version.value_or(ir::spirv_version(1, 6)));
   if (!words) return with_upgrade_advice(words.error());
   if (version) return words;
-  if (const Result<ir::Module> module = ir::parse(*words); module && predates_version_1_4(*module))
-    (*words)[1] = ir::spirv_version(1, 3);
+  if (Result<ir::Module> module = ir::parse(*words)) (*words)[1] = newest_fitting_version(*std::move(module));
   return words;
 }
 

@@ -4,6 +4,9 @@
 #include <charconv>
 #include <optional>
 
+#include "ir/module.h"
+#include "support/files.h"
+
 namespace spvshrink::io {
 namespace {
 
@@ -31,6 +34,15 @@ std::optional<uint32_t> hex_word(std::string_view token) {
   return result.ec == std::errc() && result.ptr == end ? std::optional(word) : std::nullopt;
 }
 
+bool starts_with_magic_bytes(std::string_view text) {
+  uint32_t word = 0;
+  for (size_t byte = 0; byte < sizeof word; ++byte) {
+    const uint32_t value = hex_word(take_hex_token(text)).value_or(0);
+    word = value <= UINT8_MAX ? word << 8 | value : 0;
+  }
+  return word == spv::MagicNumber || word == __builtin_bswap32(spv::MagicNumber);
+}
+
 // The text from the first word on, or nothing if that is not the magic number.
 std::string_view from_magic_number(std::string_view text) {
   constexpr int kLongestDeclaration = 12;
@@ -38,7 +50,7 @@ std::string_view from_magic_number(std::string_view text) {
   for (int tokens = 0; tokens < kLongestDeclaration; ++tokens) {
     const std::string_view rest = text;
     const std::string_view token = take_hex_token(text);
-    if (previous == "{" && hex_word(token) == spv::MagicNumber) return rest;
+    if (previous == "{" && (hex_word(token) == spv::MagicNumber || starts_with_magic_bytes(rest))) return rest;
     previous = token;
   }
   return {};
@@ -48,17 +60,23 @@ std::string_view from_magic_number(std::string_view text) {
 
 bool looks_like_hex_words(std::string_view text) { return !from_magic_number(text).empty(); }
 
-Result<ir::Words> read_hex_words(std::string_view text) {
-  ir::Words words;
+Result<std::string> read_hex_words(std::string_view text) {
+  std::string bytes;
   std::string_view rest = from_magic_number(text);
+  const bool in_bytes = starts_with_magic_bytes(rest);
   for (std::string_view token = take_hex_token(rest); !token.empty() && token != "}"; token = take_hex_token(rest)) {
     const std::optional<uint32_t> word = hex_word(token);
-    if (!word)
+    if (!word || (in_bytes && *word > UINT8_MAX))
       return Error{"line " + std::to_string(1 + std::count(text.data(), token.data(), '\n')) + ": '" +
-                   std::string(token.substr(0, 40)) + "' is not a 32-bit hex word"};
-    words.push_back(*word);
+                   std::string(token.substr(0, 40)) +
+                   (in_bytes ? "' is not a hex byte" : "' is not a 32-bit hex word")};
+    if (in_bytes) {
+      bytes += static_cast<char>(*word);
+    } else {
+      bytes += bytes_of({&*word, 1});
+    }
   }
-  return words;
+  return bytes;
 }
 
 }  // namespace spvshrink::io

@@ -8,9 +8,11 @@
 #include <filesystem>
 #include <future>
 
+#include "io/hlsl_registers.h"
 #include "io/includer.h"
 #include "io/versions.h"
 #include "ir/queries.h"
+#include "ir/validator.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -150,23 +152,36 @@ Result<ir::Words> compile_for_version(const SourceFile& source, const SourceOpti
   generator.generateDebugInfo = options.keep_lines;
   ir::Words words;
   glslang::GlslangToSpv(*program.getIntermediate(source.stage), words, &generator);
-  return words;
+  // Who gives Vulkan's bindings may mean them to alias.
+  if (!hlsl || source.text.find("vk::binding") != std::string::npos) return words;
+  Result<ir::Module> module = ir::parse(words);
+  return module ? ir::serialize(with_separate_bindings(*std::move(module))) : words;
 }
 
-// glslang asks for a newer SPIR-V when a shader calls a subgroup function, but not when it only reads their variables.
-bool uses_subgroups(ir::WordSpan words) {
+// glslang asks for a newer SPIR-V when a shader calls a subgroup function, but not when it only reads their variables,
+// nor for every extension. The validator knows those, and needs only the first few instructions for it.
+bool needs_newer_version(ir::WordSpan words) {
   Result<ir::Module> module = ir::parse(words);
-  return module && ir::has_capability(ir::Context(*std::move(module)), spv::Capability::GroupNonUniform);
+  if (!module) return false;
+  std::erase_if(module->instructions, [](const ir::Instruction& instruction) {
+    return !instruction.is(ir::Op::OpCapability) && !instruction.is(ir::Op::OpExtension) &&
+           !instruction.is(ir::Op::OpMemoryModel);
+  });
+  const ir::Context head(*std::move(module));
+  if (head.module().version < ir::spirv_version(1, 3) && ir::has_capability(head, spv::Capability::GroupNonUniform))
+    return true;
+  const Status valid = ir::validate(ir::serialize(head.module()));
+  return !valid && valid.error().message.find("requires SPIR-V version") != std::string::npos;
 }
 
 Result<ir::Words> compile_for_any_version(const SourceFile& source, const SourceOptions& options) {
   if (const std::optional<uint32_t> version = version_of_environment(options.target_env))
     return compile_for_version(source, options, *version);
   Result<ir::Words> words = compile_for_version(source, options, ir::spirv_version(1, 0));
-  if (words && uses_subgroups(*words)) return compile_for_version(source, options, ir::spirv_version(1, 3));
-  for (const uint32_t minor : {3U, 5U, 6U})
-    if (!words && words.error().message.find("SPIR-V") != std::string::npos)
-      words = compile_for_version(source, options, ir::spirv_version(1, minor));
+  for (const uint32_t minor : {3U, 5U, 6U}) {
+    if (words ? !needs_newer_version(*words) : words.error().message.find("SPIR-V") == std::string::npos) break;
+    words = compile_for_version(source, options, ir::spirv_version(1, minor));
+  }
   return words;
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What chats, trackers and web pages do to a text.
+namespace spvshrink::io {
+
+// Turns no-break spaces into plain ones. In assembly, string literals keep theirs.
+std::string with_plain_spaces(std::string_view text, bool is_assembly);
+
+// The contents of the Markdown code fences.
+std::vector<std::string_view> fenced_blocks(std::string_view text);
+
+}  // namespace spvshrink::io
