@@ -36,6 +36,20 @@ Result<Words> without_debug_instructions(WordSpan words) {
 
 bool is_target_env(const std::string& name) { return environment_named(name).has_value(); }
 
+void set_tools_rules(const ValidatorOptions& options, spv_validator_options_t* rules) {
+  spvValidatorOptionsSetBeforeHlslLegalization(rules, options.before_hlsl_legalization);
+  if (options.relax_logical_pointer) spvValidatorOptionsSetRelaxLogicalPointer(rules, true);
+  spvValidatorOptionsSetRelaxBlockLayout(rules, options.relax_block_layout);
+  spvValidatorOptionsSetRelaxStoreStruct(rules, options.relax_struct_store);
+  spvValidatorOptionsSetScalarBlockLayout(rules, options.scalar_block_layout);
+  spvValidatorOptionsSetSkipBlockLayout(rules, options.skip_block_layout);
+  spvValidatorOptionsSetWorkgroupScalarBlockLayout(rules, options.workgroup_scalar_block_layout);
+  if (options.max_id_bound != 0)
+    spvValidatorOptionsSetUniversalLimit(rules, spv_validator_limit_max_id_bound, options.max_id_bound);
+  // Naming every id up front takes longer than many of the checks.
+  spvValidatorOptionsSetFriendlyNames(rules, false);
+}
+
 Validation validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop) {
   if (options.workers != nullptr) return options.workers->validate(words, options, stop);
   const std::optional<spv_target_env> environment = environment_named(options.target_env);
@@ -46,14 +60,7 @@ Validation validate(WordSpan words, const ValidatorOptions& options, const std::
 
   const std::unique_ptr<spv_validator_options_t, decltype(&spvValidatorOptionsDestroy)> rules(
       spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
-  spvValidatorOptionsSetBeforeHlslLegalization(rules.get(), options.before_hlsl_legalization);
-  if (options.relax_logical_pointer) spvValidatorOptionsSetRelaxLogicalPointer(rules.get(), true);
-  spvValidatorOptionsSetRelaxBlockLayout(rules.get(), options.relax_block_layout);
-  spvValidatorOptionsSetRelaxStoreStruct(rules.get(), options.relax_struct_store);
-  spvValidatorOptionsSetScalarBlockLayout(rules.get(), options.scalar_block_layout);
-  spvValidatorOptionsSetSkipBlockLayout(rules.get(), options.skip_block_layout);
-  // Naming every id up front takes longer than many of the checks.
-  spvValidatorOptionsSetFriendlyNames(rules.get(), false);
+  set_tools_rules(options, rules.get());
 
   spv_const_binary_t binary{words.data(), words.size()};
   Diagnostic diagnostic;

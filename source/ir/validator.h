@@ -6,6 +6,8 @@
 
 #include "ir/module.h"
 
+struct spv_validator_options_t;
+
 namespace spvshrink::ir {
 
 class ValidatorWorkers;
@@ -20,6 +22,8 @@ struct ValidatorOptions {
   bool relax_struct_store = false;
   bool scalar_block_layout = false;
   bool skip_block_layout = false;
+  bool workgroup_scalar_block_layout = false;
+  uint32_t max_id_bound = 0;  // 0 is the limit of the specification.
   // Of debug instructions, check only that the ids which they name are defined.
   bool skip_debug_info = false;
 
@@ -58,9 +62,14 @@ inline constexpr ValidatorSwitch kValidatorSwitches[] = {
     {"--relax-struct-store", &ValidatorOptions::relax_struct_store, "Allow stores between structs of one layout"},
     {"--scalar-block-layout", &ValidatorOptions::scalar_block_layout, "Allow VK_EXT_scalar_block_layout"},
     {"--skip-block-layout", &ValidatorOptions::skip_block_layout, "Do not check block layouts"},
+    {"--workgroup-scalar-block-layout", &ValidatorOptions::workgroup_scalar_block_layout,
+     "Allow scalar layout in workgroup memory"},
 };
 
 bool is_target_env(const std::string& name);
+
+// Gives SPIRV-Tools' own options the switches and the limit.
+void set_tools_rules(const ValidatorOptions& options, spv_validator_options_t* rules);
 
 // Runs SPIRV-Tools' validator. Any number of threads may call it.
 Validation validate(WordSpan words, const ValidatorOptions& options = {}, const std::stop_token& stop = {});

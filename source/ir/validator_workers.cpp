@@ -19,6 +19,7 @@ namespace {
 struct RequestHead {
   double seconds;
   size_t target_env_size;
+  uint32_t max_id_bound;
   bool skip_debug_info;
   std::array<bool, std::size(kValidatorSwitches)> switches;
 };
@@ -68,7 +69,7 @@ Result<std::unique_ptr<Worker>> ValidatorWorkers::take_worker() {
 Validation ValidatorWorkers::validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop) {
   Result<std::unique_ptr<Worker>> worker = take_worker();
   if (!worker) return Validation::undecided("the validator cannot be started: " + worker.error().message);
-  RequestHead request{options.seconds.value_or(default_seconds(words)), options.target_env.size(),
+  RequestHead request{options.seconds.value_or(default_seconds(words)), options.target_env.size(), options.max_id_bound,
                       options.skip_debug_info};
   for (size_t at = 0; at < request.switches.size(); ++at) request.switches[at] = options.*kValidatorSwitches[at].member;
 
@@ -113,6 +114,7 @@ void serve_validator(int socket) {
     std::string_view rest = *message;
     const auto request = take_head<RequestHead>(rest);
     ValidatorOptions options{.target_env = std::string(rest.substr(0, request.target_env_size)),
+                             .max_id_bound = request.max_id_bound,
                              .skip_debug_info = request.skip_debug_info};
     for (size_t at = 0; at < request.switches.size(); ++at)
       options.*kValidatorSwitches[at].member = request.switches[at];

@@ -39,6 +39,8 @@ struct Pass {
   // Checks the value, so that a mistake shows before any pass runs.
   std::function<Result<PassRun>(const PassValue&)> configure;
   std::string origin = {};  // For errors, where a pass from outside comes from.
+  // For a pass that removes declarations: the same pass, keeping those with one of these decorations.
+  PassRun (*keeping)(const std::vector<spv::Decoration>&) = nullptr;
 };
 
 // The `configure` of a pass that takes no value.

@@ -35,7 +35,7 @@ Status PassManager::add(const std::string& flag) {
   if (value && pass->value_syntax.empty()) return Error{name + " takes no value"};
   Result<PassRun> configured = pass->configure(value);
   if (!configured) return Error{flag + ": " + configured.error().message};
-  steps_.push_back({{flag}, *std::move(configured), pass->origin});
+  steps_.push_back({{flag}, *std::move(configured), pass->origin, pass->keeping});
   return {};
 }
 
@@ -46,18 +46,33 @@ Status PassManager::add(const std::vector<std::string>& flags) {
 }
 
 Status PassManager::add_stock(const std::string& flag) {
+  if (flag == kPreserveBindings) kept_.push_back(spv::Decoration::Binding);
+  if (flag == kPreserveSpecConstants) kept_.push_back(spv::Decoration::SpecId);
+  if (flag == kPreserveBindings || flag == kPreserveSpecConstants || flag == kPreserveInterface) {
+    preserving_flags_.push_back(flag);
+    return {};
+  }
   if (Status known = check_stock_flags({flag}); !known) return known;
   if (steps_.empty() || steps_.back().run) steps_.emplace_back();
   steps_.back().flags.push_back(flag);
   return {};
 }
 
-Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& context, const Options& options) {
+Result<ir::Module> PassManager::run_unchecked(const Step& step, const ir::Context& context,
+                                              const Options& options) const {
+  if (!step.run) {
+    std::vector<std::string> flags = preserving_flags_;
+    flags.insert(flags.end(), step.flags.begin(), step.flags.end());
+    return run_stock_step(context.module(), flags, options);
+  }
   const Explainer explainer =
       options.explain ? Explainer([&](const std::string& line) { options.explain(step.flags[0] + ": " + line); })
                       : Explainer();
-  Result<ir::Module> result =
-      step.run ? step.run(context, explainer) : run_stock_step(context.module(), step.flags, options);
+  return (step.keeping != nullptr ? step.keeping(kept_) : step.run)(context, explainer);
+}
+
+Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& context, const Options& options) const {
+  Result<ir::Module> result = run_unchecked(step, context, options);
   if (result && step.run)
     result = transform::without_new_negative_indices(
         context, transform::without_stray_declares(context, *std::move(result)), transform::IndexCure::Copy);
@@ -71,16 +86,18 @@ Result<ir::Module> PassManager::run_step(const Step& step, const ir::Context& co
 
 Status PassManager::run(ir::Module& module, const Options& options) const {
   for (const Step& step : steps_) {
+    std::string flags;
+    for (const std::string& flag : step.flags) flags += (flags.empty() ? "" : " ") + flag;
+    if (options.before_step) options.before_step(flags, !step.run, module);
     ir::Context context(std::move(module));
     Result<ir::Module> result = run_step(step, context, options);
     if (!result) {
       module = std::move(context).release();
-      std::string flags;
-      for (const std::string& flag : step.flags) flags += (flags.empty() ? "" : " ") + flag;
       if (!step.origin.empty()) return Error{step.origin + ": " + flags + ": " + result.error().message};
       return result.error().message.ends_with(flags) ? result.error() : Error{flags + ": " + result.error().message};
     }
     module = *std::move(result);
+    if (options.after_step) options.after_step(flags);
   }
   return {};
 }

@@ -9,7 +9,7 @@ std::vector<Pass> builtin_passes() {
       {"split-loops", "[=N]", "Split loops as far as dependences allow; with N, those with register pressure above N",
        configure_split_loops},
       {"merge-blocks", "", "Join each block with its only successor", without_value(merge_blocks_pass)},
-      {"sweep", "", "Remove what nothing needs", without_value(sweep_pass)},
+      {"sweep", "", "Remove what nothing needs", without_value(sweep_pass({})), "", sweep_pass},
       {"schedule", "=pressure|source|canonical|random:SEED", "Reorder the instructions of each block",
        configure_schedule_pass},
       {"lower-divergent-bool-phis", "", "Replace boolean phis at divergent joins by logic or uints",

@@ -11,6 +11,6 @@ Result<ir::Module> merge_blocks_pass(const ir::Context& context, const Explainer
 Result<PassRun> configure_schedule_pass(const PassValue& value);
 Result<PassRun> configure_split_loops(const PassValue& value);
 Result<ir::Module> ssa_pass(const ir::Context& context, const Explainer& explainer);
-Result<ir::Module> sweep_pass(const ir::Context& context, const Explainer& explainer);
+PassRun sweep_pass(const std::vector<spv::Decoration>& kept);
 
 }  // namespace spvshrink::opt

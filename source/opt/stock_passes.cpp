@@ -1,11 +1,29 @@
 #include "opt/stock_passes.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <spirv-tools/optimizer.hpp>
 
+#include "ir/validator.h"
+
 namespace spvshrink::opt {
 namespace {
+
+// Older versions cannot preserve the interface.
+template <typename Optimizer>
+constexpr bool kCanPreserveInterface = requires(Optimizer optimizer) {
+  optimizer.RegisterPassFromFlag("", true);
+};
+
+template <typename Optimizer>
+bool register_stock_pass(Optimizer& optimizer, const std::string& flag, [[maybe_unused]] bool preserve_interface) {
+  if constexpr (kCanPreserveInterface<Optimizer>) {
+    return optimizer.RegisterPassFromFlag(flag, preserve_interface);
+  } else {
+    return optimizer.RegisterPassFromFlag(flag);
+  }
+}
 
 // An optimizer that remembers its first complaint.
 class StockOptimizer {
@@ -22,17 +40,19 @@ class StockOptimizer {
 
   Status configure(const std::vector<std::string>& flags) {
     for (const std::string& flag : flags) {
-      if (flag == "--preserve-bindings") {
-        options_.set_preserve_bindings(true);
-      } else if (flag == "--preserve-spec-constants") {
-        options_.set_preserve_spec_constants(true);
-      } else if (!optimizer_.RegisterPassFromFlag(flag)) {
-        const bool unknown = complaint_.empty() || complaint_.starts_with("Unknown flag");
-        return Error{unknown ? "unknown option or pass " + flag : flag + ": " + complaint_};
-      }
+      if (take_setting(flag) || register_stock_pass(optimizer_, flag, preserve_interface_)) continue;
+      const bool unknown = complaint_.empty() || complaint_.starts_with("Unknown flag");
+      return Error{unknown ? "unknown option or pass " + flag : flag + ": " + complaint_};
     }
+    if (preserve_interface_ && !kCanPreserveInterface<spvtools::Optimizer>)
+      return Error{std::string(kPreserveInterface) + " needs a newer SPIRV-Tools than " + spvSoftwareVersionString()};
+    const spvtools::ValidatorOptions rules;
+    ir::set_tools_rules(rules_, rules);
+    options_.set_validator_options(rules);
     return {};
   }
+
+  void list_to(std::ostream* listing) { optimizer_.SetPrintAll(listing); }
 
   Result<ir::Words> run(ir::WordSpan words, spv_optimizer_options options) {
     ir::Words result;
@@ -42,6 +62,30 @@ class StockOptimizer {
   }
 
  private:
+  bool take_setting(const std::string& flag) {
+    const auto* rule =
+        std::ranges::find_if(ir::kValidatorSwitches, [&](const ir::ValidatorSwitch& row) { return flag == row.flag; });
+    if (rule != std::end(ir::kValidatorSwitches)) {
+      rules_.*rule->member = true;
+    } else if (flag == kPreserveBindings) {
+      options_.set_preserve_bindings(true);
+    } else if (flag == kPreserveSpecConstants) {
+      options_.set_preserve_spec_constants(true);
+    } else if (flag == kPreserveInterface) {
+      preserve_interface_ = true;
+    } else if (flag == "--validate-after-all") {
+      optimizer_.SetValidateAfterAll(true);
+    } else if (flag.starts_with("--max-id-bound=")) {
+      rules_.max_id_bound = static_cast<uint32_t>(std::strtoul(flag.c_str() + flag.find('=') + 1, nullptr, 10));
+      options_.set_max_id_bound(rules_.max_id_bound);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool preserve_interface_ = false;
+  ir::ValidatorOptions rules_;
   std::string complaint_;
   spvtools::Optimizer optimizer_;
   spvtools::OptimizerOptions options_;
@@ -50,7 +94,8 @@ class StockOptimizer {
 }  // namespace
 
 Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::string>& flags,
-                                   const std::string& target_env, spv_optimizer_options options) {
+                                   const std::string& target_env, spv_optimizer_options options,
+                                   std::ostream* listing) {
   spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
   if (!target_env.empty() && target_env != "universal" && !spvParseTargetEnv(target_env.c_str(), &environment))
     return Error{"unknown target environment '" + target_env + "'"};
@@ -58,6 +103,7 @@ Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::st
   const std::lock_guard lock(one_at_a_time);
   StockOptimizer optimizer(environment);
   if (const Status configured = optimizer.configure(flags); !configured) return configured.error();
+  optimizer.list_to(listing);
   return optimizer.run(words, options);
 }
 

@@ -107,7 +107,7 @@ class SweepMarker {
 };
 
 // What looks unused but is part of the module's meaning.
-std::vector<bool> observable_instructions(const ir::Context& context) {
+std::vector<bool> observable_instructions(const ir::Context& context, std::span<const spv::Decoration> kept) {
   std::vector<bool> observable(context.size());
   const auto note = [&](ir::Id id) {
     if (context.index_of(id).valid()) observable[context.index_of(id)] = true;
@@ -123,7 +123,7 @@ std::vector<bool> observable_instructions(const ir::Context& context) {
       has_volatile = has_volatile || kind == spv::Decoration::Volatile || !has(kind, ir::Trait::Known);
     if (!annotation.is(Op::OpDecorate)) continue;
     const auto linkage = annotation.as<spv::LinkageType>(annotation.size() - 1);
-    if (marks_workgroup_size(annotation) ||
+    if (marks_workgroup_size(annotation) || std::ranges::find(kept, kind) != kept.end() ||
         (kind == spv::Decoration::LinkageAttributes && linkage != spv::LinkageType::Import))
       note(ir::Decoration(annotation).target());
   }
@@ -160,8 +160,8 @@ void sweep(ir::Editor& editor, const std::function<Keep(Index)>& keep) {
     if (!marker.live(index)) editor.remove(index);
 }
 
-void sweep_preserving_meaning(ir::Editor& editor) {
-  const std::vector<bool> observable = observable_instructions(editor.context());
+void sweep_preserving_meaning(ir::Editor& editor, std::span<const spv::Decoration> kept) {
+  const std::vector<bool> observable = observable_instructions(editor.context(), kept);
   sweep(editor, [&](Index index) { return observable[index] ? Keep::WithFunction : Keep::No; });
 }
 

@@ -17,8 +17,9 @@ enum class Keep : uint8_t {
 // described them. Names, decorations and debug information keep no code or variable alive.
 void sweep(ir::Editor& editor, const std::function<Keep(ir::Index)>& keep);
 
-// The sweep that preserves meaning. The stage interface, exports, the WorkgroupSize constant and volatile loads stay.
-void sweep_preserving_meaning(ir::Editor& editor);
+// The sweep that preserves meaning. The stage interface, exports, the WorkgroupSize constant and volatile loads stay,
+// and so does whatever has one of the decorations `kept`.
+void sweep_preserving_meaning(ir::Editor& editor, std::span<const spv::Decoration> kept = {});
 
 // Whether the sweep may take the instruction (or, for an OpFunction, the function), and nothing needs it now.
 bool is_unused(const ir::Context& context, ir::Index index);

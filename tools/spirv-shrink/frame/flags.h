@@ -54,6 +54,10 @@ class Flags {
   const std::vector<Flag>& declared() const { return flags_; }
   bool declares(const std::string& name) const;
 
+  const std::string& name() const { return name_; }
+  // As they were typed. They may be changed before `parse`.
+  std::vector<std::string>& arguments() { return arguments_; }
+
   // For --help. `usage` is what follows the subcommand's name.
   void describe(std::string usage, std::string description);
   void add_footer(const std::string& text) { footer_ += text; }

@@ -1,5 +1,7 @@
 #include "frame/stock_process.h"
 
+#include <fstream>
+
 #include "opt/stock_passes.h"
 #include "oracle/command/output_text.h"
 #include "subcommands.h"
@@ -21,13 +23,14 @@ Error stock_failure(const ProcessResult& result, const std::vector<std::string>&
 
 Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vector<std::string>& passes,
                                             const std::string& target_env, const ProcessLimits& limits,
-                                            const std::stop_token& stop) {
+                                            const std::stop_token& stop, std::string* listing) {
   const Result<TempFolder> folder = TempFolder::create();
   if (!folder) return folder.error();
   const std::string path = folder->file("module.spv");
   if (const Status written = write_file(path, bytes_of(words)); !written) return written.error();
 
-  Command command{{kThisProgram, kStockPassesCommand, "--", path, target_env}};
+  const std::string listing_path = listing != nullptr ? folder->file("listing.txt") : "";
+  Command command{{kThisProgram, kStockPassesCommand, "--", path, target_env, listing_path}};
   command.arguments.insert(command.arguments.end(), passes.begin(), passes.end());
   command.limits = limits;
   command.merge_output = true;
@@ -37,6 +40,8 @@ Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vecto
 #endif
   const Result<ProcessResult> result = run_process(command, stop);
   if (!result) return result.error();
+  if (Result<std::string> listed = listing != nullptr ? read_file(listing_path) : Error())
+    *listing = *std::move(listed);
   if (!result->succeeded()) return stock_failure(*result, passes);
   const Result<std::string> bytes = read_file(path);
   if (!bytes) return bytes.error();
@@ -47,14 +52,20 @@ Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vecto
 Result<int> stock_passes_command(Flags& flags, Session& /*session*/) {
   std::string path;
   std::string target_env;
+  std::string listing_path;
   std::vector<std::string> passes;
   flags.add_operand("FILE", path);
   flags.add_operand("ENV", target_env);
+  flags.add_operand("LISTING", listing_path);
   flags.add_command(passes);
   if (const std::optional<int> status = flags.parse()) return *status;
 
+  std::ofstream listing(listing_path);
+  listing << std::unitbuf;  // The next pass may crash.
   const Result<std::string> bytes = read_file(path);
-  const Result<ir::Words> words = bytes ? opt::run_stock_passes(words_of(*bytes), passes, target_env) : bytes.error();
+  const Result<ir::Words> words =
+      bytes ? opt::run_stock_passes(words_of(*bytes), passes, target_env, nullptr, listing ? &listing : nullptr)
+            : bytes.error();
   const Status status = words ? write_file(path, bytes_of(*words)) : words.error();
   if (!status) print_note(status.error().message);
   return status ? kExitDone : kExitError;

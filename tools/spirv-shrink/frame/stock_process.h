@@ -12,9 +12,9 @@ namespace spvshrink::cli {
 constexpr const char* kStockPassesCommand = "internal-stock-passes";
 
 // Runs spirv-opt passes in a child process, so that a crash, a hang or runaway memory is only an error. The input is
-// not validated. Any number of threads may call it.
+// not validated. Any number of threads may call it. `listing`, if given, gets what spirv-opt's --print-all prints.
 Result<ir::Words> run_stock_passes_in_child(ir::WordSpan words, const std::vector<std::string>& passes,
                                             const std::string& target_env, const ProcessLimits& limits,
-                                            const std::stop_token& stop);
+                                            const std::stop_token& stop, std::string* listing = nullptr);
 
 }  // namespace spvshrink::cli
