@@ -56,6 +56,55 @@ class DepsTest(CliTest):
             self.assertTrue(reaches(graph, start, goal), (start, goal))
         self.assertFalse(reaches(graph, "variable a", "variable b"))
 
+    def test_slices_by_line(self) -> None:
+        self.assertIn("tex", self.variables("leaky.frag", "--slice", "leaky.frag:9"))
+        plain = self.variables(str(self.dir / "leaky.frag"), "--slice", "leaky.frag:10")
+        self.assertTrue("plain" in plain and "tex" not in plain, plain)
+        self.assert_refused("deps", "leaky.frag", "--slice", "ky.frag:9", saying="no code at ky.frag:9")
+        self.assert_refused("deps", self.write("in.spvasm", SHADER), "--slice", "a.comp:3", saying="no line information")
+
+    def test_barriers_in_divergent_control_flow(self) -> None:
+        shader = """#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(local_size_x = 64) in;
+void wait() { barrier(); }
+void main() {
+  if (gl_WorkGroupID.x > 1) barrier();
+  if (gl_SubgroupID > 0) subgroupBarrier();
+  uint own = SOURCE;
+  if (own > 3) wait();
+}
+"""
+        self.write("good.comp", shader.replace("SOURCE", "gl_WorkGroupID.y"))
+        self.assertEqual(self.run_program("deps", "good.comp", "--check", "barriers").stdout, "0 divergent barriers\n")
+        for source in ("gl_LocalInvocationIndex", "gl_SubgroupID"):
+            self.write("bad.comp", shader.replace("SOURCE", source))
+            graph = self.graph("bad.comp", "--check", "barriers", status=2)
+            (finding,) = graph["findings"]
+            nodes = {node["id"]: node for node in graph["nodes"]}
+            path = [nodes[step] for step in finding["path"]]
+            self.assertIn(source, path[0]["text"])
+            self.assertEqual([(node["kind"], node["line"]) for node in path[-3:-1]], [("selection", 9), ("call", 9)])
+            self.assertEqual((path[-1]["opcode"], path[-1]["line"]), ("OpControlBarrier", 4))
+
+    def test_loops_leave_out_temporaries_and_know_a_specialized_step(self) -> None:
+        self.write("loop.comp", """#version 450
+layout(constant_id = 0) const int STEP = 2;
+layout(binding = 0) buffer Data { float A[64]; } data;
+void main() {
+  float sum = 0, last = 0;
+  for (int i = 0; i < 60; i += STEP) {
+    float temporary = data.A[i];
+    if (temporary > 1) last = temporary;
+    sum += temporary * last;
+  }
+  data.A[0] = sum;
+}
+""")
+        (loop,) = self.graph("loop.comp", "--loops")["loops"]
+        self.assertEqual(loop["specialized_inductions"], [{"name": "i", "start": "0", "step": "STEP"}])
+        self.assertEqual({each["source"]["text"] for each in loop["dependences"]}, {"sum", "last"})
+
     def test_slices_by_name_member_or_id(self) -> None:
         self.assertNotIn("tex", self.variables("leaky.frag", "--slice", "plain"))
         self.assertIn("tex", self.variables("leaky.frag", "--slice", "secret"))

@@ -32,11 +32,11 @@ void add_deps_flags(Flags& flags, DepsFlags& deps) {
   flags.describe("IN [options]", "Prints what depends on what: through values, memory, calls and control.");
   flags.add_operand("IN", deps.path);
   add_deps_choice(flags, "--format", "text|json|dot", deps.format, "How to print it (default: text)");
-  flags.add("--slice", "ID|NAME", deps.query.slices, "Only what this depends on; may be repeated");
+  flags.add("--slice", "ID|NAME|FILE:LINE", deps.query.slices, "Only what this depends on; may be repeated");
   add_deps_choice(flags, "--direction", "backward|forward|both", deps.direction,
                   "Of the slice; forward is what depends on it (default: backward)");
-  add_deps_choice(flags, "--check", "timing", deps.check,
-                  "Report where a texture value reaches a condition or another sample, and exit 2 if it does");
+  add_deps_choice(flags, "--check", "timing|barriers", deps.check,
+                  "Exit 2 if a texture value reaches a condition or a sample, or a barrier is in divergent code");
   flags.add_switch("--uniformity", deps.query.uniformity, "Mark values and branches as uniform or divergent");
   flags.add_switch("--loops", deps.loops, "Show each loop's induction variables and memory dependences instead");
   add_input_flags(flags, deps.input);
@@ -73,8 +73,9 @@ Result<int> deps_command(Flags& flags, Session& session) {
         (deps.format == "json" ? report::loops_as_json : report::loops_as_text)(report::loop_reports(context)));
     return printed ? Result<int>(kExitDone) : printed.error();
   }
-  const Result<DepsReport> report = deps.check.empty() ? report::graph_report(context, deps.query)
-                                                       : report::timing_report(context, deps.query.uniformity);
+  const auto check = deps.check == "timing" ? report::timing_report : report::barrier_report;
+  const Result<DepsReport> report =
+      deps.check.empty() ? report::graph_report(context, deps.query) : check(context, deps.query.uniformity);
   if (!report) return Error{deps.path + ": " + report.error().message};
   if (const Status printed = print_result(formatted_deps(*report, deps.format)); !printed) return printed.error();
   return report->findings && !report->findings->empty() ? kExitFound : kExitDone;

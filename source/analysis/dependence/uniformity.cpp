@@ -29,6 +29,7 @@ class Uniformity::Solver {
         own_memory_(memory_.location_limit()),
         returns_(context.functions().size()),
         given_up_(context.functions().size()) {
+    result.causes_.resize(graph_.size());
     index_module();
   }
 
@@ -72,6 +73,7 @@ class Uniformity::Solver {
     if (info.kind == NodeKind::Instruction && variation_of(context_, info.instruction, group_) == Variation::Never)
       return;
     marked_[node] = true;
+    result_.causes_[node] = spreading_;
     found_.push_back(node);
   }
 
@@ -86,6 +88,7 @@ class Uniformity::Solver {
   }
 
   void spread(Node node, EdgeKind crossing) {
+    spreading_ = node;
     for (const Edge& edge : graph_.dependents(node))
       if (edge.kind == crossing || carries_value(node, edge.kind)) mark(edge.node);
     if (node >= context_.size()) return;
@@ -152,6 +155,7 @@ class Uniformity::Solver {
         if (!context_[label].is(Op::OpLabel) || result_.partial_[context_.block_of(label)]) continue;
         const ir::BlockId block = context_.block_of(label);
         result_.partial_[block] = true;
+        result_.partial_causes_[block] = context_.block(branch).terminator;
         pending.push_back(block);
         if (is_return(context_.terminator(block))) return_apart(block);
       }
@@ -175,11 +179,13 @@ class Uniformity::Solver {
     const CallGraph& calls = context_.get<CallGraph>();
     for (auto callee = calls.callees_first().rbegin(); callee != calls.callees_first().rend(); ++callee) {
       const std::span<const ir::Index> sites = calls.calls_to(*callee);
-      const bool partial = std::any_of(sites.begin(), sites.end(), [&](ir::Index call) {
-        return result_.partial_[context_.block_of(call)] || calls.reaches_recursion(*callee);
-      });
-      if (!partial) continue;
-      for (const ir::BlockId block : context_.function(*callee).blocks) result_.partial_[block] = true;
+      const auto cause =
+          std::ranges::find_if(sites, [&](ir::Index call) { return result_.partial_[context_.block_of(call)]; });
+      if (cause == sites.end() && (sites.empty() || !calls.reaches_recursion(*callee))) continue;
+      for (const ir::BlockId block : context_.function(*callee).blocks) {
+        if (!result_.partial_[block] && cause != sites.end()) result_.partial_causes_[block] = *cause;
+        result_.partial_[block] = true;
+      }
     }
   }
 
@@ -193,6 +199,7 @@ class Uniformity::Solver {
   Grouped<Node> parts_;  // Per instruction, its further nodes.
   std::vector<bool> marked_;
   std::vector<Node> found_;
+  Node spreading_;
   std::vector<bool> own_memory_;   // Per location, whether each invocation may have its own.
   std::vector<uint32_t> returns_;  // Per function, how many it has. Zero once they are known to diverge.
   std::vector<bool> given_up_;
@@ -202,8 +209,20 @@ Uniformity::Uniformity(const ir::Context& context, InvocationGroup group)
     : divergent_(context.size()),
       joins_(context.blocks().size()),
       divergent_exits_(context.blocks().size()),
-      partial_(context.blocks().size()) {
+      partial_(context.blocks().size()),
+      partial_causes_(context.blocks().size()) {
   Solver(context, group, *this).solve();
+}
+
+// Each cause was known before its effect, so both walks end.
+std::vector<Node> Uniformity::path_to(const ir::Context& context, ir::Index place) const {
+  std::vector<Node> steps{Node(place)};
+  ir::Index cause = partial_causes_[context.block_of(place)];
+  for (; context[cause].is(Op::OpFunctionCall); cause = partial_causes_[context.block_of(cause)])
+    steps.emplace_back(cause);
+  for (Node node = cause.valid() ? Node(cause) : Node(); node.valid(); node = causes_[node]) steps.push_back(node);
+  std::reverse(steps.begin(), steps.end());
+  return steps;
 }
 
 }  // namespace spvshrink::analysis

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/dependence/dependency_nodes.h"
 #include "ir/context.h"
 
 namespace spvshrink::analysis {
@@ -24,6 +25,8 @@ class Uniformity {
   bool has_divergent_exit(ir::BlockId loop) const { return divergent_exits_[loop]; }
   // Whether only some of the group may run the block, counting the calls that lead to it.
   bool runs_divergently(ir::BlockId block) const { return partial_[block]; }
+  // For an instruction in such a block: a path to it from a source of divergence, through a branch and any calls.
+  std::vector<Node> path_to(const ir::Context& context, ir::Index place) const;
 
  private:
   class Solver;
@@ -32,6 +35,8 @@ class Uniformity {
   std::vector<bool> joins_;
   std::vector<bool> divergent_exits_;
   std::vector<bool> partial_;
+  std::vector<ir::Index> partial_causes_;  // Per block, the branch or call.
+  std::vector<Node> causes_;               // Per divergent node, the one that made it so, unless it is a source.
 };
 
 // What barriers need. The results of subgroup operations are divergent here.

@@ -81,7 +81,13 @@ void Loops::find_trip_count(Loop& loop) const {
 void Loops::add_induction(Loop& loop, ir::Id id, const Linear& start, const Linear& next) {
   const Symbol symbol{Symbol::Kind::AtHeader, id, context_.block(loop.header).label};
   const Linear step = next.plus(Linear(next.width(), symbol), -1);
-  if (!step.is_constant()) return;
+  if (!step.is_constant()) {
+    const auto is_specialized = [&](const Linear::Term& term) {
+      return ir::is_spec_constant(context_.definition(term.symbol.id).opcode);
+    };
+    if (std::ranges::all_of(step.terms(), is_specialized)) loop.specialized_inductions.push_back({id, start, step});
+    return;
+  }
   induction_numbers_[symbol] = loop.inductions.size();
   loop.inductions.push_back({id, start, step.constant()});
 }

@@ -14,6 +14,13 @@ struct Induction {
   int64_t step = 0;
 };
 
+// The same where the step is made of specialization constants. It may be zero, so it proves no independence.
+struct SpecializedInduction {
+  ir::Id id = ir::Id::None;
+  Linear start;
+  Linear step;
+};
+
 struct Loop {
   ir::BlockId header;
   ir::BlockId preheader;  // The block that branches into the loop, if there is just one.
@@ -24,6 +31,7 @@ struct Loop {
   std::optional<uint64_t> trip_count;
   ir::BlockId exit_test;
   ir::BlockId way_out;  // Where that branch goes in the end: the merge block, or a block that only breaks.
+  std::vector<SpecializedInduction> specialized_inductions;
 };
 
 // The structured loops, with their induction variables and trip counts.
