@@ -16,6 +16,11 @@ namespace {
 
 constexpr const char* kNoKnownFormat = "not SPIR-V (binary, assembly or hex words), GLSL or HLSL";
 
+bool is_binary(std::string_view bytes) {
+  const ir::Words first = words_of(bytes.substr(0, sizeof(uint32_t)));
+  return first == ir::Words{spv::MagicNumber} || first == ir::Words{__builtin_bswap32(spv::MagicNumber)};
+}
+
 // In this machine's byte order, without the zeros or line ends that may follow the last instruction.
 Result<ir::Words> words_in_binary(std::string_view bytes) {
   ir::Words words = words_of(bytes);
@@ -55,9 +60,7 @@ bool looks_like_shader(std::string_view posted) {
 }
 
 Result<ir::Words> words_in_file(std::string_view bytes, const std::string& path, const SourceOptions& options) {
-  const ir::Words first = words_of(bytes.substr(0, sizeof(uint32_t)));
-  if (first == ir::Words{spv::MagicNumber} || first == ir::Words{__builtin_bswap32(spv::MagicNumber)})
-    return words_in_binary(bytes);
+  if (is_binary(bytes)) return words_in_binary(bytes);
   const Result<std::string> text = decode_text(bytes);
   if (!text) return Error{std::string(kNoKnownFormat) + ": " + text.error().message};
   // As a whole first, since a shader's comment may hold a fence.
@@ -105,8 +108,20 @@ Result<ir::Module> decode_module(std::string_view bytes, const std::string& path
   return Error{input_name(path) + ": " + message};
 }
 
+Result<std::string> read_input(const std::string& path) {
+  return path == "-" ? read_standard_input(kMaxInputBytes) : read_file(path, kMaxInputBytes);
+}
+
+bool may_be_source(std::string_view bytes) { return !is_binary(bytes) && !looks_like_assembly(bytes); }
+
+std::optional<ir::Module> compile_with_lines(std::string_view bytes, const std::string& path, SourceOptions options) {
+  options.keep_lines = true;
+  Result<ir::Module> module = may_be_source(bytes) ? decode_module(bytes, path, options) : Error();
+  return module ? std::optional(*std::move(module)) : std::nullopt;
+}
+
 Result<ir::Module> read_module(const std::string& path, const SourceOptions& options) {
-  const Result<std::string> bytes = path == "-" ? read_standard_input(kMaxInputBytes) : read_file(path, kMaxInputBytes);
+  const Result<std::string> bytes = read_input(path);
   if (!bytes) return bytes.error();
   return decode_module(*bytes, path, options);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,14 @@ Result<ir::Module> read_module(const std::string& path, const SourceOptions& opt
 
 // The same for a file's contents. `path` serves for messages, for the stage and to find includes.
 Result<ir::Module> decode_module(std::string_view bytes, const std::string& path, const SourceOptions& options = {});
+
+// The bytes that `read_module` decodes.
+Result<std::string> read_input(const std::string& path);
+
+// False for what is plainly a binary or assembly, to which `SourceOptions::keep_lines` would add nothing.
+bool may_be_source(std::string_view bytes);
+// Nothing for those, and on an error.
+std::optional<ir::Module> compile_with_lines(std::string_view bytes, const std::string& path, SourceOptions options);
 
 // How messages refer to the input `path`.
 inline std::string input_name(const std::string& path) { return path == "-" ? "stdin" : path; }

@@ -41,6 +41,17 @@ ir::ValidatorWorkers::Usage validators_usage(const workflow::Task& task) {
   return rules && rules->workers != nullptr ? rules->workers->usage() : ir::ValidatorWorkers::Usage();
 }
 
+nlohmann::json source_line_json(const SourceLine& line) {
+  nlohmann::json json = nlohmann::json::object();
+  if (line.line != 0) json = {{"file", line.file}, {"line", line.line}, {"text", line.text}};
+  if (!line.function.empty()) json["function"] = line.function;
+  for (const SourceLine::Survivor& survivor : line.survivors) {
+    json["instructions"].push_back({{"id", survivor.id}, {"operation", survivor.operation}});
+    if (!survivor.name.empty()) json["instructions"].back()["name"] = survivor.name;
+  }
+  return json;
+}
+
 double seconds_in(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
@@ -65,7 +76,7 @@ std::string summary_line(const workflow::Task& task, const workflow::Outcome& ou
                      timeouts, task.seconds_spent(), out == "-" ? "to stdout" : out);
 }
 
-std::string statistics_json(const workflow::Task& task, const workflow::Outcome& outcome) {
+std::string statistics_json(const workflow::Task& task, const workflow::Outcome& outcome, const SourceLines& lines) {
   const reduce::Statistics& statistics = outcome.reduction->statistics;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -99,6 +110,8 @@ std::string statistics_json(const workflow::Task& task, const workflow::Outcome&
   for (const reduce::SizeAtTime& point : statistics.history)
     json["history"].push_back(
         {{"seconds", point.seconds}, {"calls", point.calls}, {"instructions", point.instructions}});
+  json["source_lines"] = nlohmann::json::array();
+  for (const SourceLine& line : lines) json["source_lines"].push_back(source_line_json(line));
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

@@ -15,6 +15,8 @@ enum class DebugOp : uint32_t {
   Declare = NonSemanticShaderDebugInfo100DebugDeclare,
   Value = NonSemanticShaderDebugInfo100DebugValue,
   FunctionDefinition = NonSemanticShaderDebugInfo100DebugFunctionDefinition,
+  Source = NonSemanticShaderDebugInfo100DebugSource,
+  SourceContinued = NonSemanticShaderDebugInfo100DebugSourceContinued,
   Line = NonSemanticShaderDebugInfo100DebugLine,
   NoLine = NonSemanticShaderDebugInfo100DebugNoLine,
 };

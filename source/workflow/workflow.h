@@ -12,6 +12,8 @@ struct Input {
   ir::Module module;  // Where the search starts. A subject may replace it, and the search uses it up.
   ir::Words words;    // Always as they were given.
   std::optional<ir::Admission> admission;  // If it was validated.
+  // For source text: compiles it again with line information, which the search must not see.
+  std::function<std::optional<ir::Module>()> with_lines = [] { return std::nullopt; };
 };
 
 // Why the input gives nothing to keep.

@@ -154,5 +154,5 @@ class ReduceTest(CliTest):
         shown = b""
         while not shown.endswith(b"\n"):
             shown += os.read(reader, 4096)
-        self.assertRegex(shown.decode(), r"^\r\033\[K\d+ instructions, \d+ calls?, [\d.]+ s.*\r\033\[KShrank")
+        self.assertRegex(shown.decode(), r"^\r\033\[K\d+ instructions, \d+ calls?, [\d.]+ s.*\r\033\[KWhat is left")
         self.wait_until(lambda: not os.listdir(self.tmpdir))

@@ -46,10 +46,15 @@ Status check_module_output(const std::string& path) {
 }
 
 Result<Input> load_input(const std::string& path, const InputFlags& flags, Session& session) {
-  Result<ir::Module> module = io::read_module(path, flags.source);
+  Result<std::string> bytes = io::read_input(path);
+  Result<ir::Module> module = bytes ? io::decode_module(*bytes, path, flags.source) : bytes.error();
   if (!module) return module.error();
   Input input{*std::move(module)};
   input.words = ir::serialize(input.module);
+  if (io::may_be_source(*bytes))
+    input.with_lines = [text = *std::move(bytes), path, options = flags.source] {
+      return io::compile_with_lines(text, path, options);
+    };
   if (flags.no_validate) return input;
 
   Result<ir::Admission> admitted = ir::admit_input(input.words, *flags.validation(session));

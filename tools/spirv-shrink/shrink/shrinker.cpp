@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/output.h"
+#include "oracle/command/output_text.h"
 #include "report/summary.h"
 #include "shrink/progress_display.h"
 #include "subcommands.h"
@@ -70,10 +71,14 @@ Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const Shr
   // A file always holds the best so far; a stream gets only the result.
   const bool replaceable = io::is_replaceable(flags.out);
   const auto save = [&flags](ir::WordSpan words) { return io::write_module(flags.out, words); };
-  if (replaceable) {
-    task.events.on_confirmed = [&] { return save(task.input.words); };
-    task.options.on_improvement = save;
-  }
+  if (replaceable) task.events.on_confirmed = [&] { return save(task.input.words); };
+  report::OriginTracker tracker(task.input.words);
+  report::SourceLines lines;
+  task.options.on_improvement = [&](ir::WordSpan best) {
+    Status saved = replaceable ? save(best) : Status();
+    tracker.follow(best);
+    return saved;
+  };
   std::optional<ProgressDisplay> display;
   task.events.on_search_start = [&] { display.emplace(task.input.module.instructions.size()); };
   task.options.on_progress = [&](const reduce::Progress& progress) { display->update(progress); };
@@ -82,9 +87,15 @@ Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const Shr
     return save(result);
   };
   task.events.on_checked = [&](const workflow::Outcome& outcome) -> Status {
+    // Who stopped the search does not want to wait for this, and an unchanged module has nothing to point at.
+    const reduce::Reduction& reduction = *outcome.reduction;
+    if (reduction.ending != reduce::Ending::Stopped && reduction.words != task.input.words)
+      lines = report::source_lines(task.input.words, task.input.with_lines(), tracker, reduction.words);
+    if (!lines.empty())
+      print_note(oracle::trimmed("What is left came from:\n" + report::source_lines_text(lines, "  ")));
     print_note(report::summary_line(task, outcome, flags.out));
     if (flags.stats_json.empty()) return {};
-    const std::string json = report::statistics_json(task, outcome);
+    const std::string json = report::statistics_json(task, outcome, lines);
     return flags.stats_json == "-" ? print_result(json) : write_file_atomically(flags.stats_json, json);
   };
 

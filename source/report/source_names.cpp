@@ -1,4 +1,4 @@
-#include "report/deps/source_names.h"
+#include "report/source_names.h"
 
 #include <fmt/core.h>
 
