@@ -1,5 +1,7 @@
 #include "oracle/tool.h"
 
+#include <filesystem>
+
 #include "io/assembly.h"
 #include "io/input.h"
 #include "oracle/command/output_text.h"
@@ -64,6 +66,19 @@ void judge_written_module(ToolRun& run, const std::string& path, const ir::Valid
     run.verdict = cancel.stop_requested() ? ToolRun::Verdict::Cancelled : ToolRun::Verdict::Unjudged;
   }
   run.process.err += (valid.decided ? "invalid output: " : "on the output, ") + valid.error().message + "\n";
+}
+
+// By what follows the name that "@out" stands for, as in "@out.hlsl".
+std::map<std::string, std::string> read_written_files(const std::string& folder, const std::string& output) {
+  constexpr size_t kMostBytes = size_t{256} << 10;
+  std::map<std::string, std::string> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string& path = entry.path().native();
+    if (!path.starts_with(output) || !entry.is_regular_file(ignored)) continue;
+    if (Result<std::string> bytes = read_file(path, kMostBytes)) files[path.substr(output.size())] = *std::move(bytes);
+  }
+  return files;
 }
 
 Failure failure_of(const ToolRun& run) {
@@ -164,6 +179,8 @@ Result<ToolRun> Tool::run_in(const TempFolder& scratch, ir::WordSpan words, bool
     run.signature = signature_of(failure_of(run));
   if (run.verdict == ToolRun::Verdict::Passed && settings_.checks_output())
     judge_written_module(run, output, *settings_.output_rules, cancel);
+  if (run.verdict == ToolRun::Verdict::Failed && (commands_.size() > 1 || run.wrote_invalid_module()))
+    run.written = read_written_files(folder, output);
   return run;
 }
 

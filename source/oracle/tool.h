@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "ir/module.h"
 #include "ir/validator.h"
@@ -48,6 +49,8 @@ struct ToolRun {
   Stack stack;          // If it crashed, and its words did not say where.
   // Of the last command that ran, with the time of all. In its output the shader is "shader.spv", wherever that was.
   ProcessResult process;
+  // If it failed on what a command wrote: the "@out" files that are not too large, by suffix.
+  std::map<std::string, std::string> written;
 };
 
 // Whether the command is, or directly starts, `spirv-shrink run`.

@@ -26,6 +26,7 @@ struct Setup {
   std::string conditions;  // The program's build and the flags that can change any result.
   std::string limits;      // The flags that only decide what is skipped.
   Shard shard;
+  std::string device;  // With its driver's version, if the command uses one.
 };
 
 struct Outcome {
@@ -60,6 +61,8 @@ struct Shrunk {
   bool empty_shader_fails = false;  // In the same way, so the command may not look at its input.
   bool keeps_undef = false;         // In spite of --no-undef.
   std::string invocation;           // How to run the commands on the shader, where filling in @@ is not enough.
+  std::string title;                // For a bug tracker. Empty in the reports of 0.1.0.
+  std::string source_lines;         // Where in `source` the shader came from, a row each.
   std::optional<uint64_t> trigger;  // Known once the report is written, and only if the search ran to its end.
 };
 

@@ -47,15 +47,15 @@ std::string excerpt(std::string_view text, size_t most_lines) {
 }
 
 std::string bug_report_markdown(const Bucket& bucket, std::string_view command, std::string_view assembly,
-                                std::string_view output) {
+                                std::string_view output, std::string_view written) {
   constexpr size_t kOutputLines = 60;
   constexpr size_t kAssemblyLines = 600;
   const Shrunk& shrunk = *bucket.shrunk;
-  std::string text = fmt::format(
-      "# {}\n\nInputs that fail this way: {}. The shader below has {} instructions; spirv-shrink made it from {}, "
-      "which has {}.\n",
-      code_span(bucket.signature), bucket.inputs.size(), shrunk.instructions_after,
-      code_span(oracle::last_part(shrunk.source, '/')), shrunk.instructions_before);
+  std::string text =
+      fmt::format("# {}\n\nThe shader below has {} instructions; spirv-shrink made it from {}, which has {}.\n",
+                  code_span(shrunk.title.empty() ? bucket.signature : shrunk.title), shrunk.instructions_after,
+                  code_span(oracle::last_part(shrunk.source, '/')), shrunk.instructions_before);
+  if (bucket.inputs.size() > 1) text += fmt::format("{} inputs fail this way.\n", bucket.inputs.size());
   for (const std::string& caveat : caveats_of(bucket)) text += caveat + "\n";
   for (const std::string& other : bucket.same_trigger)
     text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));
@@ -67,8 +67,11 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
   invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
   const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}\n", version,
                                         kAssemblyFile, kReducedFile, invocation);
-  text += "\n## To reproduce\n\n" + code_block(oracle::printable(steps));
+  text += fmt::format("\n## To reproduce\n\nSave the shader below as {}, and run:\n\n{}", kAssemblyFile,
+                      code_block(oracle::printable(steps)));
   text += "\n## Output\n\n" + code_block(excerpt(output, kOutputLines));
+  if (!written.empty()) text += "\n## The file that was rejected\n\n" + code_block(excerpt(written, kAssemblyLines));
+  if (!shrunk.source_lines.empty()) text += "\n## In the original shader\n\n" + code_block(shrunk.source_lines);
   text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));
   return text + "\n## Versions\n\n" + code_block(excerpt(shrunk.versions, kOutputLines));
 }

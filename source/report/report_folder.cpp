@@ -64,10 +64,9 @@ void ReportFolder::remove_buckets_except(const std::vector<Bucket>& buckets) con
   }
 }
 
-Status write_bucket_file(const ReportFolder& report, const std::string& signature, std::string_view name,
-                         std::string_view bytes) {
-  if (Status made = make_folders(report.file(bucket_folder(signature))); !made) return made;
-  const std::string path = report.bucket_file(signature, name);
+Status write_bucket_file(const std::string& folder, std::string_view name, std::string_view bytes) {
+  if (Status made = make_folders(folder); !made) return made;
+  const std::string path = folder + "/" + std::string(name);
   if (Status written = write_file_atomically(path, bytes); !written || name != kScriptFile) return written;
   // Whoever may read it may run it.
   struct stat facts {};

@@ -17,9 +17,11 @@ constexpr const char* kReducedFile = "reduced.spv";
 constexpr const char* kAssemblyFile = "reduced.spvasm";
 constexpr const char* kOutputFile = "output.txt";
 constexpr const char* kScriptFile = "reproduce.sh";
+constexpr const char* kWrittenFile = "intermediate.txt";  // Only if the failure was on what a command wrote.
 constexpr const char* kMarkdownFile = "report.md";
 inline constexpr std::array kReductionFiles = {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile};
-inline constexpr std::array kBucketFiles = {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile, kMarkdownFile};
+inline constexpr std::array kBucketFiles = {kReducedFile, kAssemblyFile, kOutputFile,
+                                            kWrittenFile, kScriptFile,   kMarkdownFile};
 
 // The bucket's folder within a report. It depends only on the signature, and needs no quoting anywhere.
 std::string bucket_folder(const std::string& signature);
@@ -31,8 +33,9 @@ class ReportFolder {
   static Result<ReportFolder> open(const std::string& path);
 
   std::string file(std::string_view name) const { return path_ + "/" + std::string(name); }
+  std::string bucket(const std::string& signature) const { return file(bucket_folder(signature)); }
   std::string bucket_file(const std::string& signature, std::string_view name) const {
-    return file(bucket_folder(signature)) + "/" + std::string(name);
+    return bucket(signature) + "/" + std::string(name);
   }
 
   // Whether all that a reduction leaves is there.
@@ -47,9 +50,8 @@ class ReportFolder {
   Descriptor lock_;
 };
 
-// Writes one of a bucket's files atomically, making the script executable.
-Status write_bucket_file(const ReportFolder& report, const std::string& signature, std::string_view name,
-                         std::string_view bytes);
+// Writes one of a bucket's files atomically, making the folder, and the script executable.
+Status write_bucket_file(const std::string& folder, std::string_view name, std::string_view bytes);
 
 // Replaces a file of an open report atomically by what `write` produces, which never has to be in memory as a whole.
 Status stream_file_atomically(const std::string& path, const std::function<void(std::ostream&)>& write);

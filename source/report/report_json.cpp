@@ -30,7 +30,9 @@ void write_bucket_json(std::ostream& file, const Bucket& bucket) {
     member("output", path_of(kOutputFile));
     member("script", path_of(kScriptFile));
     member("markdown", path_of(kMarkdownFile));
+    member("title", shrunk->title);
     member("source", shrunk->source);
+    member("source_lines", shrunk->source_lines);
     member("instructions_before", shrunk->instructions_before);
     member("instructions_after", shrunk->instructions_after);
     member("valid", shrunk->valid);
@@ -56,6 +58,7 @@ void write_report_json(std::ostream& file, const Findings& findings, const std::
   file << "{\n";
   member("version", kReportVersion);
   member("command", findings.setup.command);
+  member("device", findings.setup.device);
   member("shard", Json::array({findings.setup.shard.index, findings.setup.shard.count}));
   member("complete", findings.complete);
   member("total", findings.inputs.size());

@@ -5,7 +5,9 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <map>
 
+#include "oracle/command/named_tools.h"
 #include "oracle/command/output_text.h"
 #include "oracle/reproduction.h"
 #include "report/report_folder.h"
@@ -46,8 +48,8 @@ std::string debian_package_of(const std::string& program, const std::stop_token&
       {{"dpkg-query", "--show", "--showformat=${Package} ${Version}", std::string(oracle::before(owner, ": "))}}, stop);
 }
 
-std::string tool_versions(const oracle::CommandLine& line, const std::stop_token& stop) {
-  const Result<std::string> program = find_program(Command{line.words, line.environment});
+std::string tool_versions(const std::string& tool, const oracle::CommandLine& line, const std::stop_token& stop) {
+  const Result<std::string> program = find_program(Command{{tool}, line.environment});
   if (!program) return "";
   std::string version;
   for (const char* flag : {"--version", "--revision"})
@@ -75,15 +77,22 @@ std::string transcript(const oracle::ToolRun& run) {
   std::string text = oracle::printable(run.output());
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   text += fmt::format("[The command {}.]\n", describe_ending(run.process));
-  for (size_t depth = 0; depth < std::min(run.stack.frames.size(), kMostFrames); ++depth)
-    text += fmt::format("  #{} {}\n", depth, oracle::printable(oracle::frame_name(run.stack.frames[depth])));
+  std::map<std::string, std::string> build_ids;
+  for (size_t depth = 0; depth < std::min(run.stack.frames.size(), kMostFrames); ++depth) {
+    const oracle::Frame& frame = run.stack.frames[depth];
+    text += fmt::format("  #{} {}\n", depth, oracle::printable(oracle::frame_name(frame)));
+    if (!frame.build_id.empty()) build_ids[oracle::printable(frame.module)] = frame.build_id;
+  }
+  for (const auto& [module, build_id] : build_ids) text += fmt::format("  {} has the build id {}\n", module, build_id);
   return text;
 }
 
 std::string describe_versions(const oracle::Chain& commands, const std::string& driver, const std::stop_token& stop) {
   std::string text;
   for (const oracle::CommandLine& line : commands)
-    if (const std::string versions = tool_versions(line, stop); !oracle::contains(text, versions)) text += versions;
+    for (const std::string& tool : oracle::named_tools(line))
+      if (const std::string versions = tool_versions(tool, line, stop); !oracle::contains(text, versions))
+        text += versions;
   if (!driver.empty()) text += "device: " + driver + "\n";
   if (utsname system{}; uname(&system) == 0) text += fmt::format("system: {} {}\n", system.sysname, system.machine);
   return text;

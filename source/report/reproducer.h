@@ -8,7 +8,7 @@ namespace spvshrink::report {
 // A POSIX shell script that runs the command on the reduced shader beside it, and exits as the command does.
 std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool, ir::WordSpan reduced);
 
-// What the command printed, how it ended and, if known, its stack.
+// What the command printed, how it ended and, if known, its stack, with a build id where symbols are missing.
 std::string transcript(const oracle::ToolRun& run);
 
 // The versions of the tools, the driver and the system, a line each. It asks each tool that is not a script.

@@ -50,12 +50,18 @@ std::string text_field(const Record& record, const char* name) {
   return bytes;
 }
 
+// One that older journals lack.
+std::string later_text_field(const Record& record, const char* name) {
+  return record.contains(name) ? text_field(record, name) : "";
+}
+
 std::string header_line(const Setup& setup, bool complete) {
   return Record{{"format", kJournalFormat},
                 {"version", kJournalVersion},
                 {"command", percent_encoded(setup.command)},
                 {"conditions", percent_encoded(setup.conditions)},
                 {"limits", percent_encoded(setup.limits)},
+                {"device", percent_encoded(setup.device)},
                 {"shard", setup.shard.index},
                 {"shards", setup.shard.count},
                 {"complete", complete}}
@@ -88,6 +94,8 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"empty_shader_fails", shrunk.empty_shader_fails},
                 {"keeps_undef", shrunk.keeps_undef},
                 {"invocation", percent_encoded(shrunk.invocation)},
+                {"title", percent_encoded(shrunk.title)},
+                {"source_lines", percent_encoded(shrunk.source_lines)},
                 {"calls", shrunk.calls},
                 {"seconds", shrunk.seconds},
                 {"history", history},
@@ -103,7 +111,9 @@ Shrunk shrunk_in(const Record& record) {
   shrunk.versions = text_field(record, "versions");
   shrunk.empty_shader_fails = record.value("empty_shader_fails", false);
   shrunk.keeps_undef = record.value("keeps_undef", false);
-  if (record.contains("invocation")) shrunk.invocation = text_field(record, "invocation");
+  shrunk.invocation = later_text_field(record, "invocation");
+  shrunk.title = later_text_field(record, "title");
+  shrunk.source_lines = later_text_field(record, "source_lines");
   return shrunk;
 }
 
@@ -116,10 +126,10 @@ Result<JournalSummary> read_journal_header(const std::string& line, const std::s
       return Error{fmt::format("{}: a journal of version {}, which needs a newer spirv-shrink", path, version)};
     const Shard shard{header.at("shard"), header.at("shards")};
     if (shard.index == 0 || shard.index > shard.count) return foreign;
-    return JournalSummary{
-        {text_field(header, "command"), text_field(header, "conditions"), text_field(header, "limits"), shard},
-        {},
-        header.at("complete")};
+    return JournalSummary{{text_field(header, "command"), text_field(header, "conditions"),
+                           text_field(header, "limits"), shard, later_text_field(header, "device")},
+                          {},
+                          header.at("complete")};
   } catch (const Record::exception&) {
     return foreign;
   }

@@ -60,6 +60,7 @@ class ShardMerger {
  private:
   Status add_setup(const std::string& folder, const Setup& setup) {
     if (shards_.empty()) findings_.setup = setup;
+    if (findings_.setup.device.find(setup.device) == std::string::npos) findings_.setup.device += "; " + setup.device;
     if (setup.command != findings_.setup.command)
       return Error{fmt::format("{}: ran `{}`, and other shards `{}`", folder, setup.command, findings_.setup.command)};
     if (signature_kind(setup) != signature_kind(findings_.setup))
@@ -86,10 +87,12 @@ class ShardMerger {
   }
 
   static Status copy_reduction(const std::string& origin, const std::string& signature, const ReportFolder& report) {
-    for (const char* name : kReductionFiles) {
-      const Result<std::string> bytes = read_file(origin + "/" + bucket_folder(signature) + "/" + name);
+    for (const char* name : kBucketFiles) {
+      const std::string path = origin + "/" + bucket_folder(signature) + "/" + name;
+      if (!path_exists(path) && std::ranges::count(kReductionFiles, std::string_view(name)) == 0) continue;
+      const Result<std::string> bytes = read_file(path);
       if (!bytes) return bytes.error();
-      if (Status written = write_bucket_file(report, signature, name, *bytes); !written) return written;
+      if (Status written = write_bucket_file(report.bucket(signature), name, *bytes); !written) return written;
     }
     return {};
   }

@@ -4,26 +4,13 @@
 
 #include "io/input.h"
 #include "oracle/command/output_text.h"
+#include "report/bucket_files.h"
 #include "report/html/page.h"
-#include "report/markdown.h"
 #include "report/report_json.h"
 #include "report/trigger.h"
-#include "support/files.h"
 #include "triage/journal.h"
 
 namespace spvshrink::triage {
-namespace {
-
-Status write_markdown(const ReportFolder& report, const Bucket& bucket, const Setup& setup) {
-  const Result<std::string> assembly = read_file(report.bucket_file(bucket.signature, kAssemblyFile));
-  if (!assembly) return assembly.error();
-  const Result<std::string> output = read_file(report.bucket_file(bucket.signature, kOutputFile));
-  if (!output) return output.error();
-  return write_bucket_file(report, bucket.signature, kMarkdownFile,
-                           bug_report_markdown(bucket, setup.command, *assembly, *output));
-}
-
-}  // namespace
 
 Status write_report(const ReportFolder& report, Findings& findings) {
   std::erase_if(findings.shrunk, [&](const auto& entry) { return !report.has_reduction(entry.first); });
@@ -42,7 +29,8 @@ Status write_report(const ReportFolder& report, Findings& findings) {
   }
   Status status;
   for (const Bucket& bucket : buckets)
-    if (status && bucket.shrunk != nullptr) status = write_markdown(report, bucket, findings.setup);
+    if (status && bucket.shrunk != nullptr)
+      status = write_markdown(report.bucket(bucket.signature), bucket, findings.setup.command);
   if (status)
     status = stream_file_atomically(report.file(kJsonFile),
                                     [&](std::ostream& file) { write_report_json(file, findings, buckets); });

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "io/output.h"
-#include "oracle/reproduction.h"
 #include "oracle/wanted_failure.h"
-#include "report/reproducer.h"
+#include "report/bucket_files.h"
 #include "support/files.h"
 #include "triage/classify.h"
 #include "workflow/no_undef.h"
@@ -104,6 +102,7 @@ struct Attempt {
   const Specimen* specimen;
   workflow::Outcome outcome;
   oracle::ToolRun seen;
+  OriginTracker tracker;
 };
 
 Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signature, const ReportFolder& report,
@@ -113,44 +112,37 @@ Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signat
   workflow::Task task{{*std::move(module), specimen.words}, search, workflow::Scrutiny::Brief};
   task.options.validation = specimen.rules;
   task.no_undef = settings.no_undef;
+  OriginTracker tracker(specimen.words);
   task.options.on_improvement = [&](ir::WordSpan best) {
-    return write_bucket_file(report, signature, kReducedFile, bytes_of(best));
+    tracker.follow(best);
+    return write_bucket_file(report.bucket(signature), kReducedFile, bytes_of(best));
   };
   BucketSubject subject(task, signature, settings, report.bucket_file(signature, kReducedFile));
   Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
   if (!outcome) return outcome.error();
-  return Attempt{&specimen, *std::move(outcome), subject.seen()};
+  return Attempt{&specimen, *std::move(outcome), subject.seen(), std::move(tracker)};
+}
+
+std::optional<ir::Module> compiled_with_lines(const std::string& path, const Settings& settings) {
+  const Result<std::string> bytes = read_file(path, settings.max_bytes);
+  if (!bytes) return std::nullopt;
+  return io::compile_with_lines(*bytes, path, settings.source);
 }
 
 // If the failure did not come back, the specimen is kept as it is.
-Result<std::optional<Shrunk>> keep(const Attempt& attempt, const std::string& signature, const ReportFolder& report,
+Result<std::optional<Shrunk>> keep(Attempt& attempt, const std::string& signature, const ReportFolder& report,
                                    const Settings& settings) {
-  const auto& [specimen, outcome, seen] = attempt;
-  const reduce::Reduction reduction = outcome.reduction.value_or(reduce::Reduction{specimen->words});
-  Status written = write_bucket_file(report, signature, kReducedFile, bytes_of(reduction.words));
-  if (written) written = io::write_module(report.bucket_file(signature, kAssemblyFile), reduction.words);
-  if (written) written = write_bucket_file(report, signature, kOutputFile, transcript(seen));
-  if (written)
-    written =
-        write_bucket_file(report, signature, kScriptFile, reproducer_script(signature, settings.tool, reduction.words));
-  if (!written) return written.error();
-  Shrunk shrunk{.source = specimen->path,
-                .instructions_before = ir::count_instructions(specimen->words),
-                .instructions_after = ir::count_instructions(reduction.words),
-                .valid = specimen->valid,
-                .reproduced = outcome.reduction && !outcome.result_is_flaky,
-                .minimal = reduction.ending == reduce::Ending::Minimal,
-                .calls = reduction.statistics.calls,
-                .seconds = reduction.statistics.seconds,
-                .history = reduction.statistics.history,
-                .empty_shader_fails = outcome.accepts_empty_shader,
-                .keeps_undef = outcome.keeps_undef};
-  const oracle::Chain& commands = settings.tool.commands;
-  if (commands.size() > 1 || commands[0].count(oracle::kOutputMarker) + commands[0].count(oracle::kStageMarker) > 0)
-    shrunk.invocation = oracle::typed_reproduction(settings.tool, kReducedFile, reduction.words);
-  if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
-    shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
-  return std::optional(std::move(shrunk));
+  const Specimen& specimen = *attempt.specimen;
+  const ir::Words& reduced = attempt.outcome.reduction ? attempt.outcome.reduction->words : specimen.words;
+  SourceLines lines;
+  if (reduced != specimen.words)
+    lines = source_lines(specimen.words, compiled_with_lines(specimen.path, settings), attempt.tracker, reduced);
+  Result<Shrunk> shrunk =
+      write_reduction(report.bucket(signature), specimen.path, specimen.words, attempt.outcome, lines,
+                      failure_evidence(signature, settings.tool, settings.driver, attempt.seen, reduced));
+  if (!shrunk) return shrunk.error();
+  shrunk->valid = specimen.valid;
+  return std::optional(*std::move(shrunk));
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ Setup setup_of(const Settings& settings) {
   for (const std::string& folder : settings.source.include_folders) conditions += " -I" + folder;
   for (const std::string& macro : settings.source.defines) conditions += " -D" + macro;
   if (settings.no_undef) conditions += " --no-undef";
-  return {settings.command, conditions, fmt::format("timeout={} size={}", timeout, settings.max_bytes), settings.shard};
+  return {settings.command, conditions, fmt::format("timeout={} size={}", timeout, settings.max_bytes), settings.shard,
+          settings.driver};
 }
 
 // Takes over what the report already knows and what still holds.

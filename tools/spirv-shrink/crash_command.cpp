@@ -1,5 +1,8 @@
 #include "failure/shrunk_commands.h"
 #include "failure/tool_flags.h"
+#include "oracle/reproduction.h"
+#include "report/report_folder.h"
+#include "report/reproducer.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "workflow/subjects/subjects.h"
@@ -32,6 +35,7 @@ void declare_crash_request(Flags& flags, CrashRequest& request) {
   add_shrink_args_flag(flags, request.shrink_arguments);
   flags.section("Options");
   add_shrink_flags(flags, request.shrink, "all cores");
+  add_report_flag(flags, request.shrink);
   flags.add_check([&request]() -> Status {
     if (request.shrink_arguments && request.tool.vulkan) return Error{"--shrink-args needs a command, not --vulkan"};
     return check_tool_flags(request.tool, request.shrink.command, request.shrink.search);
@@ -60,7 +64,19 @@ Result<int> crash_command(Flags& flags, Session& session) {
   task->options.jobs = chosen->jobs;
   workflow::CrashSettings settings{tool, request.match, shrink.out};
   if (request.shrink_arguments) settings.on_shrunk_commands = shrunk_commands_printer(shrink, tool);
-  return run_task(*task, *workflow::crash_subject(*task, std::move(settings), shrink.search.repetition), shrink);
+  std::optional<report::Evidence> evidence;
+  if (!shrink.report.empty())
+    settings.on_last_run = [&](const oracle::ToolSettings& least, const oracle::ToolRun& run, bool failed,
+                               ir::WordSpan result) {
+      evidence = report::failure_evidence(run.signature.text, least, chosen->driver, run, result);
+      evidence->reproduced = failed;
+      evidence->command = chosen->text;
+      // What was typed may name IN, or have flags that are not needed.
+      if (!request.tool.vulkan) evidence->invocation = oracle::typed_reproduction(least, report::kReducedFile, result);
+      evidence->versions = report::describe_versions(least.commands, chosen->driver, task->options.stop);
+    };
+  return run_task(*task, *workflow::crash_subject(*task, std::move(settings), shrink.search.repetition), shrink,
+                  evidence);
 }
 
 }  // namespace spvshrink::cli

@@ -10,6 +10,8 @@ struct Frame {
   std::string function;  // Demangled; empty where the file has no symbol.
   std::string module;    // The file's name, without its folder.
   std::string offset;    // In the module, such as "0x1a20".
+  std::string
+      build_id;  // Of the module, if it has no symbol here. With it, someone who has the symbols can name the frame.
 };
 
 // Where a program was when it died.

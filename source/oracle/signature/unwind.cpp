@@ -90,6 +90,10 @@ Frame describe_frame(Dwfl_Module* module, const char* path, Dwarf_Addr address) 
   GElf_Sym symbol;
   const char* name = dwfl_module_addrinfo(module, address, &within, &symbol, nullptr, nullptr, nullptr);
   if (name != nullptr && within < symbol.st_size) frame.function = demangled(name);
+  const unsigned char* build_id = nullptr;
+  GElf_Addr note_address = 0;
+  const int length = frame.function.empty() ? dwfl_module_build_id(module, &build_id, &note_address) : 0;
+  for (int at = 0; at < length; ++at) frame.build_id += fmt::format("{:02x}", build_id[at]);
   return frame;
 }
 

@@ -3,21 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "io/input.h"
 #include "ir/text.h"
+#include "oracle/signature/stable_message.h"
 #include "report/html/escape.h"
 #include "report/html/flow_graph.h"
 #include "report/html/size_plot.h"
 #include "report/html/style.h"
 #include "report/markdown.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace spvshrink::report::html {
 namespace {
 
 constexpr size_t kMostListedInputs = 50;
-constexpr size_t kMostListedSkips = 500;
+constexpr size_t kMostSkipReasons = 100;
 constexpr size_t kMostOutputLines = 40;
 
 constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
@@ -43,6 +46,7 @@ void write_overview(std::ostream& page, const Findings& findings, const std::vec
       "&middot; buckets: <b>{}</b></p>\n",
       escaped(findings.setup.command), findings.inputs.size(), count_inputs(findings, Outcome::Kind::Passed),
       count_inputs(findings, Outcome::Kind::Failed), count_inputs(findings, Outcome::Kind::Skipped), buckets.size());
+  if (!findings.setup.device.empty()) page << "<p>Device: <b>" << escaped(findings.setup.device) << "</b></p>\n";
   if (const Shard shard = findings.setup.shard; shard.count > 1)
     page << fmt::format("<p class=\"caveat\">This is shard {} of {}.</p>\n", shard.index, shard.count);
   if (!findings.complete) page << "<p class=\"caveat\">The run was stopped. The same command finishes it.</p>\n";
@@ -79,17 +83,21 @@ void write_shader(std::ostream& page, const Bucket& bucket, const ReportFolder& 
        << flow_graphs(context, listing) << "</div>\n</div>\n";
 }
 
-void write_reduction(std::ostream& page, const Bucket& bucket, const ReportFolder& report) {
+void write_shrunk(std::ostream& page, const Bucket& bucket, const ReportFolder& report) {
   const Shrunk& shrunk = *bucket.shrunk;
+  if (!shrunk.title.empty()) page << "<p><b>" << escaped(shrunk.title) << "</b></p>\n";
   page << fmt::format("<p>{} &rarr; {} instructions, from <code>{}</code></p>\n<p>", shrunk.instructions_before,
                       shrunk.instructions_after, escaped(shrunk.source));
   const char* separator = "";
   for (const char* name : kBucketFiles)
-    page << std::exchange(separator, " &middot; ")
-         << fmt::format("<a href=\"{0}/{1}\">{1}</a>", bucket_folder(bucket.signature), name);
+    if (path_exists(report.bucket_file(bucket.signature, name)))
+      page << std::exchange(separator, " &middot; ")
+           << fmt::format("<a href=\"{0}/{1}\">{1}</a>", bucket_folder(bucket.signature), name);
   const Result<std::string> output = read_file(report.bucket_file(bucket.signature, kOutputFile));
   page << "</p>\n<h3>Output</h3><pre class=\"wrap\">"
        << escaped(excerpt(output ? *output : output.error().message, kMostOutputLines)) << "</pre>\n";
+  if (!shrunk.source_lines.empty())
+    page << "<h3>In the original shader</h3><pre class=\"wrap\">" << escaped(shrunk.source_lines) << "</pre>\n";
   write_shader(page, bucket, report);
   page << "<details><summary>Versions</summary><pre>" << escaped(shrunk.versions) << "</pre></details>\n";
 }
@@ -101,7 +109,7 @@ void write_bucket_section(std::ostream& page, const Bucket& bucket, const Report
     page << fmt::format(
         "<p>It ended at the same trigger as <a href=\"#{}\"><code>{}</code></a>, which may be the same bug.</p>\n",
         anchor_of({other}), escaped(other));
-  if (bucket.shrunk != nullptr) write_reduction(page, bucket, report);
+  if (bucket.shrunk != nullptr) write_shrunk(page, bucket, report);
   page << "<details><summary>Inputs (" << bucket.inputs.size() << ")</summary><pre>";
   for (size_t at = 0; at < std::min(bucket.inputs.size(), kMostListedInputs); ++at)
     page << escaped(bucket.inputs[at]->path) << '\n';
@@ -109,17 +117,33 @@ void write_bucket_section(std::ostream& page, const Bucket& bucket, const Report
   page << "</pre></details>\n</section>\n";
 }
 
+// Reasons that differ only in numbers, ids and names are one.
 void write_skipped(std::ostream& page, const Findings& findings) {
-  const size_t count = count_inputs(findings, Outcome::Kind::Skipped);
-  if (count == 0) return;
-  page << "<section id=\"skipped\">\n<h2>Skipped</h2>\n<table>\n<tr><th>Input</th><th>Reason</th></tr>\n";
-  size_t listed = 0;
+  std::map<std::string, std::vector<const InputFile*>> by_reason;
   for (const InputFile& input : findings.inputs)
-    if (input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Skipped && listed++ < kMostListedSkips)
-      page << fmt::format("<tr><td><code>{}</code></td><td>{}</td></tr>\n", escaped(input.path),
-                          escaped(input.outcome->text));
+    if (input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Skipped)
+      by_reason[oracle::stable_message(input.outcome->text)].push_back(&input);
+  if (by_reason.empty()) return;
+  std::vector<std::pair<std::string, std::vector<const InputFile*>>> groups(by_reason.begin(), by_reason.end());
+  std::stable_sort(groups.begin(), groups.end(),
+                   [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
+  groups.resize(std::min(groups.size(), kMostSkipReasons));
+  page << "<section id=\"skipped\">\n<h2>Skipped</h2>\n<table>\n<tr><th "
+          "class=\"count\">Inputs</th><th>Reason</th></tr>\n";
+  for (const auto& group : groups) {
+    const std::vector<const InputFile*>& inputs = group.second;
+    const bool is_uniform =
+        std::ranges::all_of(inputs, [&](auto* input) { return input->outcome == inputs[0]->outcome; });
+    page << fmt::format("<tr><td class=\"count\">{}</td><td><details><summary>{}</summary><pre class=\"wrap\">",
+                        inputs.size(), escaped(is_uniform ? inputs[0]->outcome->text : group.first));
+    for (size_t at = 0; at < std::min(inputs.size(), kMostListedInputs); ++at)
+      page << escaped(inputs[at]->path + (is_uniform ? "" : ": " + inputs[at]->outcome->text)) << '\n';
+    if (inputs.size() > kMostListedInputs) page << "[" << kJsonFile << " lists them all]";
+    page << "</pre></details></td></tr>\n";
+  }
   page << "</table>\n";
-  if (count > kMostListedSkips) page << "<p>" << kJsonFile << " lists them all.</p>\n";
+  if (by_reason.size() > groups.size())
+    page << "<p>" << kJsonFile << " has " << counted(by_reason.size() - groups.size(), "more reason") << ".</p>\n";
   page << "</section>\n";
 }
 

@@ -27,6 +27,7 @@ pre.wrap { white-space: pre-wrap; overflow-wrap: anywhere; }
 table { border-collapse: collapse; width: 100%; margin: 12px 0; }
 th, td { text-align: left; vertical-align: top; padding: 5px 10px; border-bottom: 1px solid var(--rule); }
 th { color: var(--dim); font-size: 13px; }
+#skipped .count { width: 1%; }
 .count { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .caveat { color: var(--number); }
 section { border-top: 2px solid var(--rule); margin-top: 32px; padding-top: 16px; }

@@ -23,6 +23,10 @@ class CommandSubject : public Subject {
   Status conclude(ir::WordSpan result) override;
 
  protected:
+  // To end the reason of a refusal with.
+  const char* repeat_hint() const {
+    return policy_.repetition.repeat == 1 ? " (if the failure is flaky, --repeat N tries N times)" : "";
+  }
   virtual Result<bool> run_once(const reduce::Trial& trial) = 0;
   // The same, on one thread at a time: it remembers what it saw, and tells how long the run took.
   virtual Result<bool> examine(const reduce::Trial& trial, double& seconds) = 0;

@@ -51,9 +51,17 @@ class CrashSubject : public CommandSubject {
   Status conclude(ir::WordSpan result) override {
     Status saved = CommandSubject::conclude(result);
     if (saved) saved = save_other_failures();
-    if (!saved || !settings_.on_shrunk_commands || task_.options.stop.stop_requested()) return saved;
+    if (!saved || task_.options.stop.stop_requested()) return saved;
     // Last, so that OUT fails under the whole command as well as under the short one.
-    return shrink_command({result, 0, task_.options.stop});
+    oracle::ToolSettings least = tool_.settings();
+    const reduce::Trial trial{result, 0, task_.options.stop};
+    if (settings_.on_shrunk_commands) saved = shrink_command(trial, least);
+    if (!saved || !settings_.on_last_run) return saved;
+    oracle::ToolRun run;
+    const Result<bool> failed = fails_under(least, trial, run);
+    if (!failed) return failed.error();
+    if (!trial.cancel.stop_requested()) settings_.on_last_run(least, run, *failed, result);
+    return {};
   }
 
  private:
@@ -91,9 +99,10 @@ class CrashSubject : public CommandSubject {
       return "a command before the last --then " + ending + "; leave out the commands after it to keep that failure";
     if (settings_.tool.hang_is_failure && seen_.process.ending != ProcessResult::Ending::TimedOut)
       return fmt::format("the command does not hang: it {} after {:.2f} s", ending, seen_.process.seconds);
-    if (!settings_.match) return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: " + advice();
+    if (!settings_.match)
+      return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: " + advice() + repeat_hint();
     if (oracle::WantedFailure(*settings_.match, false).shown_by(seen_)) return "";
-    return "--match finds nothing in the output of the command, which " + ending;
+    return "--match finds nothing in the output of the command, which " + ending + repeat_hint();
   }
 
   // For a command that succeeds.
@@ -125,19 +134,30 @@ class CrashSubject : public CommandSubject {
     return {};
   }
 
-  Status shrink_command(const reduce::Trial& result) const {
+  // `shown` gets the last run that showed the failure or, if none did, the last.
+  Result<bool> fails_under(const oracle::ToolSettings& settings, const reduce::Trial& result,
+                           oracle::ToolRun& shown) const {
+    oracle::Tool tool(settings);
+    const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
+      Result<oracle::ToolRun> run = tool.run(trial.words, trial.cancel);
+      if (!run) return run.error();
+      const bool fails = wanted_->shown_by(*run);
+      if (fails || !wanted_->shown_by(shown)) shown = *std::move(run);
+      return fails;
+    };
+    return oracle::repeated(once, policy_.repetition)(result);
+  }
+
+  Status shrink_command(const reduce::Trial& result, oracle::ToolSettings& settings) const {
     const auto still_fails = [&](const oracle::Chain& commands) {
-      oracle::ToolSettings settings = tool_.settings();
       settings.commands = commands;
-      oracle::Tool shorter(settings);
-      const auto once = [&](const reduce::Trial& trial) -> Result<bool> {
-        const Result<oracle::ToolRun> run = shorter.run(trial.words, trial.cancel);
-        return run ? Result<bool>(wanted_->shown_by(*run)) : run.error();
-      };
-      return oracle::repeated(once, policy_.repetition)(result);
+      oracle::ToolRun unused;
+      return fails_under(settings, result, unused);
     };
     const Result<oracle::Chain> least = oracle::drop_needless_flags(settings_.tool.commands, still_fails);
-    return least ? settings_.on_shrunk_commands(*least, result.words) : least.error();
+    if (!least) return least.error();
+    settings.commands = *least;
+    return settings_.on_shrunk_commands(*least, result.words);
   }
 
   CrashSettings settings_;

@@ -100,7 +100,8 @@ class ScriptSubject : public CommandSubject {
     const char* advice = "and 0 means interesting";
     if (run.ending == ProcessResult::Ending::TimedOut) advice = "and --timeout gives it longer";
     if (run.ending == ProcessResult::Ending::Signaled) advice = "and `spirv-shrink crash` keeps that without a script";
-    return {fmt::format("not interesting: the test {}, {}{}", describe_ending(run), advice,
+    return {fmt::format("not interesting: the test {}, {}{}{}", describe_ending(run), advice,
+                        run.ending == ProcessResult::Ending::Exited ? repeat_hint() : "",
                         run.out.empty() ? "" : ". It printed:"),
             run.out};
   }

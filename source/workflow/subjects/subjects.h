@@ -28,6 +28,9 @@ struct CrashSettings {
   std::optional<oracle::OutputPattern> match;  // Takes the place of the signature.
   std::string out;                             // Other failures that the search meets are saved beside it.
   ShrunkCommandsEvent on_shrunk_commands;
+  // If set, it gets one more run on the result, of the shrunk commands if there are any. It may not have failed.
+  std::function<void(const oracle::ToolSettings&, const oracle::ToolRun&, bool failed, ir::WordSpan result)>
+      on_last_run;
 };
 
 // A command fails as it does on the input.

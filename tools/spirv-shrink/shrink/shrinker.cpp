@@ -4,6 +4,10 @@
 
 #include "io/output.h"
 #include "oracle/command/output_text.h"
+#include "oracle/command/shell_text.h"
+#include "oracle/command/shell_words.h"
+#include "report/bucket_files.h"
+#include "report/report_folder.h"
 #include "report/summary.h"
 #include "shrink/progress_display.h"
 #include "subcommands.h"
@@ -26,6 +30,34 @@ Status check_outputs(const ShrinkFlags& flags) {
   return io::check_output(flags.stats_json);
 }
 
+Status prepare_report(const ShrinkFlags& flags) {
+  if (flags.report.empty()) return {};
+  if (flags.in != "-" && !is_same_file(flags.in, flags.out))
+    for (const char* name : report::kBucketFiles)
+      if (is_same_file(flags.in, flags.report + "/" + name)) return Error{flags.in + ": --report would overwrite it"};
+  return report::prepare_lone_report(flags.report);
+}
+
+// The same command line, with OUT for IN.
+std::string resuming_command(const ShrinkFlags& flags) {
+  std::vector<std::string> words = flags.arguments;
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  for (auto word = words.begin(); word != separator; ++word) {
+    if (*word != flags.in || (word != words.begin() && (word[-1] == "--with" || word[-1] == "--stats-json"))) continue;
+    *word = flags.out.starts_with('-') ? "./" + flags.out : flags.out;
+    break;
+  }
+  // Unlike a test script, a subcommand's tool may have been given the candidate by IN's name.
+  const auto has_marker = [](const std::string& word) { return oracle::contains(word, oracle::kCandidateMarker); };
+  if (oracle::contains(flags.subcommand, " ") && std::none_of(separator, words.end(), has_marker))
+    for (auto word = separator; word != words.end(); ++word)
+      if (*word == flags.in || std::ranges::count(oracle::split_shell_words(*word).words, flags.in) > 0)
+        if (const size_t at = word->find(flags.in); at != std::string::npos) word->replace(at, flags.in.size(), "@@");
+  std::string text = flags.subcommand;
+  for (const std::string& word : words) text += " " + oracle::shell_quoted(word);
+  return text;
+}
+
 int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   print_error({io::input_name(in) + ": " + refusal.reason});
   print_command_output(refusal.output);
@@ -37,6 +69,8 @@ int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
 }  // namespace
 
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs) {
+  shrink.subcommand = flags.name();
+  shrink.arguments = flags.arguments();
   flags.add_operand("IN", shrink.in);
   flags.add_command(shrink.command);
   add_output_flag(flags, shrink.out);
@@ -47,11 +81,16 @@ void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& defa
   flags.section("Options");
 }
 
+void add_report_flag(Flags& flags, ShrinkFlags& shrink) {
+  flags.add("--report", "DIR", shrink.report, "Also write a bug report there, with a script that reproduces it");
+}
+
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
   if (const Status writable = check_outputs(flags); !writable) return writable.error();
   session.set_time_limit(flags.search.max_time);
   Result<Input> input = load_input(flags.in, flags.search.input, session);
   if (!input) return input.error();
+  if (const Status prepared = prepare_report(flags); !prepared) return prepared.error();
   Result<reduce::Options> options = search_options(flags.search, session);
   if (!options) return options.error();
   if (input->admission) options->validation = input->admission->rules_for_candidates();
@@ -67,7 +106,8 @@ Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) 
                         .seconds_spent = [&session] { return session.seconds(); }};
 }
 
-Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags) {
+Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags,
+                     const std::optional<report::Evidence>& evidence) {
   // A file always holds the best so far; a stream gets only the result.
   const bool replaceable = io::is_replaceable(flags.out);
   const auto save = [&flags](ir::WordSpan words) { return io::write_module(flags.out, words); };
@@ -102,7 +142,15 @@ Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const Shr
   const Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
   if (!outcome) return outcome.error();
   if (outcome->refusal) return explain_refusal(*outcome->refusal, flags.in);
-  return outcome->reduction ? kExitDone : kExitError;
+  if (!outcome->reduction) return kExitError;
+  if (outcome->reduction->ending == reduce::Ending::Stopped && replaceable)
+    print_note("To go on from here: " + resuming_command(flags));
+  if (!evidence) return kExitDone;
+  const Status written =
+      report::write_lone_report(flags.report, io::input_name(flags.in), task.input.words, *outcome, lines, *evidence);
+  if (!written) return written.error();
+  print_note("Report: " + flags.report + (flags.report.ends_with('/') ? "" : "/") + report::kMarkdownFile);
+  return kExitDone;
 }
 
 }  // namespace spvshrink::cli

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "report/evidence.h"
 #include "shrink/search_flags.h"
 
 namespace spvshrink::cli {
@@ -15,16 +16,24 @@ struct ShrinkFlags {
   std::vector<std::string> command;  // May be empty: the subcommand checks.
   std::optional<unsigned> target_function;
   std::string stats_json;
+  std::string report;
   SearchFlags search;
+  std::string subcommand;  // With the program's name. It and the next are for the command that resumes.
+  std::vector<std::string> arguments;
 };
 
 // `default_jobs` is for --help, such as "all cores".
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs);
 
+// For a subcommand that gives `run_task` evidence.
+void add_report_flag(Flags& flags, ShrinkFlags& shrink);
+
 // Loads and validates IN and checks that the outputs can be written. Signals are caught from here on.
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session);
 
-// Runs the workflow while it keeps OUT and the user up to date, and gives the exit status.
-Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags);
+// Runs the workflow while it keeps OUT and the user up to date, and gives the exit status. Under --report, the
+// subject fills in `evidence` when it concludes.
+Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags,
+                     const std::optional<report::Evidence>& evidence = std::nullopt);
 
 }  // namespace spvshrink::cli

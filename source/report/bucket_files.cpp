@@ -1,0 +1,68 @@
+#include "report/bucket_files.h"
+
+#include <fmt/core.h>
+
+#include "io/output.h"
+#include "report/markdown.h"
+#include "report/report_folder.h"
+#include "support/files.h"
+
+namespace spvshrink::report {
+
+Result<Shrunk> write_reduction(const std::string& folder, const std::string& source, ir::WordSpan input,
+                               const workflow::Outcome& outcome, const SourceLines& lines, const Evidence& evidence) {
+  const reduce::Reduction reduction = outcome.reduction.value_or(reduce::Reduction{{input.begin(), input.end()}});
+  Status written = write_bucket_file(folder, kReducedFile, bytes_of(reduction.words));
+  if (written) written = io::write_module(folder + "/" + kAssemblyFile, reduction.words);
+  if (written) written = write_bucket_file(folder, kOutputFile, evidence.output);
+  if (written) written = write_bucket_file(folder, kScriptFile, evidence.script);
+  if (written && evidence.written.empty()) std::remove((folder + "/" + kWrittenFile).c_str());
+  if (written && !evidence.written.empty()) written = write_bucket_file(folder, kWrittenFile, evidence.written);
+  if (!written) return written.error();
+  Shrunk shrunk{.source = source,
+                .instructions_before = ir::count_instructions(input),
+                .instructions_after = ir::count_instructions(reduction.words),
+                .reproduced = outcome.reduction && !outcome.result_is_flaky && evidence.reproduced,
+                .minimal = reduction.ending == reduce::Ending::Minimal,
+                .calls = reduction.statistics.calls,
+                .seconds = reduction.statistics.seconds,
+                .history = reduction.statistics.history,
+                .versions = evidence.versions,
+                .empty_shader_fails = outcome.accepts_empty_shader,
+                .keeps_undef = outcome.keeps_undef,
+                .invocation = evidence.invocation,
+                .title = report_title(evidence, lines, ir::count_instructions(reduction.words)),
+                .source_lines = source_lines_text(lines)};
+  if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
+    shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
+  return shrunk;
+}
+
+Status write_markdown(const std::string& folder, const Bucket& bucket, std::string_view command) {
+  const Result<std::string> assembly = read_file(folder + "/" + kAssemblyFile);
+  if (!assembly) return assembly.error();
+  const Result<std::string> output = read_file(folder + "/" + kOutputFile);
+  if (!output) return output.error();
+  const Result<std::string> written = read_file(folder + "/" + kWrittenFile);
+  return write_bucket_file(folder, kMarkdownFile,
+                           bug_report_markdown(bucket, command, *assembly, *output, written ? *written : ""));
+}
+
+Status prepare_lone_report(const std::string& folder) {
+  if (path_exists(folder) && !is_folder(folder)) return Error{folder + ": is a file, not a folder"};
+  if (Status made = make_folders(folder); !made) return made;
+  const auto has = [&](const char* name) { return path_exists(folder + "/" + name); };
+  if (!std::ranges::all_of(kReductionFiles, has))
+    for (const char* name : kBucketFiles)
+      if (has(name)) return Error{fmt::format("{}: has '{}' but is no report; choose another folder", folder, name)};
+  return check_writable(folder + "/" + kMarkdownFile);
+}
+
+Status write_lone_report(const std::string& folder, const std::string& source, ir::WordSpan input,
+                         const workflow::Outcome& outcome, const SourceLines& lines, const Evidence& evidence) {
+  Result<Shrunk> shrunk = write_reduction(folder, source, input, outcome, lines, evidence);
+  if (!shrunk) return shrunk.error();
+  return write_markdown(folder, {evidence.signature, evidence.weak, {}, &*shrunk}, evidence.command);
+}
+
+}  // namespace spvshrink::report
