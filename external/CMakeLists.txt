@@ -7,9 +7,11 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 macro(spvshrink_dependency folder)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+    list(APPEND compiled_in ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
   else()
     foreach(package ${ARGN})
       find_package(${package} REQUIRED)
+      list(APPEND compiled_in ${${package}_CONFIG})
     endforeach()
   endif()
 endmacro()
@@ -40,6 +42,8 @@ find_path(SPVSHRINK_VULKAN_INCLUDE vulkan/vulkan.h HINTS ${CMAKE_CURRENT_SOURCE_
 find_file(registry vk.xml PATHS ${SPVSHRINK_VULKAN_INCLUDE}/.. PATH_SUFFIXES share/vulkan/registry registry
           NO_DEFAULT_PATH NO_CACHE REQUIRED)
 set(SPVSHRINK_VULKAN_REGISTRY ${registry} PARENT_SCOPE)
+# A file of each dependency whose code ends up in ours, by which packaging finds its licence.
+set(SPVSHRINK_COMPILED_IN ${compiled_in} ${registry} PARENT_SCOPE)
 
 if(SPVSHRINK_BUILD_TESTS)
   spvshrink_dependency(googletest GTest)

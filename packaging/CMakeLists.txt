@@ -25,6 +25,10 @@ install(CODE "
   set(private_libdir [[${private_libdir}]])
   set(architecture [[${CMAKE_LIBRARY_ARCHITECTURE}]])")
 install(SCRIPT carry_libraries.cmake)
+install(CODE "
+  set(compiled_in [[${SPVSHRINK_COMPILED_IN}]])
+  set(licence_dir [[${CMAKE_INSTALL_DOCDIR}/licences]])")
+install(SCRIPT carry_licences.cmake)
 
 install(EXPORT spirv-shrink-targets NAMESPACE spirv-shrink:: DESTINATION ${package_dir})
 write_basic_package_version_file(spirv-shrink-config-version.cmake COMPATIBILITY SameMajorVersion)
