@@ -1,6 +1,7 @@
 #include "report/origins.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "support/hash.h"
@@ -69,6 +70,7 @@ class EditMatcher {
       if (!matches_[index].valid()) take(index, likeliest(index));
       if (matches_[index].valid()) previous_ = matches_[index];
     }
+    match_between_copies();
     return std::move(matches_);
   }
 
@@ -153,6 +155,34 @@ class EditMatcher {
       if (found > best_likeness) std::tie(best, best_likeness) = std::pair(first->second, found);
     }
     return is_tied || (!sees_all && best_likeness <= 4) ? ir::Index() : best;
+  }
+
+  // An inliner numbers a copy's results in the original's order. So a copy that is known tells where those with nearby
+  // ids came from, even if later passes have replaced all their operands.
+  void match_between_copies() {
+    std::vector<ir::Index> results;
+    for (const ir::Index old : before_.code())
+      if (before_[old].result != ir::Id::None) results.push_back(old);
+    std::map<uint32_t, ir::Index> known;
+    for (const ir::Index index : after_.code())
+      if (matches_[index].valid() && before_[matches_[index]].result != after_[index].result)
+        known[ir::raw(after_[index].result)] = matches_[index];
+    const auto predict = [&](ir::Index index, const std::pair<const uint32_t, ir::Index>& copy) {
+      const int64_t at = std::lower_bound(results.begin(), results.end(), copy.second) - results.begin() +
+                         (int64_t{ir::raw(after_[index].result)} - copy.first);
+      const ir::Index old = 0 <= at && at < std::ssize(results) ? results[at] : ir::Index();
+      const bool fits = operation_of(before_[old]) == operation_of(after_[index]) &&
+                        before_.function_of(old) == before_.function_of(copy.second);
+      return fits ? old : ir::Index();
+    };
+    for (const ir::Index index : after_.code()) {
+      if (matches_[index].valid() || after_[index].result == ir::Id::None) continue;
+      const auto next = known.upper_bound(ir::raw(after_[index].result));
+      const ir::Index from_above = next != known.end() ? predict(index, *next) : ir::Index();
+      const ir::Index from_below = next != known.begin() ? predict(index, *std::prev(next)) : ir::Index();
+      if (!from_above.valid() || !from_below.valid() || from_above == from_below)
+        take(index, from_above.valid() ? from_above : from_below);
+    }
   }
 
   const ir::Context& before_;
