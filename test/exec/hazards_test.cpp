@@ -147,6 +147,11 @@ const Pair kImagePairs[] = {
     {"float v = x; imageStore(pixels, ivec2(0), vec4(v));", "float v; imageStore(pixels, ivec2(0), vec4(v));", Hazard::Undef},
     {"imageStore(pixels, ivec2(id, 0), vec4(x));", "imageStore(pixels, ivec2(id / 2u, 0), vec4(x));", Hazard::Race, 8},
     {"imageStore(counts, ivec2(id, 0), imageLoad(counts, ivec2(id, 1)));", "imageStore(counts, ivec2(id, 0), imageLoad(counts, ivec2(7u - id, 0)));", Hazard::Race, 8},
+    {"imageStore(bytes, ivec2(0), ivec4(k & 127, -128, 0, 0));", "imageStore(bytes, ivec2(0), ivec4(k & 128, -128, 0, 0));", Hazard::OutsideDomain},
+    {"imageStore(tens, ivec2(0), uvec4(uvec3(n & 1023u), 3));", "imageStore(tens, ivec2(0), uvec4(n & 1023u));", Hazard::OutsideDomain},
+    {"data[0] = textureGatherOffset(map, vec2(x), ivec2(k & 7, -8)).x;", "data[0] = textureGatherOffset(map, vec2(x), ivec2(k & 8, -8)).x;", Hazard::OutsideDomain},
+    {"data[0] = textureGatherOffsets(map, vec2(x), ivec2[](ivec2(0), ivec2(1), ivec2(2), ivec2(-8))).x;",
+     "data[0] = textureGatherOffsets(map, vec2(x), ivec2[](ivec2(0), ivec2(1), ivec2(2), ivec2(-9))).x;", Hazard::OutsideDomain},
     {"imageAtomicMax(counts, ivec2(0), id);", "imageAtomicExchange(counts, ivec2(0), id);", Hazard::Race, 8},
     {"imageStore(counts, ivec2(id, 0), uvec4(m)); memoryBarrierImage(); barrier(); data[id] = imageLoad(counts, ivec2(0)).x;",
      "imageStore(counts, ivec2(id, 0), uvec4(m)); memoryBarrierBuffer(); barrier(); data[id] = imageLoad(counts, ivec2(0)).x;", Hazard::Race, 8},
@@ -183,7 +188,9 @@ ir::Module image_shader(const std::string& body, unsigned invocations = 1) {
                      "#extension GL_ARB_sparse_texture2 : require\n"
                      "layout(binding = 2, rgba8) uniform image2D pixels;\n"
                      "layout(binding = 3, r32ui) coherent uniform uimage2D counts;\n"
-                     "layout(binding = 4) uniform usampler2D map;\n");
+                     "layout(binding = 4) uniform usampler2D map;\n"
+                     "layout(binding = 5, rgba8i) uniform iimage2D bytes;\n"
+                     "layout(binding = 6, rgb10_a2ui) uniform uimage2D tens;\n");
 }
 
 TEST(Hazards, FollowsTexels) {
@@ -206,6 +213,36 @@ TEST(Hazards, AWriteMustFillItsTexel) {
   };
   EXPECT_EQ(with_scalar_texel("imageStore(counts, ivec2(0), uvec4(m));"), Hazards());
   EXPECT_EQ(with_scalar_texel("imageStore(pixels, ivec2(0), vec4(x));"), Hazards{Hazard::NotUnderstood});
+}
+
+TEST(Hazards, KnowsWhichSubgroupOperationsHaveRules) {
+  const auto hazards_of = [](const std::string& expression) {
+    return hazards_in(shader_with("data[0] = uint(" + expression + ");", 1,
+                                  "#extension GL_KHR_shader_subgroup_ballot : require\n"
+                                  "#extension GL_KHR_shader_subgroup_clustered : require"));
+  };
+  EXPECT_EQ(hazards_of("subgroupClusteredAdd(n, 4u) + subgroupBallotBitCount(uvec4(m))"), Hazards());
+  for (const char* expression : {"subgroupClusteredAdd(n, 8u)", "subgroupBallotFindLSB(uvec4(n))",
+                                 "subgroupBallotBitExtract(uvec4(n), m)", "subgroupInverseBallot(uvec4(n))"})
+    EXPECT_EQ(hazards_of(expression), Hazards{Hazard::NotUnderstood}) << expression;
+}
+
+TEST(Hazards, ASaturatingDotProductMayOverflowBeforeItsLastAddition) {
+  const auto hazards_of = [](const std::string& operands) {
+    return hazards_in(testing::assembled(R"(OpCapability Shader
+      OpCapability DotProduct  OpCapability DotProductInputAll  OpCapability DotProductInput4x8BitPacked
+      OpExtension "SPV_KHR_integer_dot_product"
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main"
+      OpExecutionMode %main LocalSize 1 1 1
+      %void = OpTypeVoid  %fn = OpTypeFunction %void  %uint = OpTypeInt 32 0  %v2 = OpTypeVector %uint 2
+      %big = OpConstant %uint 4000000000  %pair = OpConstantComposite %v2 %big %big
+      %main = OpFunction %void None %fn  %entry = OpLabel
+      %dot = OpUDotAccSat %uint )" + operands +
+                                         "\nOpReturn\nOpFunctionEnd"));
+  };
+  EXPECT_EQ(hazards_of("%big %big %big PackedVectorFormat4x8Bit"), Hazards());
+  EXPECT_EQ(hazards_of("%pair %pair %big"), Hazards{Hazard::OutsideDomain});
 }
 
 TEST(Hazards, GeneratedShadersHaveNone) {

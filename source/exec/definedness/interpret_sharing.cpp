@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <bit>
+
 #include "exec/definedness/interpreter.h"
 #include "exec/definedness/memory_model.h"
+#include "exec/texel_format.h"
 #include "ir/queries.h"
 
 namespace spvshrink::definedness {
@@ -22,6 +26,20 @@ bool has_one_channel(spv::ImageFormat format) {
 const ir::Instruction& image_type_of(const ir::Context& context, const ir::Instruction& access) {
   const ir::Id type = context.type_of(ir::ImageAccess(access).image());
   return context.definition(ir::is_pointer_type(context, type) ? ir::pointee_type(context, type) : type);
+}
+
+// The image operand that holds one offset or four, if there is one.
+ir::Id texel_offsets_of(const ir::Instruction& sampling) {
+  using enum spv::ImageOperandsMask;
+  const auto mask = std::ranges::find(sampling.operands, ir::Operand::Kind::ImageOperandsMask, &ir::Operand::kind);
+  if (mask == sampling.operands.end()) return ir::Id::None;
+  const auto count = [&](spv::ImageOperandsMask bits) {
+    return std::popcount(mask->word & static_cast<uint32_t>(bits));
+  };
+  if (count(Offsets) != 0) return sampling.operands.back().id();
+  const auto position = 1 + count(Bias | Lod) + 2 * count(Grad);
+  const bool has_offsets = count(ConstOffset | Offset | ConstOffsets) != 0 && position < sampling.operands.end() - mask;
+  return has_offsets ? mask[position].id() : ir::Id::None;
 }
 
 }  // namespace
@@ -117,6 +135,34 @@ Value Interpreter::texel_pointer(ir::Index index, const Flow& flow) {
   return texel;
 }
 
+void Interpreter::check_within(ir::Index at, const Cell& integer, Bounds room, const Flow& flow) {
+  const Interval range = flow.refined(integer).range;
+  const Bounds reach = range.at_width(range.width() == 0 ? 32 : range.width()).bounds(room.low < 0);
+  if (room.contains(reach.low) && room.contains(reach.high)) return;
+  Cell cause = tagged(static_cast<uint64_t>(room.high));
+  cause.absorb(integer);
+  suspect(Hazard::OutsideDomain, at, cause, flow);
+}
+
+// An integer that its channel cannot hold is stored as an undefined value.
+void Interpreter::check_texel_fits(ir::Index index, const Flow& flow) {
+  const auto format = exec::texel_format(ir::ImageType(image_type_of(context_, context_[index])).format());
+  if (!format || !format->numeric_type().ends_with("INT")) return;
+  const std::vector<exec::ChannelBits> channels = exec::channel_bits(*format);
+  const std::vector<Cell>& texel = value(ir::ImageWrite(context_[index]).texel()).cells;
+  for (size_t at = 0; at < std::min(channels.size(), texel.size()); ++at) {
+    const Wide count = Wide{1} << channels[at].count;
+    const Wide least = format->numeric_type() == "SINT" ? -count / 2 : 0;
+    check_within(index, texel[at], {least, least + count - 1}, flow);
+  }
+}
+
+void Interpreter::check_texel_offsets(ir::Index index, const Flow& flow) {
+  constexpr Bounds kOnEveryDevice{-8, 7};
+  for (const Cell& offset : value(texel_offsets_of(context_[index])).cells)
+    check_within(index, offset, kOnEveryDevice, flow);
+}
+
 bool Interpreter::run_image(ir::Index index, Flow& flow) {
   const ir::Instruction& instruction = context_[index];
   if (instruction.is(Op::OpSampledImage) || instruction.is(Op::OpImage)) {
@@ -131,6 +177,7 @@ bool Interpreter::run_image(ir::Index index, Flow& flow) {
     const spv::ImageFormat format = ir::ImageType(image_type_of(context_, instruction)).format();
     if (channels.size() < 4 && !has_one_channel(format))
       suspect(Hazard::NotUnderstood, index, tagged(mix(channels.size(), format)), Flow());
+    check_texel_fits(index, flow);
     Cell colour;
     for (const Cell& channel : channels) colour.absorb(channel);
     store(index, texel_pointer(index, flow), std::span(&colour, 1), flow);

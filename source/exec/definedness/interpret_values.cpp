@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 
 #include "exec/definedness/interpreter.h"
+#include "ir/constants.h"
 #include "ir/queries.h"
 
 namespace spvshrink::definedness {
@@ -18,6 +20,25 @@ bool says_something_when_known(uint32_t operation) {
 bool must_not_wrap(const ir::Context& context, const ir::Instruction& instruction) {
   return ir::find_decoration(context, instruction.result, spv::Decoration::NoSignedWrap) != nullptr ||
          ir::find_decoration(context, instruction.result, spv::Decoration::NoUnsignedWrap) != nullptr;
+}
+
+// Whether a subgroup operation is undefined for some operands, or in a subgroup of four.
+bool has_subgroup_rules(const ir::Context& context, const ir::Instruction& instruction) {
+  const spirv::Traits traits = traits_of(code(instruction.opcode));
+  if (!traits.has(Trait::MayScan))
+    return traits.has_any({Trait::NamesInvocation, Trait::ReadsBallot}) ||
+           instruction.is(Op::OpGroupNonUniformInverseBallot);
+  if (ir::GroupOperation(instruction).operation() != spv::GroupOperation::ClusteredReduce) return false;
+  const uint64_t cluster = ir::constant_value(context, instruction.operands.back().id()).value_or(0);
+  return !std::has_single_bit(cluster) || cluster > 4;
+}
+
+// Only the last addition of a saturating dot product may overflow. A scalar operand is four packed bytes.
+bool may_overflow_early(const ir::Context& context, const ir::Instruction& dot) {
+  if (!dot.is(Op::OpSDotAccSat) && !dot.is(Op::OpUDotAccSat) && !dot.is(Op::OpSUDotAccSat)) return false;
+  const ir::Id factors = context.type_of(ir::Binary(dot).left());
+  const ir::Id factor = ir::component_type(context, factors);
+  return 2 * (factor == factors ? 8 : ir::scalar_width(context, factor)) >= ir::scalar_width(context, dot.type);
 }
 
 }  // namespace
@@ -243,11 +264,12 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
     const bool in_subgroup = traits.has(Trait::Subgroup);
     if (in_subgroup) trace_.subgroup_operands += mix(source.history, flow.path, invocation_.number);
     Cell cause = tagged(mix(operation, program_.local_invocations()));
-    // Only what follows the scope and the value decides whether a shuffle is defined.
-    for (size_t operand = std::min<size_t>(instruction.size() - 1, 2); operand < instruction.size(); ++operand)
+    // Only what follows the scope and the value decides whether a shuffle or a cluster is defined.
+    const size_t first_decisive = traits.has(Trait::MayScan) ? 3 : 2;
+    for (size_t operand = std::min(instruction.size() - 1, first_decisive); operand < instruction.size(); ++operand)
       for (const Cell& scalar : value(instruction.id(operand)).cells) cause.absorb(scalar);
     if (!in_subgroup) cause.absorb(source);
-    if (!in_subgroup || traits.has(Trait::NamesInvocation)) suspect(Hazard::NotUnderstood, index, cause, flow);
+    if (!in_subgroup || has_subgroup_rules(context_, instruction)) suspect(Hazard::NotUnderstood, index, cause, flow);
     source.identity = joiner_.fresh_identity();
     source.history = mix(source.history, flow.path, invocation_.number);
     if (in_subgroup) source.foreign |= kSubgroupBit;
@@ -256,6 +278,8 @@ void Interpreter::run_opaque(ir::Index index, uint32_t operation, Flow& flow) {
   if (operation >= kGlsl && !argument.empty())
     if (const auto risk = real_risk(operation, argument, program_.width(instruction.type)))
       suspect(risk->hazard, index, source, flow);
+  if (may_overflow_early(context_, instruction)) suspect(Hazard::OutsideDomain, index, source, flow);
+  if (traits.has(Trait::Texture)) check_texel_offsets(index, flow);
   set_unknown(index, source);
   if (operation == kGlsl + GLSLstd450Length || operation == kGlsl + GLSLstd450Distance ||
       (instruction.is(Op::OpDot) && ir::Binary(instruction).left() == ir::Binary(instruction).right()))

@@ -128,6 +128,9 @@ class Interpreter {
   // interpret_sharing.cpp
   spv::Scope scope_of(ir::Id constant) const;
   Value texel_pointer(ir::Index index, const Flow& flow);
+  void check_within(ir::Index at, const Cell& integer, Bounds room, const Flow& flow);
+  void check_texel_fits(ir::Index index, const Flow& flow);
+  void check_texel_offsets(ir::Index index, const Flow& flow);
   bool run_image(ir::Index index, Flow& flow);
   void run_atomic(ir::Index index, Flow& flow);
   void check_agreement(ir::Index index, const Flow& flow);
