@@ -168,6 +168,41 @@ TEST(Reference, AllowsRegroupingFlushingAndRelaxedPrecision) {
   EXPECT_FALSE(allows("float x = f[1]; f[0] = x + 0.0001;", 1));
 }
 
+TEST(Reference, LetsARegroupedProductUnderflowOrOverflow) {
+  const Outcome outcome = on_reference(
+      "float big = f[1] * 1e30 + 1.0; float16_t small = float16_t(f[1] / 128.0);"
+      "f[0] = big * 1e-25 * 1e-25; f[1] = big / 1e25 / 1e25; f[2] = small * 300.0hf * 300.0hf;"
+      "f[3] = small * 30.0hf * 30.0hf; precise float ordered = float16_t(float(u[4]) / 512.0) * 300.0hf * 300.0hf; "
+      "f[4] = "
+      "ordered;"
+      "f[5] = (float16_t(f[5] + 400.0) - 404.0hf) * 300.0hf;");
+  ASSERT_EQ(certainty(outcome, 1), "rr?rr?..");
+  EXPECT_EQ(outcome.memories[1].ranges[0].low, 0);
+  EXPECT_EQ(outcome.memories[1].ranges[1].low, 0);
+  EXPECT_GT(outcome.memories[1].ranges[2].low, 6.9);
+}
+
+TEST(Reference, RelaxesWhatIsStoredInRelaxedMembers) {
+  const Outcome outcome =
+      on_reference("a = 0.1; b = 0.1; c = 70000u; s = S(0.1, 0.1);", 1,
+                   "struct S { float high; mediump float low; };"
+                   "layout(binding = 2) buffer M { mediump float a; float b; mediump uint c; S s; };");
+  EXPECT_EQ(certainty(outcome, 2), "r.?.r");
+}
+
+TEST(Reference, LetsAMoveFlushADenormalOrLoseAnInfinity) {
+  const Outcome outcome = on_reference(
+      "f[0] = uintBitsToFloat(u[1]); f[1] = uintBitsToFloat(u[1] * 0x7F800000u); f[2] = f[0]; f[3] = 0.0;");
+  ASSERT_EQ(certainty(outcome, 1), "r?r.....");
+  EXPECT_EQ(outcome.memories[1].ranges[0].low, 0);
+  EXPECT_EQ(outcome.memories[1].after[0], 1);
+}
+
+TEST(Reference, NormalizesEveryVectorButZero) {
+  EXPECT_EQ(certainty(on_reference("f[0] = normalize(vec2(f[1] * 1e-30)).x;"), 1), "?.......");
+  expect_undefined(on_reference("f[0] = normalize(vec2(f[0])).x;"), "outside its domain");
+}
+
 TEST(Reference, LeavesUndecidedOnlyWhatDependsOnAnUndecidedBranchOrIndex) {
   const std::string tie = kTie;
   EXPECT_EQ(
@@ -327,6 +362,10 @@ TEST(Reference, EndsAnEndlessLoopAtTheTimeoutOrWhenCancelled) {
   const Outcome outcome = on_reference("while (u[0] == 0u) {}", 1, "", {.timeout = std::chrono::milliseconds(20)});
   EXPECT_EQ(outcome.verdict, Verdict::Lost);
   EXPECT_TRUE(outcome.timed_out);
+  // A few instructions can be much work. This one would end after 1,000 rounds.
+  EXPECT_TRUE(on_reference("uint a[50000], b[50000]; while (++u[0] < 1000u) b = a;", 1, "",
+                           {.timeout = std::chrono::milliseconds(20)})
+                  .timed_out);
   std::stop_source source;
   source.request_stop();
   const Job endless{{{ir::serialize(testing::compiled("#version 450\nvoid main() { while (true) {} }"))}}};

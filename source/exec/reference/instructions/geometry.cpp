@@ -59,6 +59,10 @@ class Geometry {
   // Devices also divide by the length.
   Matrix normalize(const Matrix& x) const {
     const Real square = not_negative(dot(x, x));
+    const bool underflows =
+        square.undefined == 0 && square.value == 0 &&
+        std::ranges::any_of(std::span(x.scalars).first(x.size()), [](const Real& part) { return part.value != 0; });
+    if (underflows) return each(x, [&](uint32_t at) { return Real::undecided(x[at].value * HUGE_VAL); });
     const Real inverse = call(GLSLstd450InverseSqrt, square);
     return each(x, [&](uint32_t at) {
       const Real formula = math_.multiply(x[at], inverse);

@@ -65,6 +65,18 @@ void load_through(Machine& machine, const Step& step, Lane lane, const Register&
   for (size_t at = 0; !pointer.exact() && at < scalars.size(); ++at) scalars[at] = made_undecided(scalars[at]);
 }
 
+// Even a float that was only moved may have been flushed, or have lost its infinity. `type` is the whole value's.
+Value after_moves(const Program& program, const Type& type, uint32_t scalar, const Value& value) {
+  const Type& number = type.width != 0 ? type : *program.types.placements(type, 0)[scalar].type;
+  if (!number.is_float || !value.exact()) return value;
+  const Arithmetic math(program.rules_for(number.width), {});
+  const Real real = math.operand(value);
+  if (real.exact) return value;
+  Value result = math.result(real);
+  result.bits = value.bits;
+  return result;
+}
+
 // By the memory operands that start at `mask_at`.
 bool is_private_access(const Machine& machine, const Step& step, size_t mask_at) {
   const uint32_t mask = mask_at < step.operands.size() ? step[mask_at].literal() : 0;
@@ -111,8 +123,14 @@ void store(Machine& machine, const Step& step) {
   const Register* variable = local_variable(machine, pointer);
   const bool is_private = is_private_access(machine, step, ir::Store::access_mask_at);
   require_uniform_descriptor(machine, step, pointer);
+  std::vector<Value> shortened;
   for (const Lane lane : machine.active()) {
-    if (variable != nullptr && machine.state(lane).doubt == nullptr) {
+    if (step.rules.relaxed || object.type->has_relaxed_member) {
+      const std::span<const Value> scalars = machine.values(object, lane);
+      shortened.assign(scalars.begin(), scalars.end());
+      machine.program.relax(*object.type, step.rules.relaxed, shortened);
+      store_through(machine, step, lane, pointer, shortened, is_private);
+    } else if (variable != nullptr && machine.state(lane).doubt == nullptr) {
       machine.copy(object, *variable, lane);
     } else {
       store_through(machine, step, lane, pointer, machine.values(object, lane), is_private);
@@ -135,6 +153,7 @@ void copy_memory(Machine& machine, const Step& step) {
   for (const Lane lane : machine.active()) {
     load_through(machine, step, lane, source, scalars,
                  is_private_access(machine, step, std::max<size_t>(source_mask, 2)));
+    machine.program.relax(*source.type->element, step.rules.relaxed, scalars);
     store_through(machine, step, lane, target, scalars, is_private_access(machine, step, 2));
   }
 }
@@ -301,10 +320,11 @@ void store_through(Machine& machine, const Step& step, Lane lane, const Register
     SharedMemory* memory = machine.memory_of(target.object);
     if (memory == nullptr || !memory->shape().writable) machine.fail(step, lane, "a store to memory that is read-only");
     const Access access = machine.access(step, lane, is_private);
-    for_each_placement(machine, step, lane, target, *pointer.type->element,
-                       [&](uint32_t scalar, uint32_t offset, uint32_t size) {
-                         memory->store(offset, size, stored(scalar), access, machine.resources.ordering);
-                       });
+    const Type& type = *pointer.type->element;
+    for_each_placement(machine, step, lane, target, type, [&](uint32_t scalar, uint32_t offset, uint32_t size) {
+      memory->store(offset, size, after_moves(machine.program, type, scalar, stored(scalar)), access,
+                    machine.resources.ordering);
+    });
   }
   if (!address.exact()) machine.blur(address, 0, lane);
 }

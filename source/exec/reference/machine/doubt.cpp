@@ -64,6 +64,8 @@ void Machine::blur(const Value& pointer, uint64_t extent, Lane lane) {
 
 void Machine::blur_object(uint32_t object, uint64_t offset, uint64_t end, Lane lane) {
   const Object& blurred = program.objects[object];
+  work_since_check_ +=
+      blurred.kind == Object::Kind::Descriptors ? UINT32_MAX : std::min<uint64_t>(end - offset, size_of(object));
   if (memories_[object] != nullptr) return memories_[object]->blur(offset, end);
   for (uint32_t element = 1; blurred.kind == Object::Kind::Descriptors && element <= blurred.resource->count; ++element)
     if (memories_[object + element] != nullptr) memories_[object + element]->blur(0, UINT64_MAX);

@@ -5,8 +5,8 @@
 namespace spvshrink::exec::reference {
 namespace {
 
-// Steps times lanes: about a millisecond.
-constexpr size_t kWorkBetweenChecks = 50000;
+// Scalars times lanes: about a millisecond.
+constexpr size_t kWorkBetweenChecks = 150000;
 
 }  // namespace
 
@@ -106,7 +106,7 @@ const Step* Machine::enter_earliest_block() {
     if (lanes_[lane].next_block == block_) active_.push_back(lane);
 
   const Block& block = program.blocks[block_];
-  work_since_check_ += block.body.size() * active_.size();
+  work_since_check_ += block.work * active_.size();
   if (work_since_check_ > kWorkBetweenChecks) {
     work_since_check_ = 0;
     resources.check_time();

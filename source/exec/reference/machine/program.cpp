@@ -44,8 +44,13 @@ void commit_phi(Machine& machine, const Step& step) {
 
 void relax_result(Machine& machine, const Step& step) {
   for (const Lane lane : machine.active())
-    for (Value& value : machine.values(step.result, lane))
-      value = relaxed(value, step.result.type->is_float, step.result.type->is_signed);
+    machine.program.relax(*step.result.type, step.rules.relaxed, machine.values(step.result, lane));
+}
+
+size_t work_of(const Step& step) {
+  size_t work = 1 + size_t{step.result.size};
+  for (const Register& operand : step.operands) work += operand.size;
+  return step.is(Op::OpCopyMemory) ? work + step[0].type->element->size : work;
 }
 
 bool is_control(Op opcode) {
@@ -236,7 +241,39 @@ class Decoder {
     Routine& routine = program_.routines[id];
     routine.entry = constructs_.position(function.blocks.first);
     for (const ir::Index parameter : function.parameters) routine.parameters.push_back(program_.registers[parameter]);
+    for (const ir::Index parameter : function.parameters) add_relaxation(parameter, program_.blocks[routine.entry]);
     for (const ir::BlockId block : constructs_.order(id)) add_block(block);
+  }
+
+  bool is_relaxed(ir::Id id) const { return decoration(id, spv::Decoration::RelaxedPrecision) != nullptr; }
+
+  // RelaxedPrecision on a variable or a member holds for its loads and stores.
+  bool points_to_relaxed(ir::Id pointer) const {
+    if (!decorations_.contains(spv::Decoration::RelaxedPrecision)) return false;
+    for (; !is_relaxed(pointer); pointer = ir::Unary(module_.definition(pointer)).operand()) {
+      const ir::Instruction& source = module_.definition(pointer);
+      if (!ir::derives_pointer(source.opcode)) return false;
+      if (!ir::is_access_chain(source.opcode)) continue;
+      const Type* type = program_.types[module_.type_of(ir::AccessChain(source).base())].element;
+      for (size_t at = 1; at < source.size(); ++at) {
+        const Member* member =
+            type->members.empty() ? nullptr : &type->members[ir::constant_value(module_, source.id(at)).value_or(0)];
+        if (member != nullptr && member->is_relaxed) return true;
+        type = member != nullptr ? member->type : type->element;
+      }
+    }
+    return true;
+  }
+
+  void add_relaxation(ir::Index index, Block& block) const {
+    const ir::Instruction& instruction = module_[index];
+    const Register& result = program_.registers[index];
+    if (result.size == 0 || (result.width() != 0 && result.width() != 32)) return;
+    const bool is_load = instruction.is(Op::OpLoad);
+    const bool whole = is_relaxed(result.id) || (is_load && points_to_relaxed(ir::Load(instruction).pointer())) ||
+                       (instruction.is(Op::OpFunctionCall) && is_relaxed(ir::Call(instruction).callee()));
+    if (whole || (is_load && result.type->has_relaxed_member))
+      block.body.push_back({.run = relax_result, .source = index, .result = result, .rules = {.relaxed = whole}});
   }
 
   void add_block(ir::BlockId id) {
@@ -258,14 +295,14 @@ class Decoder {
         commits.push_back({.run = commit_phi, .source = index, .result = result, .operands = {step.result}});
       }
       (step.is(Op::OpPhi) ? block.phis : block.body).push_back(std::move(step));
-      if (result.size > 0 && result.width() == 32 &&
-          decoration(result.id, spv::Decoration::RelaxedPrecision) != nullptr)
-        block.body.push_back({.run = relax_result, .source = index, .result = result});
+      add_relaxation(index, block);
       if (ir::is_atomic(instruction.opcode) && result.size > 0)
         program_.uses_atomic_results |= std::ranges::any_of(
             module_.uses(result.id), [&](const ir::Use& use) { return !ir::is_descriptive(module_, use); });
     }
     block.phis.insert(block.phis.end(), commits.begin(), commits.end());
+    for (const Step& step : block.phis) block.work += work_of(step);
+    for (const Step& step : block.body) block.work += work_of(step);
   }
 
   Register operand_for(const ir::Operand& operand) const {
@@ -298,6 +335,8 @@ class Decoder {
 
   void add_decorations(Step& step) const {
     const auto has = [&](spv::Decoration kind) { return decoration(step.result.id, kind) != nullptr; };
+    if (step.is(Op::OpStore)) step.rules.relaxed = points_to_relaxed(step[ir::Store::pointer_at].id);
+    if (step.is(Op::OpCopyMemory)) step.rules.relaxed = points_to_relaxed(step[0].id) || points_to_relaxed(step[1].id);
     if (step.result.type == nullptr) return;
     const bool has_typed_operand = !step.operands.empty() && step[0].type != nullptr;
     step.rules =
@@ -342,6 +381,16 @@ Program::Program(const Shader& decoded, uint32_t lane_count, Handler (*handler_f
       float_rules{float_rules_of(decoded, 16), float_rules_of(decoded, 32), float_rules_of(decoded, 64)},
       has_vulkan_memory_model(declares_vulkan_memory_model(module)) {
   Decoder(*this, handler_for).decode();
+}
+
+void Program::relax(const Type& type, bool whole, std::span<Value> scalars) const {
+  if (!whole && !type.has_relaxed_member) return;
+  auto scalar = scalars.begin();
+  for (const Placement& place : types.placements(type, 0)) {
+    if (place.type->width == 32 && (whole || place.is_relaxed))
+      *scalar = relaxed(*scalar, place.type->is_float, place.type->is_signed);
+    ++scalar;
+  }
 }
 
 }  // namespace spvshrink::exec::reference

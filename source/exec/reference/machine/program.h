@@ -50,6 +50,7 @@ struct Block {
   ir::BlockId id;
   std::vector<Step> phis;  // All read their inputs, and then all set their results.
   std::vector<Step> body;
+  size_t work = 0;  // About the number of scalars that it moves or computes in one lane.
 };
 
 struct Routine {
@@ -105,6 +106,8 @@ struct Program {
   const Register& register_of(ir::Id id) const { return registers[module.index_of(id)]; }
   // The object that a variable's pointer points to.
   uint32_t object_of(ir::Id variable) const { return Pointer::of(constants[register_of(variable).base]).object; }
+  // Applies RelaxedPrecision to a value: to all of it, or else to the members that have it.
+  void relax(const Type& type, bool whole, std::span<Value> scalars) const;
   const FloatRules& rules_for(uint32_t width) const { return float_rules[width == 16 ? 0 : width == 32 ? 1 : 2]; }
 
   const Shader& shader;

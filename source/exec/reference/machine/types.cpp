@@ -48,6 +48,7 @@ Type Types::describe(const reflect::Shader& shader, ir::Index index) {
       type.element = &(*this)[ir::element_type(module, type.id, 0)];
       type.count = saturated(shader.constants.element_count(type.id).value_or(0));
       type.size = saturated(uint64_t{type.count} * type.element->size);
+      type.has_relaxed_member = type.element->has_relaxed_member;
       if (type.element->obstacle.valid()) type.obstacle = type.element->obstacle;
       if (type.count == 0 && !type.is(Op::OpTypeRuntimeArray)) type.obstacle = index;
       if (type.is(Op::OpTypeVector) || type.is(Op::OpTypeMatrix)) {
@@ -89,7 +90,9 @@ void Types::add_members(const ir::Context& module, const ir::Instruction& struct
     if (known == matrix_layouts_.size()) matrix_layouts_.push_back(layout);
     if (known >> kMatrixLayoutBits != 0) reflect::unsupported("the module has too many matrix strides");
     const Type& member = (*this)[structure.id(number)];
-    type.members.push_back({&member, type.size, find(spv::Decoration::Offset).value_or(0), known});
+    const bool is_relaxed = find(spv::Decoration::RelaxedPrecision).has_value();
+    type.members.push_back({&member, type.size, find(spv::Decoration::Offset).value_or(0), known, is_relaxed});
+    type.has_relaxed_member |= is_relaxed || member.has_relaxed_member;
     type.size = saturated(uint64_t{type.size} + member.size);
     if (member.obstacle.valid()) type.obstacle = member.obstacle;
   }
@@ -109,18 +112,21 @@ const std::vector<Placement>& Types::placements(const Type& type, uint32_t matri
     const Type* type;
     uint64_t offset;
     uint32_t matrix_layout;
+    bool is_relaxed;
   };
-  for (std::vector<Part> pending = {{&type, 0, matrix_layout}}; !pending.empty();) {
+  for (std::vector<Part> pending = {{&type, 0, matrix_layout, false}}; !pending.empty();) {
     const Part part = pending.back();
     pending.pop_back();
     if (part.type->size == 0) continue;
     for (auto member = part.type->members.rbegin(); member != part.type->members.rend(); ++member)
-      pending.push_back({member->type, part.offset + member->offset, member->matrix_layout});
+      pending.push_back(
+          {member->type, part.offset + member->offset, member->matrix_layout, part.is_relaxed || member->is_relaxed});
     for (uint64_t element = part.type->count; element-- > 0;)
       pending.push_back({part.type->element, part.offset + element * byte_stride(*part.type, part.matrix_layout),
-                         part.matrix_layout});
+                         part.matrix_layout, part.is_relaxed});
     if (part.type->members.empty() && part.type->count == 0)
-      found->second.push_back({part.offset, part.type->width >= 8 ? part.type->width / 8U : 4});
+      found->second.push_back(
+          {part.offset, part.type->width >= 8 ? part.type->width / 8U : 4, part.is_relaxed, part.type});
   }
   return found->second;
 }

@@ -25,6 +25,7 @@ struct Member {
   uint32_t first;   // Among the scalars of the struct.
   uint32_t offset;  // In bytes.
   uint32_t matrix_layout;
+  bool is_relaxed;
 };
 
 // A type after specialization. A value of it is `size` scalars in a row; a sampled image is an image and a sampler.
@@ -40,6 +41,7 @@ struct Type {
   uint8_t width = 0;
   bool is_float = false;
   bool is_signed = false;
+  bool has_relaxed_member = false;  // At any depth.
   // The declaration that keeps the interpreter from holding such a value, if any.
   ir::Index obstacle;
 
@@ -50,6 +52,8 @@ struct Type {
 struct Placement {
   uint64_t offset;
   uint32_t size;
+  bool is_relaxed;  // By a member that holds it.
+  const Type* type;
 };
 
 class Types {

@@ -10,6 +10,8 @@ constexpr int kCoarsestGrain = 4000;
 
 double size_of_terms(const Real& real) { return std::max(real.scale, real.magnitude()); }
 
+double peak_of(const Real& real) { return std::max({real.peak, size_of_terms(real), 1.0}); }
+
 int grain_of(const Real& real) {
   if (real.scale > 0) return real.grain;
   if (real.low != real.high) return -kCoarsestGrain;
@@ -54,7 +56,8 @@ Real Arithmetic::operand(const Value& value) const {
   }
   if (is_own_kind) {
     real.scale = value.scale;
-    real.grain = value.grain;
+    real.grain = value.grain == INT8_MIN ? -kCoarsestGrain : value.grain;
+    real.peak = value.peak_exponent == 0 ? 0 : power_of_two(value.peak_exponent - 1);
   }
   return real;
 }
@@ -68,7 +71,8 @@ Value Arithmetic::result(const Real& real) const {
           .low = real.low,
           .high = real.high,
           .scale = has_scale ? static_cast<float>(real.scale) : 0,
-          .grain = static_cast<int16_t>(real.grain),
+          .grain = static_cast<int8_t>(std::clamp<int>(real.grain, INT8_MIN, INT8_MAX)),
+          .peak_exponent = static_cast<uint8_t>(real.peak < 1 ? 0 : std::min(std::ilogb(real.peak), UINT8_MAX - 1) + 1),
           .state = real.exact && !std::isnan(real.value) ? State::Exact : State::Ranged,
           .float_width = rules_.width};
 }
@@ -134,6 +138,7 @@ Real Arithmetic::rounded(Unrounded value, Unrounded low, Unrounded high, bool fr
 
 Real Arithmetic::with_terms(Real result, double scale, int grain, bool regroupable) const {
   if (rules_.no_contraction || !result.bounded()) return result;
+  if (regroupable && scale > format_.largest) return Real::undecided(result.value);
   grain = std::clamp(grain, -kCoarsestGrain, kCoarsestGrain);
   if (regroupable && !is_exact_in_any_grouping(format_, scale, grain)) {
     const double rounding = scale * format_.epsilon();
@@ -141,6 +146,17 @@ Real Arithmetic::with_terms(Real result, double scale, int grain, bool regroupab
   }
   result.scale = scale;
   result.grain = grain;
+  return result;
+}
+
+Real Arithmetic::with_factors(Real result, double peak, bool regroupable) const {
+  if (rules_.no_contraction || !result.bounded()) return result;
+  // A Value keeps its peak rounded down to a power of two.
+  if (regroupable && 2 * peak > format_.largest) return Real::undecided(result.value);
+  // The small factors by themselves may give zero, or a denormal that is far from their product.
+  if (regroupable && peak > 1 && result.magnitude() > 0 && result.magnitude() < 2 * peak * format_.least_normal())
+    result = between(result.value, std::min(2 * result.low, 0.0), std::max(2 * result.high, 0.0));
+  result.peak = peak;
   return result;
 }
 
@@ -166,8 +182,9 @@ Real Arithmetic::multiply(const Real& a, const Real& b) const {
                   [](Unrounded x, Unrounded y) { return x.head < y.head || (x.head == y.head && x.tail < y.tail); });
   // Either factor may be distributed over the terms of the other.
   const double scale = std::max(size_of_terms(a) * b.magnitude(), a.magnitude() * size_of_terms(b));
-  return with_terms(rounded(product(a.value, b.value), low, high, a.exact && b.exact), scale, grain_of(a) + grain_of(b),
-                    a.scale > 0 || b.scale > 0);
+  const Real result = with_terms(rounded(product(a.value, b.value), low, high, a.exact && b.exact), scale,
+                                 grain_of(a) + grain_of(b), a.scale > 0 || b.scale > 0);
+  return with_factors(result, peak_of(a) * peak_of(b), a.peak > 0 || b.peak > 0);
 }
 
 Real Arithmetic::convert(const Real& a) const {
@@ -199,10 +216,12 @@ Real Arithmetic::divide(const Real& a, const Real& b) const {
   if (!a.bounded() || !b.bounded() || b.contains(0)) return irregular(quotient, a, b);
   if (b.least_magnitude() < format_.least_normal() || b.magnitude() > 1 / format_.least_normal())
     return Real::undecided(storage_.nearest(quotient));
-  if (a.magnitude() == 0) return between(quotient, 0, 0, a.exact);
+  const double peak = peak_of(a) * std::max(1 / b.least_magnitude(), 1.0);
+  if (a.magnitude() == 0) return with_factors(between(quotient, 0, 0, a.exact), peak, a.peak > 0);
   const auto [low, high] = std::minmax({a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high});
-  return with_terms(within_ulps(quotient, low, high, 2.5), size_of_terms(a) / b.least_magnitude(), -kCoarsestGrain,
-                    a.scale > 0);
+  const Real result = with_terms(within_ulps(quotient, low, high, 2.5), size_of_terms(a) / b.least_magnitude(),
+                                 -kCoarsestGrain, a.scale > 0);
+  return with_factors(result, peak, a.peak > 0);
 }
 
 Real Arithmetic::sum(std::span<const Real> terms) const {

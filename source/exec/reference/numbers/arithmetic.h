@@ -14,6 +14,7 @@
 // more precise evaluation. Regrouping is different: (a + b) + c may be exact where a + (b + c) is not. So a result
 // remembers the size and the grain of the terms that it was made of. While they show that every grouping is exact, it
 // stays exact; once they do not, each further operation may also be off by one rounding at the size of those terms.
+// A product also remembers its large factors, since another grouping may overflow or underflow on the way.
 namespace spvshrink::exec::reference {
 
 enum class Rounding : uint8_t { Any, ToEven, ToZero };
@@ -38,6 +39,7 @@ struct Real {
   double scale = 0;        // The size of the terms that it is the sum of; 0 if it is no sum or product.
   int grain = 0;           // With a scale: each of those terms is a multiple of 2 to this power.
   uint64_t undefined = 0;  // The bits of an undefined Value, plus one.
+  double peak = 0;         // The product of those of its factors that exceed 1; 0 if it is no product.
 
   static Real exactly(double number) { return {number, number, number, true}; }
   static Real undecided(double nominal) { return {nominal, -HUGE_VAL, HUGE_VAL}; }
@@ -112,6 +114,7 @@ class Arithmetic {
   double nominal(Unrounded x) const;
   Real rounded(Unrounded value, Unrounded low, Unrounded high, bool from_exact) const;
   Real with_terms(Real result, double scale, int grain, bool regroupable) const;
+  Real with_factors(Real result, double peak, bool regroupable) const;
 
   const FloatRules& rules_;
   const FloatFormat& storage_;

@@ -40,8 +40,9 @@ struct Value {
   uint64_t bits = 0;
   double low = 0;
   double high = 0;
-  float scale = 0;  // This and `grain` are those of a Real.
-  int16_t grain = 0;
+  float scale = 0;            // This and `grain` are those of a Real.
+  int8_t grain = 0;           // INT8_MIN for any that is finer.
+  uint8_t peak_exponent = 0;  // One more than the exponent of a Real's peak; 0 if it has none.
   State state = State::Exact;
   uint8_t float_width = 0;  // 0 unless it is known to be a float.
 
