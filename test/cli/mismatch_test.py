@@ -71,7 +71,8 @@ class WithoutDriver(Mismatches):
     def test_a_tolerance_applies_on_top_of_the_ranges(self) -> None:
         shader = HEADER + "void main() { reals[0] = (clamp(reals[1], 0.0, 0.0) + 2.0) * 2.00001; }"
         self.assertIn("Mismatch", self.mismatch(shader, "--step-limit=0", *self.swapping(FMUL, FADD)))
-        self.assertIn("no mismatch", self.mismatch(shader, "--tolerance=1e-4", *self.swapping(FMUL, FADD), status=1))
+        self.assertIn("no mismatch: the results differ only as far as",
+                      self.mismatch(shader, "--tolerance=1e-4", *self.swapping(FMUL, FADD), status=1))
 
     def test_a_fragment_shader_needs_one_pixel_and_gives_pictures(self) -> None:
         said = self.mismatch(COLOURS, "--step-limit=4", "--size=8x4", "--image", "p.png", *self.swapping(IMUL, ISUB), name="a.frag")

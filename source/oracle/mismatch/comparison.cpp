@@ -22,8 +22,15 @@ MismatchVerdict ended_by_second(const exec::Outcome& failed) {
   return verdict;
 }
 
-MismatchVerdict from_difference(const std::optional<std::string>& difference) {
-  return {difference ? Kind::Differ : Kind::Agree, difference.value_or("both runs give the same results")};
+MismatchVerdict verdict_on(const exec::Outcome& a, const exec::Outcome& b, double tolerance) {
+  if (std::optional<std::string> difference = exec::first_difference(a, b, tolerance))
+    return {Kind::Differ, *std::move(difference)};
+  const auto has_other_bytes = [&](const exec::Memory& memory) {
+    const auto other = std::ranges::find(b.memories, memory.slot, &exec::Memory::slot);
+    return memory.after != (other != b.memories.end() ? other->after : memory.before);
+  };
+  if (std::ranges::none_of(a.memories, has_other_bytes)) return {Kind::Agree, "both runs give the same results"};
+  return {Kind::Agree, "the results differ only as far as Vulkan or the tolerance allows"};
 }
 
 template <typename Compare>
@@ -108,7 +115,7 @@ MismatchVerdict Comparison::compare_expected(uint32_t subgroup_size, const Compa
     verdict = {rules.counts_undefined_output ? Kind::Differ : Kind::NotCompared,
                "the command's output has " + after.reason};
   } else if (after.done()) {
-    verdict = from_difference(exec::first_difference(before, after, rules.tolerance));
+    verdict = verdict_on(before, after, rules.tolerance);
   }
   if (const std::string& why = before.indecision.empty() ? after.indecision : before.indecision;
       verdict.kind == Kind::Agree && !why.empty())
@@ -149,7 +156,7 @@ MismatchVerdict Comparison::compare_sides(const ComparisonRules& rules) {
   const exec::Outcome& first = first_side(rules);
   if (!first.done()) return ended_by(first);
 
-  MismatchVerdict verdict = from_difference(exec::first_difference(first, second, rules.tolerance));
+  MismatchVerdict verdict = verdict_on(first, second, rules.tolerance);
   if (const std::string& why = first.indecision.empty() ? second.indecision : first.indecision; !why.empty())
     return {Kind::NotCompared, "Vulkan leaves the results open: " + why};
   if (!verdict.differs()) return verdict;
@@ -157,9 +164,10 @@ MismatchVerdict Comparison::compare_sides(const ComparisonRules& rules) {
   if (verdict.kind == Kind::Agree || verdict.blame.any()) return verdict;
 
   // With no ranges to go by, rounding must not pass for a fault.
-  const std::optional<std::string> gross = exec::first_difference(first, second, rules.blind_tolerance);
-  if (gross && verdict.differs()) verdict.explanation = *gross;
-  return gross ? verdict : from_difference(gross);
+  MismatchVerdict gross = verdict_on(first, second, rules.blind_tolerance);
+  if (!gross.differs()) return gross;
+  if (verdict.differs()) verdict.explanation = gross.explanation;
+  return verdict;
 }
 
 MismatchVerdict Comparison::assign_blame(MismatchVerdict difference, const ComparisonRules& rules) {
