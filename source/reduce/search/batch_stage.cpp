@@ -23,6 +23,10 @@ constexpr double kMostRealism = 2;
 constexpr double kBuiltBonus = 2;
 // The most instructions to build for measuring a batch's members one by one.
 constexpr size_t kMeasuringBudget = 50000;
+// From this size on, a finder is passed over after a few small batches that came to nothing, and trusted less.
+constexpr size_t kDearToBuild = 1000;
+constexpr size_t kMostMisses = 3;
+constexpr double kRealismAfterMisses = 0.05;
 // While a slice is expected to take this share of a large module, no other finder is asked.
 constexpr double kGoodSlice = 1.0 / 16;
 
@@ -84,6 +88,7 @@ std::vector<BatchStage::Choice> BatchStage::plan_all(const Workshop& workshop, c
 std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, const Position& position,
                                                      bool thoroughly) {
   std::vector<Choice> choices = plan_all(workshop, position, thoroughly);
+  std::vector<size_t> misses(records_.size());
   while (!choices.empty() && !workshop.stopped()) {
     Choice& best = *std::max_element(choices.begin(), choices.end(),
                                      [](const Choice& a, const Choice& b) { return a.score < b.score; });
@@ -91,7 +96,17 @@ std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, c
     if (best.built) return std::move(best);
     best.built = try_plan(workshop, position, best.plan);
     if (!best.built) {
-      best = plan(workshop, position, best.plan.finder);
+      // A finder whose every edit takes far more than it says, as in a chain of calls, must not have all built in turn.
+      const size_t finder = best.plan.finder;
+      const size_t size = ground(position).size().instructions;
+      const bool is_dear_miss =
+          size > kDearToBuild && best.plan.batch.size() * size <= std::max(size, kMeasuringBudget);
+      if (is_dear_miss && ++misses[finder] == kMostMisses) {
+        records_[finder].realism *= kRealismAfterMisses;
+        best.score = records_[finder].last_score = 0;
+      } else {
+        best = plan(workshop, position, finder);
+      }
       continue;
     }
     Record& record = records_[best.plan.finder];

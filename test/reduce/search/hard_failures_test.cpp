@@ -97,6 +97,37 @@ TEST(HardFailures, AWideSwitchIsBisected) {
   EXPECT_LE(outcome.calls, 75U);
 }
 
+// Removing any function of the chain takes all that it calls, which its opportunity does not say.
+TEST(HardFailures, AChainOfCallsIsNotBuiltOnceForEachFunction) {
+  std::string text = "%main = OpFunction %void None %fn\n%entry = OpLabel\n";
+  text += across_the_width(
+      "%r# = OpFunctionCall %void %f#\nOpReturn\nOpFunctionEnd\n"
+      "%f# = OpFunction %void None %fn\n%l# = OpLabel\n");
+  text += "%x = OpIAdd %int %int1 %int1\nOpReturn\nOpFunctionEnd\n";
+  size_t builds = 0;
+  reduce::Options options;
+  options.validation.reset();
+  for (reduce::Finder& finder : options.finders) {
+    finder.find = [&builds, find = finder.find](const ir::Context& context) {
+      reduce::Opportunities found = find(context);
+      if (context.size() < 4 * kWidth) return found;
+      for (reduce::Opportunity& opportunity : found)
+        opportunity.apply = [&builds, apply = opportunity.apply](reduce::Draft& draft) {
+          builds += draft.claim(ir::Index(draft.context().size())) ? 1 : 0;
+          apply(draft);
+        };
+      return found;
+    };
+  }
+  const Failure failure = needs_scattered({{Op::OpIAdd, 1}});
+  const Result<reduce::Reduction> result = reduce::reduce(
+      named_module(text).module, [&](const reduce::Trial& trial) -> Result<bool> { return failure(trial.words); },
+      options);
+  ASSERT_TRUE(result);
+  EXPECT_LE(ir::count_instructions(result->words), kBareShader);
+  EXPECT_LT(builds, kWidth / 2);
+}
+
 TEST(HardFailures, AConstantArrayIsBisected) {
   const NamedModule input =
       named_module(across_the_width("%c# = OpConstant %int #\n") + "%length = OpConstant %int " +
