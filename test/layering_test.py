@@ -15,6 +15,7 @@ ROWS = [
     "opt io",
     "exec", "exec/pipeline", "exec/vulkan exec/definedness exec/reference/numbers",
     "exec/reference/machine", "exec/reference/instructions", "exec/reference",
+    "amber", "amber/writer",
     "reduce", "reduce/finders",
     " ".join(f"reduce/finders/{kind}" for kind in ("control", "declarations", "functions", "module", "values")),
     "reduce/search/beliefs", "reduce/search",

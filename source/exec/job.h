@@ -63,8 +63,9 @@ struct Sampler {
   bool operator==(const Sampler&) const = default;
 };
 
-// Says that a uniform or storage buffer's contents are a range of a larger buffer, from `offset` on. Ranges of one
-// buffer that overlap are the same memory: they start with equal bytes, and a write to one is a write to the other.
+// Says that a buffer's contents are a range of a larger buffer, from `offset` on, which is 0 for a texel buffer. Ranges
+// of one buffer that overlap are the same memory: they start with equal bytes, and a write to one is a write to the
+// other.
 struct Window {
   uint32_t buffer = 0;  // Any number that tells buffers apart.
   uint32_t offset = 0;

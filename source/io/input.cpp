@@ -40,6 +40,8 @@ Result<ir::Words> words_in_binary(std::string_view bytes) {
 Result<ir::Words> words_in_text(std::string_view posted, const std::string& path, const SourceOptions& options) {
   const std::string text = with_plain_spaces(posted, false);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) return Error{"the file is empty"};
+  if (text.starts_with("#!amber"))
+    return Error{"an Amber script, which only run and the subcommands that shrink take, and only from a file"};
   if (looks_like_assembly(without_colors(text)))
     return read_assembly(with_plain_spaces(without_colors(posted), true), options.target_env);
   if (looks_like_hex_words(text)) {

@@ -59,7 +59,7 @@ std::string scripted_reproduction(const ToolSettings& settings, std::string_view
     return path.empty() ? "\"$scratch\"" : "\"$scratch\"/" + shell_quoted(path);
   };
   const std::string prefix = own_files_prefix(files.layout);
-  script += fmt::format("shader={}\n", inside(prefix + kShaderFile));
+  script += fmt::format("shader={}\n", inside(prefix + shader_file(settings)));
   const bool has_output = count_markers(files.commands, kOutputMarker) > 0;
   if (has_output) script += fmt::format("output={}\n", inside(prefix + kOutputModuleFile));
   script += fmt::format("cp -- {} \"$shader\" || exit\ncd {} || exit\nulimit -c 0\n", shader,

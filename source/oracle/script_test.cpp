@@ -18,7 +18,7 @@ Result<ProcessResult> ScriptTest::run(ir::WordSpan words, const std::stop_token&
   const std::string start = settings_.file_prefix.value_or(folder->file("temp_")) + std::to_string(getpid()) + "_";
   std::string path;
   do {
-    path = start + std::to_string(runs_++) + ".spv";
+    path = start + std::to_string(runs_++) + extension_of(settings_.packaging);
   } while (path_exists(path));
 
   Command command = command_.with_paths(path);
@@ -26,7 +26,8 @@ Result<ProcessResult> ScriptTest::run(ir::WordSpan words, const std::stop_token&
   command.merge_output = true;
   if (settings_.own_tmpdir) command.environment.emplace(command.environment.begin(), "TMPDIR", folder->path());
 
-  const Status written = write_file(path, bytes_of(words));
+  link_companions(folder->file(""), settings_.packaging);
+  const Status written = write_candidate(path, words, settings_.packaging);
   Result<ProcessResult> result = written ? run_process(command, cancel) : written.error();
   unlink(path.c_str());
   return result;

@@ -5,6 +5,7 @@
 
 #include "ir/module.h"
 #include "oracle/command/command_line.h"
+#include "oracle/packaging.h"
 
 namespace spvshrink::oracle {
 
@@ -22,6 +23,7 @@ class ScriptTest {
     bool own_tmpdir = false;
     // If set, candidates' paths start with it; otherwise each has a fresh temporary folder.
     std::optional<std::string> file_prefix;
+    std::optional<Packaging> packaging;
   };
 
   ScriptTest(CommandLine command, Settings settings) : command_(std::move(command)), settings_(std::move(settings)) {}

@@ -148,10 +148,11 @@ Result<ToolRun> Tool::run_in(const TempFolder& scratch, ir::WordSpan words, bool
                              const std::stop_token& cancel) {
   const std::string inside = scratch.file(scratch_folders_.layout().working_folder);
   const std::string folder = inside.substr(0, inside.size() - 1);
-  const std::string shader = inside + own_prefix_ + kShaderFile;
+  const std::string shader = inside + own_prefix_ + shader_file(settings_);
   const std::string output = inside + own_prefix_ + kOutputModuleFile;
   const std::string stage = count_markers(commands_, kStageMarker) > 0 ? stage_name(words, settings_.entry) : "";
-  if (const Status written = write_file(shader, bytes_of(words)); !written) return written.error();
+  if (const Status written = write_candidate(shader, words, settings_.packaging); !written) return written.error();
+  link_companions(inside, settings_.packaging);
 
   ToolRun run;
   for (const CommandLine& line : commands_) {

@@ -6,6 +6,7 @@
 #include "ir/module.h"
 #include "ir/validator.h"
 #include "oracle/command/command_line.h"
+#include "oracle/packaging.h"
 #include "oracle/scratch_pool.h"
 #include "oracle/signature/output_pattern.h"
 #include "oracle/signature/signature.h"
@@ -26,6 +27,7 @@ struct ToolSettings {
   std::string entry;                                 // Whose stage "@stage" is, by default the first's.
   std::optional<OutputPattern> watched;              // Lines that match are kept in output of any length.
   std::optional<NamedFiles> files;                   // What `commands` name. If it is not set, each Tool looks anew.
+  std::optional<Packaging> packaging;
 };
 
 struct ToolRun {
@@ -63,6 +65,8 @@ NamedFiles files_of(const ToolSettings& settings);
 std::string own_files_prefix(const ScratchLayout& layout);
 constexpr const char* kShaderFile = "shader.spv";
 constexpr const char* kOutputModuleFile = "shader.out.spv";
+// The first, or with a packaging its counterpart.
+inline std::string shader_file(const ToolSettings& settings) { return "shader" + extension_of(settings.packaging); }
 
 class Tool {
  public:

@@ -12,12 +12,16 @@ namespace spvshrink::report {
 Result<Shrunk> write_reduction(const std::string& folder, const std::string& source, ir::WordSpan input,
                                const workflow::Outcome& outcome, const SourceLines& lines, const Evidence& evidence) {
   const reduce::Reduction reduction = outcome.reduction.value_or(reduce::Reduction{{input.begin(), input.end()}});
-  Status written = write_bucket_file(folder, kReducedFile, bytes_of(reduction.words));
-  if (written) written = io::write_module(folder + "/" + kAssemblyFile, reduction.words);
+  const ir::Words& shader = evidence.largest_shader.empty() ? reduction.words : evidence.largest_shader;
+  Status written = write_bucket_file(folder, kReducedFile, bytes_of(shader));
+  if (written) written = io::write_module(folder + "/" + kAssemblyFile, shader);
   if (written) written = write_bucket_file(folder, kOutputFile, evidence.output);
   if (written) written = write_bucket_file(folder, kScriptFile, evidence.script);
-  if (written && evidence.written.empty()) std::remove((folder + "/" + kWrittenFile).c_str());
-  if (written && !evidence.written.empty()) written = write_bucket_file(folder, kWrittenFile, evidence.written);
+  for (const auto& [name, text] :
+       {std::pair(kWrittenFile, &evidence.written), std::pair(kAmberFile, &evidence.amber)}) {
+    if (written && text->empty()) std::remove((folder + "/" + name).c_str());
+    if (written && !text->empty()) written = write_bucket_file(folder, name, *text);
+  }
   if (!written) return written.error();
   Shrunk shrunk{.source = source,
                 .instructions_before = ir::count_instructions(input),
@@ -32,7 +36,9 @@ Result<Shrunk> write_reduction(const std::string& folder, const std::string& sou
                 .keeps_undef = outcome.keeps_undef,
                 .invocation = evidence.invocation,
                 .title = report_title(evidence, lines, ir::count_instructions(reduction.words)),
-                .source_lines = source_lines_text(lines)};
+                .source_lines = source_lines_text(lines),
+                .script = evidence.amber_kind,
+                .script_note = evidence.amber_note};
   if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
     shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
   return shrunk;
@@ -44,8 +50,10 @@ Status write_markdown(const std::string& folder, const Bucket& bucket, std::stri
   const Result<std::string> output = read_file(folder + "/" + kOutputFile);
   if (!output) return output.error();
   const Result<std::string> written = read_file(folder + "/" + kWrittenFile);
-  return write_bucket_file(folder, kMarkdownFile,
-                           bug_report_markdown(bucket, command, *assembly, *output, written ? *written : ""));
+  const Result<std::string> script = read_file(folder + "/" + kAmberFile);
+  return write_bucket_file(
+      folder, kMarkdownFile,
+      bug_report_markdown(bucket, command, *assembly, *output, written ? *written : "", script ? *script : ""));
 }
 
 Status prepare_lone_report(const std::string& folder) {

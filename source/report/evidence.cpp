@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/text_encoding.h"
 #include "ir/text.h"
 #include "oracle/command/named_tools.h"
@@ -85,8 +87,27 @@ Evidence failure_evidence(const std::string& signature, const oracle::ToolSettin
                     .written = written_as_text(run.written)};
   const oracle::CommandLine& first = tool.commands[0];
   if (tool.commands.size() > 1 || first.count(oracle::kOutputMarker) + first.count(oracle::kStageMarker) > 0)
-    evidence.invocation = oracle::typed_reproduction(tool, kReducedFile, reduced);
+    evidence.invocation = oracle::typed_reproduction(tool, tool.packaging ? kAmberFile : kReducedFile, reduced);
   return evidence;
+}
+
+void add_amber_script(Evidence& evidence, const amber::Container* script, const amber::ScriptMaker& write_script,
+                      const std::string& device, ir::WordSpan reduced) {
+  if (script != nullptr) {
+    evidence.amber_kind = Shrunk::Script::WasInput;
+    evidence.amber = script->text();
+    evidence.largest_shader =
+        std::ranges::max_element(script->shaders(), {}, [](const auto& shader) { return shader.words.size(); })->words;
+    return;
+  }
+  if (!write_script) return;
+  const Result<amber::WrittenScript> written = write_script(reduced, evidence.signature + "\non " + device);
+  if (!written) evidence.amber_note = written.error().message;
+  if (!written) return;
+  evidence.amber_kind = Shrunk::Script::Written;
+  evidence.amber = written->text;
+  for (const std::string& caveat : written->caveats)
+    evidence.amber_note += (evidence.amber_note.empty() ? "" : " ") + caveat;
 }
 
 std::string report_title(const Evidence& evidence, const SourceLines& lines, size_t instructions) {

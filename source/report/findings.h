@@ -48,6 +48,9 @@ struct InputFile {
 
 // The reduction of one bucket. The shader itself is in the bucket's folder.
 struct Shrunk {
+  // The bucket's Amber script. If the input was one, the bucket's shader is the largest that is left in it.
+  enum class Script : uint8_t { None, Written, WasInput };
+
   std::string source;  // The input that it started from.
   size_t instructions_before = 0;
   size_t instructions_after = 0;
@@ -63,6 +66,8 @@ struct Shrunk {
   std::string invocation;           // How to run the commands on the shader, where filling in @@ is not enough.
   std::string title;                // For a bug tracker. Empty in the reports of 0.1.0.
   std::string source_lines;         // Where in `source` the shader came from, a row each.
+  Script script = Script::None;
+  std::string script_note;          // Why a driver's bucket has no Amber script, or where that falls short.
   std::optional<uint64_t> trigger;  // Known once the report is written, and only if the search ran to its end.
 };
 

@@ -47,7 +47,7 @@ std::string excerpt(std::string_view text, size_t most_lines) {
 }
 
 std::string bug_report_markdown(const Bucket& bucket, std::string_view command, std::string_view assembly,
-                                std::string_view output, std::string_view written) {
+                                std::string_view output, std::string_view written, std::string_view script) {
   constexpr size_t kOutputLines = 60;
   constexpr size_t kAssemblyLines = 600;
   const Shrunk& shrunk = *bucket.shrunk;
@@ -60,19 +60,29 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
   for (const std::string& other : bucket.same_trigger)
     text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));
 
+  const bool was_script = shrunk.script == Shrunk::Script::WasInput;
+  if (shrunk.script != Shrunk::Script::None)
+    text += fmt::format("\n## {}\n\nThis script is for [Amber](https://github.com/google/amber).\n\n{}", kAmberFile,
+                        code_block(excerpt(script, kAssemblyLines)));
+  if (shrunk.script == Shrunk::Script::None && !shrunk.script_note.empty())
+    text += fmt::format("\nThere is no Amber script: {}\n", code_span(shrunk.script_note));
+
   const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
   std::string invocation;
   for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
-    invocation.append(oracle::before(command, "@@")).append(kReducedFile);
+    invocation.append(oracle::before(command, "@@")).append(was_script ? kAmberFile : kReducedFile);
   invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
-  const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}\n", version,
-                                        kAssemblyFile, kReducedFile, invocation);
-  text += fmt::format("\n## To reproduce\n\nSave the shader below as {}, and run:\n\n{}", kAssemblyFile,
+  const std::string steps = was_script
+                                ? invocation + "\n"
+                                : fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}\n",
+                                              version, kAssemblyFile, kReducedFile, invocation);
+  text += fmt::format("\n## To reproduce\n\nSave the {} as {}, and run:\n\n{}",
+                      was_script ? "script above" : "shader below", was_script ? kAmberFile : kAssemblyFile,
                       code_block(oracle::printable(steps)));
   text += "\n## Output\n\n" + code_block(excerpt(output, kOutputLines));
   if (!written.empty()) text += "\n## The file that was rejected\n\n" + code_block(excerpt(written, kAssemblyLines));
   if (!shrunk.source_lines.empty()) text += "\n## In the original shader\n\n" + code_block(shrunk.source_lines);
-  text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));
+  if (!was_script) text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));
   return text + "\n## Versions\n\n" + code_block(excerpt(shrunk.versions, kOutputLines));
 }
 

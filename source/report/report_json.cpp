@@ -31,6 +31,8 @@ void write_bucket_json(std::ostream& file, const Bucket& bucket) {
     member("script", path_of(kScriptFile));
     member("markdown", path_of(kMarkdownFile));
     member("title", shrunk->title);
+    member("amber", shrunk->script != Shrunk::Script::None ? path_of(kAmberFile) : Json());
+    member("amber_note", shrunk->script_note);
     member("source", shrunk->source);
     member("source_lines", shrunk->source_lines);
     member("instructions_before", shrunk->instructions_before);

@@ -63,13 +63,14 @@ std::string tool_versions(const std::string& tool, const oracle::CommandLine& li
 }  // namespace
 
 std::string reproducer_script(const std::string& signature, const oracle::ToolSettings& tool, ir::WordSpan reduced) {
+  const char* file = tool.packaging ? kAmberFile : kReducedFile;
   // A signature is one line, so it cannot leave the comment.
   return fmt::format(
       "#!/bin/sh\n"
       "# Expected: {}\n"
       "# Runs the command on {}, or on the shader given, and exits as the command does.\n{}",
-      signature, kReducedFile,
-      oracle::scripted_reproduction(tool, fmt::format("\"${{1:-$(dirname -- \"$0\")/{}}}\"", kReducedFile), reduced));
+      signature, file,
+      oracle::scripted_reproduction(tool, fmt::format("\"${{1:-$(dirname -- \"$0\")/{}}}\"", file), reduced));
 }
 
 std::string transcript(const oracle::ToolRun& run) {

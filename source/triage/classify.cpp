@@ -4,6 +4,7 @@
 
 #include "oracle/command/output_text.h"
 #include "support/files.h"
+#include "workflow/subjects/amber_script.h"
 
 namespace spvshrink::triage {
 namespace {
@@ -20,11 +21,9 @@ Error without_path(const Error& error, const std::string& path) {
 
 std::string_view unsupported_reason(const oracle::ToolRun& run) {
   const std::string_view last = oracle::last_part(oracle::trimmed(run.process.err), '\n');
-  return oracle::contains(last, "shader.spv: ") ? oracle::after(last, "shader.spv: ") : last;
-}
-
-Result<ir::Admission> admission_of(ir::WordSpan words, const Settings& settings) {
-  return settings.search.validation ? ir::admit_input(words, *settings.search.validation) : ir::Admission();
+  for (const char* name : {"shader.spv: ", "shader.amber: "})
+    if (oracle::contains(last, name)) return oracle::after(last, name);
+  return last;
 }
 
 // Nothing if it was a stop that kept the validator from accepting the input.
@@ -37,6 +36,8 @@ std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool
     case oracle::ToolRun::Verdict::Passed:
       return Outcome();
     case oracle::ToolRun::Verdict::Failed:
+      if (tool.settings().packaging && workflow::tells_of_failed_expect(run.output()))
+        return skipped_because(workflow::kExpectIsNoTest);
       return Outcome{Outcome::Kind::Failed, run.signature.text, run.signature.weak};
     case oracle::ToolRun::Verdict::FailedEarly:
       return skipped_because("a command before the last failed: " + run.signature.text);
@@ -61,28 +62,51 @@ oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& inpu
   return tool;
 }
 
-Result<ir::Module> load_shader(const std::string& path, const Settings& settings) {
+Result<ir::Admission> admission_of(const workflow::Input& input, const Settings& settings) {
+  const std::optional<ir::ValidatorOptions>& rules = settings.search.validation;
+  if (!rules) return ir::Admission();
+  if (!input.script) return ir::admit_input(input.words, *rules);
+  Result<ir::Admission> admitted = ir::Admission();
+  for (const amber::Container::Shader& shader : input.script->shaders())
+    if (admitted) admitted = ir::admit_input(shader.words, *rules);
+  return admitted;
+}
+
+Result<workflow::Input> load_shader(const std::string& path, const Settings& settings) {
   // Opening a pipe would wait for a writer.
   if (is_stream(path)) return Error{"not a regular file"};
+  if (amber::is_script(path)) {
+    Result<amber::Source> source =
+        amber::Source::read(path, std::min<uint64_t>(settings.max_bytes, amber::kMostScriptBytes));
+    if (!source) return without_path(source.error(), path);
+    amber::Container script(*std::move(source), settings.scripts);
+    if (script.shaders().empty())
+      return Error{script.left_out().empty() ? "the script has no shader to shrink" : script.left_out().front()};
+    return workflow::script_input(std::move(script));
+  }
   const Result<std::string> bytes = read_file(path, settings.max_bytes);
   if (!bytes) return without_path(bytes.error(), path);
   Result<ir::Module> module = io::decode_module(*bytes, path, settings.source);
   if (!module) return without_path(module.error(), path);
-  return module;
+  return workflow::Input{.words = ir::serialize(*module)};
 }
 
-Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, const Settings& settings,
+Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
                                         const std::stop_token& stop) {
-  ir::Words words;
-  if (const Result<ir::Module> module = load_shader(input.path, settings)) {
-    input.instructions = module->instructions.size();
-    words = ir::serialize(*module);
-  } else {
-    return std::optional(skipped_because(module.error().message));
-  }
-  if (const Result<ir::Admission> admitted = settings.skip_invalid ? admission_of(words, settings) : ir::Admission();
+  const Result<workflow::Input> loaded = load_shader(input.path, settings);
+  if (!loaded) return std::optional(skipped_because(loaded.error().message));
+  const ir::Words& words = loaded->words;
+  input.instructions = ir::count_instructions(words);
+  if (const Result<ir::Admission> admitted = settings.skip_invalid ? admission_of(*loaded, settings) : ir::Admission();
       !admitted)
     return skipped_as_invalid(admitted.error(), stop);
+  std::optional<oracle::Tool> for_script;
+  if (loaded->script) {
+    oracle::ToolSettings packaged = for_modules.settings();
+    packaged.packaging = workflow::whole_script(*loaded->script);
+    for_script.emplace(packaged);
+  }
+  oracle::Tool& tool = for_script ? *for_script : for_modules;
 
   // A flaky failure gets every chance to show.
   for (unsigned attempt = 1;; ++attempt) {
@@ -90,7 +114,7 @@ Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, co
     // Neither the command nor the next one is to blame for what was wrong already.
     if (run && run->verdict == oracle::ToolRun::Verdict::Failed &&
         (run->wrote_invalid_module() || settings.tool.commands.size() > 1)) {
-      const Result<ir::Admission> admitted = admission_of(words, settings);
+      const Result<ir::Admission> admitted = admission_of(*loaded, settings);
       if (!admitted) return skipped_as_invalid(admitted.error(), stop);
       if (admitted->excused && run->wrote_invalid_module())
         run = oracle::Tool(excusing_as(admitted->rules, tool.settings())).run(words, stop);

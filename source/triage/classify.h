@@ -3,14 +3,19 @@
 #include <optional>
 
 #include "triage/triage.h"
+#include "workflow/workflow.h"
 
 namespace spvshrink::triage {
 
-// Reads an input in any format. The error is the reason for skipping it, without its path.
-Result<ir::Module> load_shader(const std::string& path, const Settings& settings);
+// Reads an input in any format, or a script. It has no module yet. The error is the reason for skipping it, without its
+// path.
+Result<workflow::Input> load_shader(const std::string& path, const Settings& settings);
+
+// Of a script, that of its first shader that is invalid, or else of its last.
+Result<ir::Admission> admission_of(const workflow::Input& input, const Settings& settings);
 
 // Runs the tool on one input, noting its size. There is no outcome if `stop` came first.
-Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& tool, const Settings& settings,
+Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
                                         const std::stop_token& stop);
 
 // The faults that were excused in an input are not the command's.

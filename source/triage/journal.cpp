@@ -96,6 +96,8 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"invocation", percent_encoded(shrunk.invocation)},
                 {"title", percent_encoded(shrunk.title)},
                 {"source_lines", percent_encoded(shrunk.source_lines)},
+                {"script", shrunk.script},
+                {"script_note", percent_encoded(shrunk.script_note)},
                 {"calls", shrunk.calls},
                 {"seconds", shrunk.seconds},
                 {"history", history},
@@ -114,6 +116,8 @@ Shrunk shrunk_in(const Record& record) {
   shrunk.invocation = later_text_field(record, "invocation");
   shrunk.title = later_text_field(record, "title");
   shrunk.source_lines = later_text_field(record, "source_lines");
+  shrunk.script = record.value("script", Shrunk::Script::None);
+  shrunk.script_note = later_text_field(record, "script_note");
   return shrunk;
 }
 

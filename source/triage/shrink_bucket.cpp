@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "triage/classify.h"
 #include "workflow/no_undef.h"
+#include "workflow/subjects/amber_script.h"
 #include "workflow/subjects/command_subject.h"
 
 namespace spvshrink::triage {
@@ -18,6 +19,7 @@ constexpr size_t kMostInputsTried = 3;
 struct Specimen {
   std::string path;
   ir::Words words;
+  std::shared_ptr<amber::Container> script;  // If it is one. Shrinking changes it.
   bool valid = true;
   std::optional<ir::ValidatorOptions> rules;  // For its candidates.
 };
@@ -31,13 +33,13 @@ std::vector<Specimen> choose_specimens(const Bucket& bucket, const Settings& set
   std::vector<Specimen> invalid;
   for (const InputFile* input : inputs) {
     if (valid.size() == kMostInputsTried || settings.search.stop.stop_requested()) break;
-    const Result<ir::Module> module = load_shader(input->path, settings);
-    if (!module) continue;
-    Specimen specimen{input->path, ir::serialize(*module)};
+    const Result<workflow::Input> loaded = load_shader(input->path, settings);
+    if (!loaded) continue;
+    Specimen specimen{input->path, loaded->words, loaded->script};
     if (settings.search.validation) {
-      const Result<ir::Admission> admitted = ir::admit_input(specimen.words, *settings.search.validation);
+      const Result<ir::Admission> admitted = admission_of(*loaded, settings);
       specimen.valid = static_cast<bool>(admitted);
-      if (admitted) specimen.rules = admitted->rules_for_candidates();
+      if (admitted) specimen.rules = specimen.script ? settings.search.validation : admitted->rules_for_candidates();
     }
     std::vector<Specimen>& group = specimen.valid ? valid : invalid;
     if (group.size() < kMostInputsTried) group.push_back(std::move(specimen));
@@ -49,17 +51,20 @@ std::vector<Specimen> choose_specimens(const Bucket& bucket, const Settings& set
 // A specimen fails as its bucket does.
 class BucketSubject : public workflow::CommandSubject {
  public:
-  BucketSubject(workflow::Task& task, const std::string& signature, const Settings& settings, std::string saved_path)
+  // `seen` becomes the last run that showed the failure on the input or the result. If none did, the last that did not.
+  BucketSubject(workflow::Task& task, const std::string& signature, const Settings& settings,
+                const oracle::ToolSettings& tool, std::string saved_path, oracle::ToolRun& seen)
       : CommandSubject(task, {settings.repetition, settings.tool.limits.seconds, kDefaultTimeout}),
-        tool_(excusing_as(task.options.validation, settings.tool)),
+        tool_(tool),
         wanted_(signature, task.input.module),
-        saved_path_(std::move(saved_path)) {}
+        saved_path_(std::move(saved_path)),
+        seen_(seen) {}
 
   Result<bool> test_result(const reduce::Trial& trial) override { return observe(trial); }
 
   // Goes on from what a run that was stopped left, if that is smaller and still good.
   Status calibrate() override {
-    if (Status set = CommandSubject::calibrate(); !set) return set;
+    if (Status set = CommandSubject::calibrate(); !set || tool_.settings().packaging) return set;
     Result<ir::Module> earlier = io::read_module(saved_path_);
     if (!earlier || earlier->instructions.size() >= task_.input.module.instructions.size()) return {};
     if (task_.no_undef && workflow::has_undef(*earlier)) return {};
@@ -69,9 +74,6 @@ class BucketSubject : public workflow::CommandSubject {
     if (fails && *fails) task_.input.module = *std::move(earlier);
     return {};
   }
-
-  // The last run that showed the failure on the input or the result. If none did, the last that did not.
-  const oracle::ToolRun& seen() const { return seen_; }
 
  private:
   void set_timeout(double seconds) override { tool_.set_timeout(seconds); }
@@ -94,7 +96,7 @@ class BucketSubject : public workflow::CommandSubject {
   oracle::Tool tool_;
   oracle::WantedFailure wanted_;
   std::string saved_path_;
-  oracle::ToolRun seen_;
+  oracle::ToolRun& seen_;
 };
 
 // One specimen's way through the workflow.
@@ -102,25 +104,35 @@ struct Attempt {
   const Specimen* specimen;
   workflow::Outcome outcome;
   oracle::ToolRun seen;
-  OriginTracker tracker;
+  std::optional<OriginTracker> tracker;  // Not for a script.
 };
 
 Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signature, const ReportFolder& report,
                              const Settings& settings, const reduce::Options& search) {
-  Result<ir::Module> module = ir::parse(specimen.words);
+  Result<ir::Module> module = specimen.script ? ir::Module() : ir::parse(specimen.words);
   if (!module) return module.error();
-  workflow::Task task{{*std::move(module), specimen.words}, search, workflow::Scrutiny::Brief};
+  workflow::Task task{{.module = *std::move(module), .words = specimen.words, .script = specimen.script},
+                      search,
+                      workflow::Scrutiny::Brief};
   task.options.validation = specimen.rules;
   task.no_undef = settings.no_undef;
-  OriginTracker tracker(specimen.words);
+  std::optional<OriginTracker> tracker;
+  if (!specimen.script) tracker.emplace(specimen.words);
   task.options.on_improvement = [&](ir::WordSpan best) {
-    tracker.follow(best);
+    if (!tracker) return Status();
+    tracker->follow(best);
     return write_bucket_file(report.bucket(signature), kReducedFile, bytes_of(best));
   };
-  BucketSubject subject(task, signature, settings, report.bucket_file(signature, kReducedFile));
-  Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
+  oracle::ToolRun seen;
+  const auto make_subject = [&](workflow::Task& part, const std::optional<oracle::Packaging>& packaging) {
+    oracle::ToolSettings tool = excusing_as(part.options.validation, settings.tool);
+    tool.packaging = packaging;
+    return std::make_unique<BucketSubject>(part, signature, settings, tool, report.bucket_file(signature, kReducedFile),
+                                           seen);
+  };
+  Result<workflow::Outcome> outcome = workflow::shrink_input(task, make_subject);
   if (!outcome) return outcome.error();
-  return Attempt{&specimen, *std::move(outcome), subject.seen(), std::move(tracker)};
+  return Attempt{&specimen, *std::move(outcome), std::move(seen), std::move(tracker)};
 }
 
 std::optional<ir::Module> compiled_with_lines(const std::string& path, const Settings& settings) {
@@ -135,11 +147,15 @@ Result<std::optional<Shrunk>> keep(Attempt& attempt, const std::string& signatur
   const Specimen& specimen = *attempt.specimen;
   const ir::Words& reduced = attempt.outcome.reduction ? attempt.outcome.reduction->words : specimen.words;
   SourceLines lines;
-  if (reduced != specimen.words)
-    lines = source_lines(specimen.words, compiled_with_lines(specimen.path, settings), attempt.tracker, reduced);
+  if (attempt.tracker && reduced != specimen.words)
+    lines = source_lines(specimen.words, compiled_with_lines(specimen.path, settings), *attempt.tracker, reduced);
+  oracle::ToolSettings tool = settings.tool;
+  if (specimen.script) tool.packaging = workflow::whole_script(*specimen.script);
+  Evidence evidence = failure_evidence(signature, tool, settings.driver, attempt.seen,
+                                       specimen.script ? specimen.script->shaders().front().words : reduced);
+  add_amber_script(evidence, specimen.script.get(), settings.write_script, settings.driver, reduced);
   Result<Shrunk> shrunk =
-      write_reduction(report.bucket(signature), specimen.path, specimen.words, attempt.outcome, lines,
-                      failure_evidence(signature, settings.tool, settings.driver, attempt.seen, reduced));
+      write_reduction(report.bucket(signature), specimen.path, specimen.words, attempt.outcome, lines, evidence);
   if (!shrunk) return shrunk.error();
   shrunk->valid = specimen.valid;
   return std::optional(*std::move(shrunk));

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "amber/shaders.h"
+#include "amber/writer/writer.h"
 #include "io/input.h"
 #include "oracle/repeat.h"
 #include "oracle/tool.h"
@@ -20,12 +22,14 @@ struct Settings {
   std::string report;
   Shard shard;
 
-  oracle::ToolSettings tool;  // Without a time limit, an input gets `kDefaultTimeout`.
-  std::string command;        // As the user would type it, with @@ for the shader.
-  std::string driver;         // The device and its driver's version, if the command uses one.
+  oracle::ToolSettings tool;        // Without a time limit, an input gets `kDefaultTimeout`.
+  std::string command;              // As the user would type it, with @@ for the shader.
+  std::string driver;               // The device and its driver's version, if the command uses one.
+  amber::ScriptMaker write_script;  // With it, each bucket gets an Amber script.
   oracle::Repetition repetition;
 
   io::SourceOptions source;
+  amber::CompileOptions scripts;
   uint64_t max_bytes = kDefaultMaxBytes;
   bool skip_invalid = false;  // Otherwise the validator only helps to choose what is shrunk.
 

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 
 #include "reduce/search/reducer.h"
+
+namespace spvshrink::amber {
+class Container;
+}
 
 // The steps of every reduction, whoever asks for it: confirm, calibrate, search, check again. This folder is also
 // compiled into the shared library, so it starts no process; what does is in subjects/.
@@ -14,6 +19,7 @@ struct Input {
   std::optional<ir::Admission> admission;  // If it was validated.
   // For source text: compiles it again with line information, which the search must not see.
   std::function<std::optional<ir::Module>()> with_lines = [] { return std::nullopt; };
+  std::shared_ptr<amber::Container> script;  // If the input is one; see subjects/amber_script.h.
 };
 
 // Why the input gives nothing to keep.

@@ -27,6 +27,10 @@ TEST(Fuzz, ReaderSeedsAreModules) {
   for (const std::string& seed : reader_seeds()) EXPECT_TRUE(io::decode_module(seed, "seed.comp")) << seed;
 }
 
+TEST(Fuzz, AmberSeedsRunToTheirEnds) {
+  for (const std::string& seed : amber_seeds()) EXPECT_EQ(problem_in_script(seed), "") << seed;
+}
+
 // Each file is assembly that once broke the finders target under some of its random choices.
 TEST(Fuzz, RegressionsStayFixed) {
   size_t files = 0;

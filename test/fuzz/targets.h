@@ -21,6 +21,12 @@ std::vector<std::string> finders_seeds();
 Status check_signature(std::string_view bytes);
 std::vector<std::string> signature_seeds();
 
+// The bytes are an Amber script, which is read, run on an executor that does nothing, and has its shaders replaced.
+Status check_amber(std::string_view bytes);
+std::vector<std::string> amber_seeds();
+// What ends such a run, or "".
+std::string problem_in_script(std::string_view bytes);
+
 struct Target {
   std::string_view name;
   Status (*check)(std::string_view bytes);
@@ -32,6 +38,7 @@ inline constexpr Target kTargets[] = {
     {"reader", check_reader, reader_seeds, 20},
     {"finders", check_finders, finders_seeds, 95},
     {"signature", check_signature, signature_seeds, 0},
+    {"amber", check_amber, amber_seeds, 0},
 };
 
 std::string binary_of(const ir::Module& module);

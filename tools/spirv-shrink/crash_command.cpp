@@ -72,11 +72,21 @@ Result<int> crash_command(Flags& flags, Session& session) {
       evidence->reproduced = failed;
       evidence->command = chosen->text;
       // What was typed may name IN, or have flags that are not needed.
-      if (!request.tool.vulkan) evidence->invocation = oracle::typed_reproduction(least, report::kReducedFile, result);
+      if (!request.tool.vulkan)
+        evidence->invocation =
+            oracle::typed_reproduction(least, task->input.script ? report::kAmberFile : report::kReducedFile, result);
       evidence->versions = report::describe_versions(least.commands, chosen->driver, task->options.stop);
+      report::add_amber_script(*evidence, task->input.script.get(), chosen->write_script, chosen->driver, result);
     };
-  return run_task(*task, *workflow::crash_subject(*task, std::move(settings), shrink.search.repetition), shrink,
-                  evidence);
+  if (request.shrink_arguments && task->input.script) return Error{"--shrink-args needs a module, not a script"};
+  const auto make_subject = [&](workflow::Task& part, const std::optional<oracle::Packaging>& packaging) {
+    settings.tool.packaging = packaging;
+    return workflow::crash_subject(part, settings, shrink.search.repetition);
+  };
+  const auto write_script = [&](ir::WordSpan result) {
+    return chosen->write_script(result, "A failure of " + chosen->driver);
+  };
+  return run_task(*task, make_subject, shrink, evidence, chosen->write_script ? ScriptWriter(write_script) : nullptr);
 }
 
 }  // namespace spvshrink::cli

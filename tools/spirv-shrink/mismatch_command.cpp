@@ -11,6 +11,7 @@
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "support/files.h"
+#include "workflow/subjects/mismatch_script.h"
 #include "workflow/subjects/subjects.h"
 
 namespace spvshrink::cli {
@@ -58,16 +59,10 @@ void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
   });
 }
 
-Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request, const ir::Context& input,
-                                                 Session& session) {
+// What the flags say of a module's pipeline. A script has its own.
+Status add_stages(const MismatchRequest& request, const ir::Context& input, Session& session,
+                  MismatchTest::Settings& settings) {
   const SearchFlags& search = request.shrink.search;
-  MismatchTest::Settings settings{.device = device_worker(request.run.device, {}),
-                                  .reference = exec::reference::open_reference,
-                                  .needs_device = !request.run.device.empty(),
-                                  .inputs = request.run.inputs,
-                                  .limits = search.limits,
-                                  .tolerance = request.tolerance,
-                                  .allow_undefined = request.allow_undefined};
   const Result<ir::Index> entry = reflect::select_entry_point(input, search.input.source.entry);
   std::deque<ir::Context> partners;
   std::vector<const ir::Context*> stages{&input};
@@ -85,6 +80,18 @@ Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request,
     fits = Error{"--image needs a fragment shader"};
   if (!fits) return Error{io::input_name(request.shrink.in) + ": " + fits.error().message};
   settings.entry = ir::EntryPoint(input[*entry]).name();
+  return {};
+}
+
+Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request, Session& session) {
+  const SearchFlags& search = request.shrink.search;
+  MismatchTest::Settings settings{.device = device_worker(request.run.device, {}),
+                                  .reference = exec::reference::open_reference,
+                                  .needs_device = !request.run.device.empty(),
+                                  .inputs = request.run.inputs,
+                                  .limits = search.limits,
+                                  .tolerance = request.tolerance,
+                                  .allow_undefined = request.allow_undefined};
   settings.inputs.validate = !search.input.no_validate;
   settings.inputs.validators = &session.validators();
 
@@ -144,16 +151,32 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
   if (const Status free = request.image.empty() ? Status() : check_picture_paths(request); !free) return free.error();
   Result<workflow::Task> task = prepare_task(shrink, session);
   if (!task) return task.error();
-  Result<MismatchTest::Settings> settings = mismatch_settings(request, ir::Context(task->input.module), session);
+  Result<MismatchTest::Settings> settings = mismatch_settings(request, session);
   if (!settings) return settings.error();
+  if (task->input.script) {
+    if (has_data_flags(request.run.inputs) || !request.partners.empty())
+      return Error{shrink.in + ": a script has its own stages and data, and takes no flags for them"};
+    const auto refusal = workflow::take_first_mismatch(*task, *settings, shrink.search.input.for_scripts(session));
+    if (!refusal) return refusal.error();
+    if (*refusal) return explain_refusal(**refusal, shrink.in);
+  } else if (const Status fits = add_stages(request, ir::Context(task->input.module), session, *settings); !fits) {
+    return fits.error();
+  }
   workflow::MismatchEvents events;
   if (!request.image.empty())
     events.on_pictures = [&](const oracle::MismatchRuns& runs) { return save_pictures(request.image, runs); };
   if (request.shrink_arguments)
     events.on_shrunk_commands =
         shrunk_commands_printer(shrink, {.commands = {*settings->command}, .entry = settings->entry});
-  const auto subject = workflow::mismatch_subject(*task, *std::move(settings), shrink.search.repetition, events);
-  return run_task(*task, *subject, shrink);
+  Result<amber::WrittenScript> script = Error{"the mismatch was not seen again in the result"};
+  if (has_extension(shrink.out, ".amber"))
+    events.on_evidence = [&](const Result<amber::WrongResult>& evidence, const std::string& judgement) {
+      script = evidence ? amber::script_that_checks(*evidence, judgement) : evidence.error();
+    };
+  const auto make_subject = [&](workflow::Task& whole, const std::optional<oracle::Packaging>& /*packaging*/) {
+    return workflow::mismatch_subject(whole, *std::move(settings), shrink.search.repetition, events);
+  };
+  return run_task(*task, make_subject, shrink, std::nullopt, [&](ir::WordSpan /*result*/) { return script; });
 }
 
 }  // namespace spvshrink::cli

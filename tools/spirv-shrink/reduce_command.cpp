@@ -9,7 +9,8 @@ Result<int> reduce_command(Flags& flags, Session& session) {
   workflow::ScriptSettings settings;
   flags.describe("IN -o OUT [options] -- TEST [ARG...]",
                  "Shrinks a SPIR-V module while TEST exits with 0. The candidate's path replaces @@, or goes last.\n"
-                 "IN is a binary, assembly, hex words, GLSL or HLSL, or - for stdin. OUT is always the best so far.");
+                 "IN is a binary, assembly, hex words, GLSL, HLSL or an Amber script, or - for stdin. OUT is always\n"
+                 "the best so far.");
   add_shrink_flags(flags, shrink, "1");
   flags.add("--temp-file-prefix", "PREFIX", settings.test.file_prefix,
             "Start candidates' paths with this; may be empty");
@@ -26,7 +27,11 @@ Result<int> reduce_command(Flags& flags, Session& session) {
   settings.test.limits = shrink.search.limits;
   settings.test.own_tmpdir = shrink.search.jobs.has_value();
   settings.entry = shrink.search.input.source.entry;
-  return run_task(*task, *workflow::script_subject(*task, std::move(settings), shrink.search.repetition), shrink);
+  const auto make_subject = [&](workflow::Task& part, const std::optional<oracle::Packaging>& packaging) {
+    settings.test.packaging = packaging;
+    return workflow::script_subject(part, settings, shrink.search.repetition);
+  };
+  return run_task(*task, make_subject, shrink);
 }
 
 }  // namespace spvshrink::cli

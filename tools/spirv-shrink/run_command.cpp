@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "amber/runner.h"
 #include "device/run_flags.h"
 #include "exec/results.h"
 #include "exec/vulkan/device.h"
@@ -54,8 +55,8 @@ void declare_run_request(Flags& flags, RunRequest& request) {
   flags.describe(
       "IN [--compile-only] [options]",
       "Executes a compute, vertex or fragment shader and prints a digest of all that it wrote, or only builds a\n"
-      "pipeline. Exit status 2: the reference met undefined behaviour. 3: the device does not support the module.\n"
-      "4: it was lost or timed out.");
+      "pipeline. An Amber script is run, and its EXPECTs are checked. Exit status 2: an EXPECT fails, or the\n"
+      "reference met undefined behaviour. 3: something is not supported. 4: the device was lost or timed out.");
   flags.add_operand("IN", request.in);
   flags.add_switch("--compile-only", request.compile_only, "Build a pipeline for a shader of any stage and stop");
   flags.add("--with", "FILE", request.partners, "Take another stage of the pipeline from FILE; the rest is generated");
@@ -77,11 +78,16 @@ void declare_run_request(Flags& flags, RunRequest& request) {
   });
 }
 
+exec::Inputs inputs_of(const RunRequest& request, Session& session) {
+  exec::Inputs inputs = request.run.inputs;
+  inputs.validate = !request.input.no_validate;
+  inputs.validators = &session.validators();
+  inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
+  return inputs;
+}
+
 Result<exec::Job> load_job(const RunRequest& request, Session& session) {
-  exec::Job job{.inputs = request.run.inputs, .compile_only = request.compile_only};
-  job.inputs.validate = !request.input.no_validate;
-  job.inputs.validators = &session.validators();
-  job.inputs.timeout = std::chrono::duration<double>(request.timeout.value_or(kDefaultRunSeconds));
+  exec::Job job{.inputs = inputs_of(request, session), .compile_only = request.compile_only};
   InputFlags flags = request.input;
   flags.source.keep_lines = request.run.uses_reference();
   std::deque<ir::Context> modules;
@@ -128,6 +134,54 @@ Status save_image(const RunRequest& request, const exec::Outcome& outcome) {
   return report::write_png(request.image, *picture);
 }
 
+Result<std::unique_ptr<exec::Executor>> open_chosen_device(const RunRequest& request) {
+  disable_shader_caches();
+  return request.run.uses_reference() ? exec::reference::open_reference()
+                                      : exec::vulkan::open_device(request.run.device, print_driver_message);
+}
+
+int explain_problem(const RunRequest& request, const amber::Problem& problem) {
+  using Kind = amber::Problem::Kind;
+  if (problem.kind == Kind::DeviceLost) leave_lost_device(request.in, problem.what());
+  print_error({request.in + ": " + oracle::printable(problem.what())});
+  if (problem.kind == Kind::Unexpected && !request.run.uses_reference())
+    print_note("An empty shader would fail it too, so it is no test for shrinking; `spirv-shrink mismatch` is.");
+  // Many scripts race harmlessly or read what they never use, and pass on every driver.
+  if (problem.kind == Kind::Undefined) print_note("So the reference cannot say whether the script passes.");
+  return problem.kind == Kind::Error ? kExitError : problem.kind == Kind::Unexpected ? kExitFound : kExitUnsupported;
+}
+
+Result<int> run_amber_script(const RunRequest& request, Session& session) {
+  if (has_data_flags(request.run.inputs) || !request.partners.empty() || request.dump)
+    return Error{request.in + ": a script has its own stages and data, and takes no flags for them and no --dump"};
+  const Result<amber::Source> source = amber::Source::read(request.in);
+  if (!source) return source.error();
+  const Result<std::unique_ptr<exec::Executor>> device = open_chosen_device(request);
+  if (!device) return device.error();
+
+  exec::Outcome last_draw;
+  const amber::RunOptions options{.compile = request.input.for_scripts(session),
+                                  .inputs = inputs_of(request, session),
+                                  .on_run = [&](size_t /*line*/, const exec::Job& job, const exec::Outcome& outcome) {
+                                    if (job.inputs.draw && !request.image.empty()) last_draw = outcome;
+                                    return true;
+                                  }};
+  std::jthread watchdog;
+  if (request.timeout || !request.compile_only) watchdog = start_watchdog(request.in, options.inputs.timeout.count());
+  const Result<amber::RunReport> report =
+      (request.compile_only ? amber::compile_script : amber::run_script)(*source, **device, options);
+  watchdog = {};
+  if (!report) return report.error();
+  // The picture is of most use when an EXPECT fails.
+  const Status saved = report->problem && last_draw.memories.empty() ? Status() : save_image(request, last_draw);
+  if (!saved) return saved.error();
+  if (report->problem) return explain_problem(request, *report->problem);
+  if (!report->unpromised.empty()) print_warning(request.in + ": " + report->unpromised + "; it ran without that");
+  const std::string done = request.compile_only ? "compiled" : "passed " + counted(report->expectations, "EXPECT");
+  const Status printed = print_result(done + " on " + (*device)->description() + "\n");
+  return printed ? Result<int>(kExitDone) : printed.error();
+}
+
 }  // namespace
 
 Result<int> run_command(Flags& flags, Session& session) {
@@ -136,13 +190,11 @@ Result<int> run_command(Flags& flags, Session& session) {
   if (const std::optional<int> status = flags.parse()) return *status;
 
   if (const Status writable = check_image_path(request); !writable) return writable.error();
+  if (amber::is_script(request.in)) return run_amber_script(request, session);
   const Result<exec::Job> job = load_job(request, session);
   if (!job) return job.error();
 
-  disable_shader_caches();
-  const Result<std::unique_ptr<exec::Executor>> device =
-      request.run.uses_reference() ? exec::reference::open_reference()
-                                   : exec::vulkan::open_device(request.run.device, print_driver_message);
+  const Result<std::unique_ptr<exec::Executor>> device = open_chosen_device(request);
   if (!device) return device.error();
   const Result<exec::Outcome> outcome = run_watched(**device, request, *job);
   if (!outcome) return outcome.error();

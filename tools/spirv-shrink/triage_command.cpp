@@ -85,6 +85,8 @@ Result<report::Findings> triage_inputs(TriageRequest& request, Session& session)
   settings.tool = chosen->settings;
   settings.tool.files = oracle::files_of(settings.tool);  // Once, since the report may grow among them.
   settings.driver = chosen->driver;
+  settings.write_script = chosen->write_script;
+  settings.scripts = request.search.input.for_scripts(session);
   settings.command = chosen->text;
   settings.no_undef = request.search.no_undef;
   settings.repetition = request.search.repetition;

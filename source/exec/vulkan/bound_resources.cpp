@@ -10,6 +10,10 @@
 namespace spvshrink::exec::vulkan {
 namespace {
 
+constexpr VkBufferUsageFlags kEveryDescriptorUsage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+    VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
+
 Usage usage_of(DescriptorKind kind) {
   if (kind == DescriptorKind::StorageBuffer) return {VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
   if (kind == DescriptorKind::UniformBuffer) return {VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
@@ -143,8 +147,7 @@ void BoundResources::create_shared_buffers() {
     sizes[buffer] = std::max<uint64_t>(sizes[buffer], offset + memory.before.size());
   }
   for (const auto& [buffer, size] : sizes)
-    shared_buffers_[buffer] =
-        create_host_buffer(scope_, size, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT);
+    shared_buffers_[buffer] = create_host_buffer(scope_, size, kEveryDescriptorUsage);
 }
 
 void BoundResources::copy_to_device(Memory& memory) {
@@ -154,11 +157,11 @@ void BoundResources::copy_to_device(Memory& memory) {
   });
   Usage usage = resource != layout_.resources.end() ? usage_of(resource->kind) : usage_of(slot);
   HostBuffer buffer;
+  if (const auto window = inputs_.windows.find(slot); window != inputs_.windows.end()) {
+    buffer = shared_buffers_.at(window->second.buffer);
+    buffer.offset = window->second.offset;
+  }
   if (!memory.image) {
-    if (const auto window = inputs_.windows.find(slot); window != inputs_.windows.end()) {
-      buffer = shared_buffers_.at(window->second.buffer);
-      buffer.offset = window->second.offset;
-    }
     require_range(scope_.driver.limits(), resource->kind, buffer.offset, memory.before.size());
   } else if (resource != layout_.resources.end() && resource->kind == DescriptorKind::CombinedImageSampler) {
     const Sampler sampler = sampler_at(*resource, slot.element, inputs_);

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <deque>
-
 #include "exec/vulkan/driver.h"
 
 namespace spvshrink::exec::vulkan {
 
-// `modules` are the job's stages. A lone one that names no entry point gets a pipeline for each in turn.
-void compile_pipelines(Driver& driver, const Job& job, const std::deque<ir::Context>& modules);
+// Builds each pipeline of the job, and runs none.
+void compile_pipelines(Driver& driver, const Job& job);
 
 }  // namespace spvshrink::exec::vulkan

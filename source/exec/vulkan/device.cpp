@@ -49,10 +49,8 @@ class Device final : public Executor {
       if (!driver_.features.has(feature))
         unsupported(feature + " is required, and the device lacks it or spirv-shrink does not enable it");
     const auto check = [&](const ir::Context& module) { require_module_support(driver_, module, job.inputs); };
-    if (job.compile_only && !job.stages.empty()) {
-      std::deque<ir::Context> modules;
-      for (const Stage& stage : job.stages) check(modules.emplace_back(value_or_fail(ir::parse(stage.words))));
-      compile_pipelines(driver_, job, modules);
+    if (job.compile_only) {
+      compile_pipelines(driver_, job);
       return {};
     }
     const Setup setup(job, check);

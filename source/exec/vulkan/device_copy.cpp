@@ -81,7 +81,7 @@ void DeviceCopy::create_texel_view() {
   const VkBufferViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                                     .buffer = buffer_.handle,
                                     .format = format_,
-                                    .range = VK_WHOLE_SIZE};
+                                    .range = memory_.before.size()};
   texel_view_ = SPVSHRINK_CREATE(scope_, BufferView, info);
 }
 

@@ -1,5 +1,6 @@
 #include "exec/vulkan/features.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -111,6 +112,17 @@ Need need_of(const ir::Instruction& declaration) {
   for (const auto& [name, enablers] : kSpirvExtensions)
     if (name == extension) return {"the extension " + extension, enablers};
   return {"the extension " + extension};
+}
+
+bool is_feature(std::string_view name) {
+  return std::any_of(std::begin(kFeatures), std::end(kFeatures),
+                     [&](const FeatureRow& row) { return row.name == name; });
+}
+
+bool is_feature_of_vulkan_1_0(std::string_view name) {
+  return std::any_of(std::begin(kFeatures), std::end(kFeatures), [&](const FeatureRow& row) {
+    return row.name == name && row.structure == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+  });
 }
 
 VkFormat vulkan_format(const TexelFormat& format) {

@@ -64,6 +64,10 @@ struct Need {
 // Of an OpCapability or OpExtension.
 Need need_of(const ir::Instruction& declaration);
 
+// Of the features that we enable, as opposed to properties and extensions.
+bool is_feature(std::string_view name);
+bool is_feature_of_vulkan_1_0(std::string_view name);
+
 // VK_FORMAT_UNDEFINED if Vulkan 1.0 lacks it.
 VkFormat vulkan_format(const TexelFormat& format);
 

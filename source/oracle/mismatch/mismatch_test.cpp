@@ -51,16 +51,27 @@ Result<MismatchVerdict> MismatchTest::transform(const reduce::Trial& trial, exec
 }
 
 exec::Job MismatchTest::job_for(const reduce::Trial& trial) const {
-  exec::Job job{{{{trial.words.begin(), trial.words.end()}, settings_.entry}}, settings_.inputs};
+  exec::Job job{{{{trial.words.begin(), trial.words.end()}, settings_.entry, settings_.spec}}, settings_.inputs};
   job.stages.insert(job.stages.end(), settings_.partners.begin(), settings_.partners.end());
   if (settings_.limits.seconds) job.inputs.timeout = std::chrono::duration<double>(*settings_.limits.seconds);
   return job;
 }
 
+Result<std::pair<exec::Job, std::optional<exec::Stage>>> MismatchTest::sides(const reduce::Trial& trial) const {
+  std::optional<exec::Stage> transformed;
+  if (settings_.command) {
+    const Result<MismatchVerdict> verdict =
+        transform(trial, transformed.emplace(exec::Stage{.entry = settings_.entry, .spec = settings_.spec}));
+    if (!verdict || transformed->words.empty()) return verdict ? Error{verdict->explanation} : verdict.error();
+  }
+  return std::pair(job_for(trial), std::move(transformed));
+}
+
 Result<MismatchVerdict> MismatchTest::with_comparison(const reduce::Trial& trial, const Judge& judge) {
   std::optional<exec::Stage> transformed;
   if (settings_.command) {
-    Result<MismatchVerdict> verdict = transform(trial, transformed.emplace(exec::Stage{.entry = settings_.entry}));
+    Result<MismatchVerdict> verdict =
+        transform(trial, transformed.emplace(exec::Stage{.entry = settings_.entry, .spec = settings_.spec}));
     if (!verdict || transformed->words.empty()) return verdict;
     if (!settings_.other_device && std::ranges::equal(transformed->words, trial.words))
       return MismatchVerdict{MismatchVerdict::Kind::Agree, "the command leaves the module as it is"};
@@ -149,16 +160,26 @@ Result<MismatchVerdict> MismatchTest::compare_with_itself(const reduce::Trial& t
   return comparison.on_devices(rules);
 }
 
-Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs) {
+Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs,
+                                       const reflect::SpecValues& own_spec) {
   using definedness::Binding;
   Result<reflect::SpecValues> spec = reflect::parse_spec_values(module, inputs.spec);
   if (!spec) return spec.error();
+  for (const auto& [id, bits] : own_spec) (*spec)[id] = bits;
   definedness::Launch launch{
       .groups = inputs.groups, .spec = *std::move(spec), .runtime_array_bytes = reflect::kRuntimeArrayBytes};
-  for (const auto& [slot, contents] : inputs.buffers) launch.buffer_sizes[{slot.set, slot.binding}] = contents.size();
-  launch.image_size = [given = launch.buffer_sizes](Binding binding, const ir::Instruction& image) {
+  // In an array of descriptors, the smallest counts.
+  for (const auto& [slot, contents] : inputs.buffers) {
+    uint64_t& size = launch.buffer_sizes.try_emplace({slot.set, slot.binding}, contents.size()).first->second;
+    size = std::min<uint64_t>(size, contents.size());
+  }
+  launch.image_size = [given = launch.buffer_sizes, shapes = inputs.images](Binding binding,
+                                                                            const ir::Instruction& image) {
     constexpr uint64_t kLargestTexel = 16;
     std::array<uint32_t, 3> counts = exec::texel_counts(image);
+    for (const auto& [slot, shape] : shapes)
+      for (size_t axis = 0; slot.set == binding.set && slot.binding == binding.binding && axis < counts.size(); ++axis)
+        counts[axis] = slot.element == 0 ? shape.extent[axis] : std::min(counts[axis], shape.extent[axis]);
     if (ir::ImageType(image).dim() == spv::Dim::Buffer && given.contains(binding))
       counts[0] = static_cast<uint32_t>(given.at(binding) / kLargestTexel);
     return counts;

@@ -24,6 +24,7 @@ class MismatchTest {
     bool needs_device = false;  // Otherwise a command's output can be judged without one.
     std::string entry;
     std::vector<exec::Stage> partners;  // The other stages, which are the same on both sides.
+    reflect::SpecValues spec;           // Of the shader alone.
     exec::Inputs inputs;
     ProcessLimits limits;  // For the command. The time is each run's limit too.
     std::optional<double> tolerance;
@@ -47,6 +48,11 @@ class MismatchTest {
 
   // Nothing unless they differ.
   Result<std::optional<MismatchRuns>> runs(const reduce::Trial& trial);
+
+  // The first side's job, and the stage that the command makes of its shader.
+  Result<std::pair<exec::Job, std::optional<exec::Stage>>> sides(const reduce::Trial& trial) const;
+  // For `exec::first_difference`, given whether one of the outcomes is the reference's.
+  double tolerance(bool has_ranges) const { return has_ranges ? rules_.tolerance : rules_.blind_tolerance; }
 
   bool searches_on_reference() const { return on_reference_; }
   bool has_device() const { return has_device_; }
@@ -79,6 +85,7 @@ class MismatchTest {
 };
 
 // How a run with these inputs launches the module, for the definedness analysis.
-Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs);
+Result<definedness::Launch> launch_for(const ir::Context& module, const exec::Inputs& inputs,
+                                       const reflect::SpecValues& own_spec = {});
 
 }  // namespace spvshrink::oracle

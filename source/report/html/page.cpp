@@ -94,6 +94,7 @@ void write_shrunk(std::ostream& page, const Bucket& bucket, const ReportFolder& 
       page << std::exchange(separator, " &middot; ")
            << fmt::format("<a href=\"{0}/{1}\">{1}</a>", bucket_folder(bucket.signature), name);
   const Result<std::string> output = read_file(report.bucket_file(bucket.signature, kOutputFile));
+  if (!shrunk.script_note.empty()) page << "</p>\n<p class=\"caveat\">" << escaped(shrunk.script_note);
   page << "</p>\n<h3>Output</h3><pre class=\"wrap\">"
        << escaped(excerpt(output ? *output : output.error().message, kMostOutputLines)) << "</pre>\n";
   if (!shrunk.source_lines.empty())

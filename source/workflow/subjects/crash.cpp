@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
+#include "workflow/subjects/amber_script.h"
 #include "workflow/subjects/subjects.h"
 
 namespace spvshrink::workflow {
@@ -15,8 +16,7 @@ namespace {
 using ToolVerdict = oracle::ToolRun::Verdict;
 
 // Named after the signature, so that a later run replaces only a shader with the same failure.
-std::string other_failure_path(const std::string& out, const std::string& signature) {
-  const std::string extension = io::is_assembly_path(out) ? ".spvasm" : ".spv";
+std::string other_failure_path(const std::string& out, const std::string& signature, const std::string& extension) {
   std::string stem = io::is_replaceable(out) ? out : "spirv-shrink";
   if (has_extension(stem, extension)) stem.resize(stem.size() - extension.size());
   return fmt::format("{}.other-{:08x}{}", stem, hash_text(signature) >> 32, extension);
@@ -99,6 +99,8 @@ class CrashSubject : public CommandSubject {
       return "a command before the last --then " + ending + "; leave out the commands after it to keep that failure";
     if (settings_.tool.hang_is_failure && seen_.process.ending != ProcessResult::Ending::TimedOut)
       return fmt::format("the command does not hang: it {} after {:.2f} s", ending, seen_.process.seconds);
+    if (!settings_.match && settings_.tool.packaging && tells_of_failed_expect(seen_.output()))
+      return std::string(kExpectIsNoTest);
     if (!settings_.match)
       return seen_.verdict == ToolVerdict::Failed ? "" : "the command does not fail: " + advice() + repeat_hint();
     if (oracle::WantedFailure(*settings_.match, false).shown_by(seen_)) return "";
@@ -126,8 +128,12 @@ class CrashSubject : public CommandSubject {
     task_.events.on_note(counted(others_.smallest().size(), "other failure") + " met on the way" +
                          (others_.some_left_out() ? ", and more that are left out:" : ":"));
     for (const auto& [signature, words] : others_.smallest()) {
-      const std::string path = other_failure_path(settings_.out, signature);
-      if (Status saved = io::write_module(path, words); !saved) return saved;
+      const std::optional<oracle::Packaging>& packaging = settings_.tool.packaging;
+      const std::string path = other_failure_path(
+          settings_.out, signature, io::is_assembly_path(settings_.out) ? ".spvasm" : oracle::extension_of(packaging));
+      if (Status saved = packaging ? oracle::write_candidate(path, words, packaging) : io::write_module(path, words);
+          !saved)
+        return saved;
       task_.events.on_note(
           fmt::format("  {}\n    {} ({})", signature, path, counted(ir::count_instructions(words), "instruction")));
     }

@@ -54,11 +54,11 @@ class MismatchSubject : public CommandSubject {
     const ir::Context input(task_.input.module);
     exec::Inputs& inputs = test_.settings().inputs;
     if (status) status = try_least(inputs.groups, "One workgroup is enough: run the result without --groups.");
-    if (status && draws_pixels(input, test_.settings().entry))
+    if (status && !inputs.draw && draws_pixels(input, test_.settings().entry))
       status = try_least(inputs.size, "One pixel is enough: run the result with --size 1.");
     if (!status) return status;
 
-    Result<definedness::Launch> launch = oracle::launch_for(input, inputs);
+    Result<definedness::Launch> launch = oracle::launch_for(input, inputs, test_.settings().spec);
     if (!launch) return launch.error();
     guard_.emplace(input, test_.settings().entry, *std::move(launch));
     keep_defined(task_, *guard_);
@@ -80,6 +80,8 @@ class MismatchSubject : public CommandSubject {
     report_remaining_hazards(task_.events, *guard_, result, last && last->ran_clean);
     Status concluded = CommandSubject::conclude(result);
     if (concluded && events_.on_pictures && last && last->differs()) concluded = show_pictures(result);
+    if (events_.on_evidence && last && last->differs())
+      events_.on_evidence(evidence(result, last->blame), judgement(*last));
     if (!concluded || !events_.on_shrunk_commands || !last || !last->differs()) return concluded;
     return shrink_command(result, last->explanation);
   }
@@ -186,6 +188,22 @@ class MismatchSubject : public CommandSubject {
     if (verdict->differs()) task_.events.on_note(note);
     if (!verdict->differs()) counts = given;
     return {};
+  }
+
+  // Where nobody is to blame, the command's output, or else the first device, is held to the other side.
+  Result<amber::WrongResult> evidence(ir::WordSpan result, const Blame& blame) {
+    set_timeout(policy_.timeout.value_or(policy_.first_timeout));
+    auto sides = test_.sides({result, 0, task_.options.stop});
+    if (!sides) return sides.error();
+    auto& [job, transformed] = *sides;
+    const oracle::Executors all = test_.executors();
+    const bool first_is_wrong = blame.first || (!blame.any() && !transformed);
+    exec::Executor& wrong = test_.searches_on_reference() ? all.reference : first_is_wrong ? all.first : all.second;
+    exec::Executor& right = blame.any() ? all.reference : first_is_wrong ? all.second : all.first;
+    if (first_is_wrong) transformed.reset();
+    return amber::with_least_data(
+        {.job = std::move(job), .transformed = std::move(transformed), .tolerance = test_.tolerance(blame.any())},
+        right, wrong, task_.options.stop);
   }
 
   Status show_pictures(ir::WordSpan result) {

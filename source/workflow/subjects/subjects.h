@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "amber/writer/writer.h"
 #include "oracle/mismatch/mismatch_test.h"
 #include "oracle/signature/output_pattern.h"
 #include "oracle/tool.h"
@@ -40,6 +41,8 @@ struct MismatchEvents {
   ShrunkCommandsEvent on_shrunk_commands;
   // If set, it gets the runs of the result, with a picture of the size that was asked for.
   std::function<Status(const oracle::MismatchRuns&)> on_pictures;
+  // If set, it gets the result's wrong and right outcomes on the least data that shows them, and who is to blame.
+  std::function<void(Result<amber::WrongResult>, const std::string& judgement)> on_evidence;
 };
 
 // Two ways to run a shader give different results, and no undefined behaviour is added.

@@ -119,10 +119,16 @@ Status check_picture_path(const std::string& path, const std::vector<std::string
 }
 
 void add_size_flag(Flags& flags, exec::Inputs& inputs) {
-  inputs.size = {64, 64};
+  inputs.size = kUsualSize;
   flags.add_custom(
       "--size", "WIDTH[xHEIGHT]", [&inputs](const std::string& text) { return read_size(text, inputs.size); },
       "The pixels that a fragment shader draws (default: 64x64)");
+}
+
+bool has_data_flags(const exec::Inputs& inputs) {
+  const exec::Inputs usual;
+  return inputs.seed != usual.seed || inputs.groups != usual.groups || !inputs.buffers.empty() || inputs.push ||
+         !inputs.spec.empty() || (inputs.size != usual.size && inputs.size != kUsualSize);
 }
 
 Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module) {

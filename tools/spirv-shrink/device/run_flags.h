@@ -11,6 +11,8 @@
 
 namespace spvshrink::cli {
 
+constexpr std::array<uint32_t, 2> kUsualSize = {64, 64};
+
 // The device and the data that a shader runs on.
 struct RunFlags {
   std::string device;
@@ -27,6 +29,9 @@ Status check_picture_path(const std::string& path, const std::vector<std::string
 
 // For a subcommand that also runs vertex and fragment shaders, which need a size.
 void add_size_flag(Flags& flags, exec::Inputs& inputs);
+
+// Whether any flag changed the data, which an Amber script does not allow.
+bool has_data_flags(const exec::Inputs& inputs);
 
 // An error if a flag names a buffer or a constant that the module lacks, which is most likely a slip.
 Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module);

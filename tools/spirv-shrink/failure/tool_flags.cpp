@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "device/run_flags.h"
 #include "device/worker.h"
 #include "frame/print.h"
 #include "frame/stock_process.h"
@@ -51,6 +52,41 @@ std::string device_named_in(const std::vector<std::string>& words) {
     if (words[at].starts_with("--device=")) selector = oracle::after(words[at], "=");
   }
   return selector;
+}
+
+// The job of a `spirv-shrink run` that the user typed, but for its shader.
+Result<exec::Job> job_of_typed_run(const std::vector<std::string>& words) {
+  exec::Job job{{{}}, {.size = kUsualSize}};
+  for (auto word = std::find(words.begin(), words.end(), "run") + 1; word < words.end(); ++word) {
+    if (*word == "--device" || *word == "--timeout") {
+      if (word + 1 != words.end()) ++word;
+    } else if (*word == "--compile-only") {
+      job.compile_only = true;
+    } else if (*word != "@@" && !word->starts_with("--device=") && !word->starts_with("--timeout=")) {
+      return Error{"no script is written for a `run` with " + oracle::printable(*word) +
+                   "; --vulkan and `mismatch` write one"};
+    }
+  }
+  return job;
+}
+
+Result<exec::Job> job_of_vulkan_flags(const ToolFlags& tool, const SearchFlags& search) {
+  exec::Job job{.stages = {{.entry = search.input.source.entry}}, .compile_only = true};
+  for (const std::string& partner : tool.partners) {
+    const Result<ir::Module> module = io::read_module(partner);
+    if (!module) return module.error();
+    job.stages.push_back({ir::serialize(*module)});
+  }
+  return job;
+}
+
+amber::ScriptMaker script_maker(Result<exec::Job> job) {
+  return [job = std::move(job)](ir::WordSpan shader, std::string_view headline) -> Result<amber::WrittenScript> {
+    if (!job) return job.error();
+    exec::Job whole = *job;
+    whole.stages.front().words.assign(shader.begin(), shader.end());
+    return amber::script_that_runs(whole, headline);
+  };
 }
 
 Result<oracle::Chain> parse_chain(const std::vector<std::string>& first, const std::vector<std::string>& then) {
@@ -126,8 +162,9 @@ Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::str
     // A missing device or partner would otherwise pass for the shader's failure.
     const Result<DeviceFacts> device = probe_device(device_named_in(line.words), line.environment);
     if (!device) return device.error();
-    for (const std::string& partner : tool.partners)
-      if (const Result<ir::Module> module = io::read_module(partner); !module) return module.error();
+    Result<exec::Job> job = tool.vulkan ? job_of_vulkan_flags(tool, search) : job_of_typed_run(line.words);
+    if (tool.vulkan && !job) return job.error();
+    if (commands->size() == 1) chosen.write_script = script_maker(std::move(job));
     chosen.driver = device->description;
     // A shader that hangs or resets a GPU takes the other runs with it.
     one_at_a_time |= device->is_hardware && std::count(line.words.begin(), line.words.end(), "--compile-only") == 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "amber/writer/writer.h"
 #include "oracle/tool.h"
 #include "shrink/search_flags.h"
 
@@ -28,6 +29,7 @@ struct ChosenTool {
   std::string text;               // The commands as the user would type them, with @@ for the shader.
   std::string driver;             // Empty unless the command is our `run`.
   unsigned jobs = 1;
+  amber::ScriptMaker write_script;  // For the pipeline that the driver gets, if there is one.
 };
 
 Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::string>& command,

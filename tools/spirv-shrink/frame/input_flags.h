@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "amber/shaders.h"
 #include "frame/flags.h"
 #include "frame/session.h"
 #include "io/input.h"
@@ -14,6 +15,9 @@ namespace spvshrink::cli {
 struct InputFlags {
   // Nothing under --no-validate.
   std::optional<ir::ValidatorOptions> validation(Session& session) const;
+  amber::CompileOptions for_scripts(Session& session) const {
+    return {source.target_env, !no_validate, &session.validators()};
+  }
 
   io::SourceOptions source;  // --stage, --entry, -I, -D
   ir::ValidatorOptions validator;

@@ -22,8 +22,15 @@ bool defines_function(const ir::Module& module, ir::Id id) {
   });
 }
 
+// An earlier result may hold GLSL too, and is no reason to refuse.
+Status check_script_output(const ShrinkFlags& flags) {
+  const bool is_earlier_result =
+      path_exists(flags.out) && amber::is_script(flags.out) && !is_same_file(flags.in, flags.out);
+  return is_earlier_result ? check_writable(flags.out) : check_module_output(flags.out);
+}
+
 Status check_outputs(const ShrinkFlags& flags) {
-  if (Status writable = check_module_output(flags.out); !writable || flags.stats_json.empty()) return writable;
+  if (Status writable = check_script_output(flags); !writable || flags.stats_json.empty()) return writable;
   for (const std::string& module : {flags.in, flags.out})
     if (is_same_file(flags.stats_json, module))
       return Error{flags.stats_json + ": --stats-json would overwrite a module"};
@@ -58,6 +65,29 @@ std::string resuming_command(const ShrinkFlags& flags) {
   return text;
 }
 
+Result<Input> load_script(const ShrinkFlags& flags, Session& session) {
+  if (flags.target_function) return Error{flags.in + ": --target-function needs a module, not a script"};
+  Result<amber::Source> source = amber::Source::read(flags.in);
+  if (!source) return source.error();
+  return workflow::script_input({*std::move(source), flags.search.input.for_scripts(session)});
+}
+
+// The assembly is all that is left if Amber cannot express the result.
+Result<int> replace_by_script(const std::string& assembly, const Result<amber::WrittenScript>& script,
+                              const std::string& out) {
+  if (!script) {
+    print_error({out + " is not written: " + script.error().message + ". The result is in " + assembly});
+    return kExitUnsupported;
+  }
+  if (const Status written = write_file_atomically(out, script->text); !written) return written.error();
+  remove_tree(assembly);
+  for (const std::string& caveat : script->caveats) print_warning(caveat);
+  print_note("Made it into the script " + out);
+  return kExitDone;
+}
+
+}  // namespace
+
 int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   print_error({io::input_name(in) + ": " + refusal.reason});
   print_command_output(refusal.output);
@@ -65,8 +95,6 @@ int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   if (refusal.cause == workflow::Refusal::Cause::Unsupported) return kExitUnsupported;
   return refusal.cause == workflow::Refusal::Cause::DeviceLost ? kExitDeviceLost : kExitError;
 }
-
-}  // namespace
 
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs) {
   shrink.subcommand = flags.name();
@@ -88,7 +116,8 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink) {
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
   if (const Status writable = check_outputs(flags); !writable) return writable.error();
   session.set_time_limit(flags.search.max_time);
-  Result<Input> input = load_input(flags.in, flags.search.input, session);
+  Result<Input> input =
+      amber::is_script(flags.in) ? load_script(flags, session) : load_input(flags.in, flags.search.input, session);
   if (!input) return input.error();
   if (const Status prepared = prepare_report(flags); !prepared) return prepared.error();
   Result<reduce::Options> options = search_options(flags.search, session);
@@ -106,21 +135,40 @@ Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) 
                         .seconds_spent = [&session] { return session.seconds(); }};
 }
 
-Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags,
-                     const std::optional<report::Evidence>& evidence) {
+Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_subject, const ShrinkFlags& flags,
+                     const std::optional<report::Evidence>& evidence, const ScriptWriter& write_script) {
+  const amber::Container* script = task.input.script.get();
+  const bool becomes_script = script == nullptr && has_extension(flags.out, ".amber");
+  if (becomes_script && !write_script)
+    return Error{flags.out + ": only `crash --vulkan` and `mismatch` make an Amber script of a module"};
+  if (script != nullptr && (has_extension(flags.out, ".spv") || io::is_assembly_path(flags.out)))
+    return Error{flags.out + ": the result of a script is a script; name it .amber"};
+  const std::string out = becomes_script ? flags.out + ".spvasm" : flags.out;
+  if (const Status free = becomes_script ? io::check_output(out) : Status(); !free) return free.error();
+  if (becomes_script && is_same_file(flags.in, out))
+    return Error{out + ": the work in progress would replace the input"};
+
   // A file always holds the best so far; a stream gets only the result.
-  const bool replaceable = io::is_replaceable(flags.out);
-  const auto save = [&flags](ir::WordSpan words) { return io::write_module(flags.out, words); };
+  const bool replaceable = io::is_replaceable(out);
+  const auto save = [&](ir::WordSpan words) {
+    if (script == nullptr) return io::write_module(out, words);
+    return out == "-" ? print_result(script->text()) : write_file_atomically(out, script->text());
+  };
   if (replaceable) task.events.on_confirmed = [&] { return save(task.input.words); };
-  report::OriginTracker tracker(task.input.words);
+  // The words of a script are no module, and its shaders are at hand in the result.
+  std::optional<report::OriginTracker> tracker;
+  if (script == nullptr) tracker.emplace(task.input.words);
   report::SourceLines lines;
   task.options.on_improvement = [&](ir::WordSpan best) {
     Status saved = replaceable ? save(best) : Status();
-    tracker.follow(best);
+    if (tracker) tracker->follow(best);
     return saved;
   };
   std::optional<ProgressDisplay> display;
-  task.events.on_search_start = [&] { display.emplace(task.input.module.instructions.size()); };
+  task.events.on_search_start = [&] {
+    display.emplace(script != nullptr ? ir::count_instructions(task.input.words)
+                                      : task.input.module.instructions.size());
+  };
   task.options.on_progress = [&](const reduce::Progress& progress) { display->update(progress); };
   task.events.on_search_end = [&](ir::WordSpan result) {
     display.reset();
@@ -129,28 +177,30 @@ Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const Shr
   task.events.on_checked = [&](const workflow::Outcome& outcome) -> Status {
     // Who stopped the search does not want to wait for this, and an unchanged module has nothing to point at.
     const reduce::Reduction& reduction = *outcome.reduction;
-    if (reduction.ending != reduce::Ending::Stopped && reduction.words != task.input.words)
-      lines = report::source_lines(task.input.words, task.input.with_lines(), tracker, reduction.words);
+    if (tracker && reduction.ending != reduce::Ending::Stopped && reduction.words != task.input.words)
+      lines = report::source_lines(task.input.words, task.input.with_lines(), *tracker, reduction.words);
     if (!lines.empty())
       print_note(oracle::trimmed("What is left came from:\n" + report::source_lines_text(lines, "  ")));
-    print_note(report::summary_line(task, outcome, flags.out));
+    print_note(report::summary_line(task, outcome, out));
     if (flags.stats_json.empty()) return {};
     const std::string json = report::statistics_json(task, outcome, lines);
     return flags.stats_json == "-" ? print_result(json) : write_file_atomically(flags.stats_json, json);
   };
 
-  const Result<workflow::Outcome> outcome = workflow::shrink(task, subject);
+  const Result<workflow::Outcome> outcome = workflow::shrink_input(task, make_subject);
   if (!outcome) return outcome.error();
   if (outcome->refusal) return explain_refusal(*outcome->refusal, flags.in);
   if (!outcome->reduction) return kExitError;
-  if (outcome->reduction->ending == reduce::Ending::Stopped && replaceable)
+  if (outcome->reduction->ending == reduce::Ending::Stopped && replaceable && !becomes_script)
     print_note("To go on from here: " + resuming_command(flags));
-  if (!evidence) return kExitDone;
+  Result<int> status =
+      becomes_script ? replace_by_script(out, write_script(outcome->reduction->words), flags.out) : kExitDone;
+  if (!status || !evidence) return status;
   const Status written =
       report::write_lone_report(flags.report, io::input_name(flags.in), task.input.words, *outcome, lines, *evidence);
   if (!written) return written.error();
   print_note("Report: " + flags.report + (flags.report.ends_with('/') ? "" : "/") + report::kMarkdownFile);
-  return kExitDone;
+  return status;
 }
 
 }  // namespace spvshrink::cli

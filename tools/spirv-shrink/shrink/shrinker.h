@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "amber/writer/writer.h"
 #include "report/evidence.h"
 #include "shrink/search_flags.h"
+#include "workflow/subjects/amber_script.h"
 
 namespace spvshrink::cli {
 
@@ -28,12 +30,20 @@ void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& defa
 // For a subcommand that gives `run_task` evidence.
 void add_report_flag(Flags& flags, ShrinkFlags& shrink);
 
-// Loads and validates IN and checks that the outputs can be written. Signals are caught from here on.
+// Loads and validates IN, which may be an Amber script, and checks that the outputs can be written. Signals are caught
+// from here on.
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session);
 
-// Runs the workflow while it keeps OUT and the user up to date, and gives the exit status. Under --report, the
-// subject fills in `evidence` when it concludes.
-Result<int> run_task(workflow::Task& task, workflow::Subject& subject, const ShrinkFlags& flags,
-                     const std::optional<report::Evidence>& evidence = std::nullopt);
+// Makes a module that was shrunk into an Amber script.
+using ScriptWriter = std::function<Result<amber::WrittenScript>(ir::WordSpan result)>;
+
+// Runs the workflow while it keeps OUT and the user up to date, and gives the exit status. Without a writer, OUT can be
+// named like a script only if the input is one. Under --report, the subject fills in `evidence` when it concludes.
+Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_subject, const ShrinkFlags& flags,
+                     const std::optional<report::Evidence>& evidence = std::nullopt,
+                     const ScriptWriter& write_script = {});
+
+// Prints it, and gives the exit status.
+int explain_refusal(const workflow::Refusal& refusal, const std::string& in);
 
 }  // namespace spvshrink::cli

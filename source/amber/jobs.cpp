@@ -1,0 +1,271 @@
+#include "amber/jobs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <set>
+
+#include "amber/vocabulary.h"
+#include "exec/pipeline/seeded_draw.h"
+#include "exec/refusal.h"
+
+namespace spvshrink::amber {
+namespace {
+
+using exec::Bytes, exec::DescriptorKind, exec::Slot;
+
+// Two triangles a cell, in Amber's order.
+Bytes grid_corners(const DrawRectangles& grid, std::array<uint32_t, 2> cells, std::array<uint32_t, 2> picture) {
+  const auto edge = [&](size_t axis, uint32_t number) {
+    const auto part = [&](uint32_t pixels) {
+      return static_cast<float>(pixels) / static_cast<float>(picture[axis]) * 2;
+    };
+    return part(grid.corner[axis]) - 1 +
+           part(grid.size[axis]) / static_cast<float>(cells[axis]) * static_cast<float>(number);
+  };
+  constexpr std::pair<uint32_t, uint32_t> kCorners[] = {{1, 1}, {0, 1}, {0, 0}, {1, 1}, {0, 0}, {1, 0}};
+  std::vector<float> positions;
+  for (uint32_t row = 0; row < cells[1]; ++row)
+    for (uint32_t column = 0; column < cells[0]; ++column)
+      for (const auto& [right, down] : kCorners)
+        positions.insert(positions.end(), {edge(0, column + right), edge(1, row + down)});
+  Bytes bytes(positions.size() * sizeof(float));
+  std::memcpy(bytes.data(), positions.data(), bytes.size());
+  return bytes;
+}
+
+// Whether a descriptor of the script's kind can serve one of the shader's.
+bool serves(DescriptorKind bound, DescriptorKind used) {
+  if (bound == DescriptorKind::CombinedImageSampler)
+    return used == bound || used == DescriptorKind::Sampler || used == DescriptorKind::SampledImage;
+  const auto is_block = [](DescriptorKind kind) { return exec::Resource{.kind = kind}.is_block(); };
+  return bound == used || (is_block(bound) && is_block(used));
+}
+
+class JobBuilder {
+ public:
+  JobBuilder(const Script& script, const Command& command, std::span<const Contents> contents)
+      : script_(script),
+        line_(command.line),
+        run_(std::get<Run>(command.action)),
+        pipeline_(script.pipelines[run_.pipeline]),
+        contents_(contents),
+        inputs_(placed_.job.inputs) {}
+
+  PlacedJob build(std::vector<exec::Stage> stages, exec::Inputs inputs) && {
+    placed_.job = {std::move(stages), std::move(inputs)};
+    for (const Requirement& requirement : script_.requirements) inputs_.features.push_back(requirement.name);
+    if (pipeline_.push_constants) inputs_.push = bytes_of(*pipeline_.push_constants);
+    for (const exec::Stage& stage : placed_.job.stages) add_resources(stage);
+    if (const auto* dispatch = std::get_if<Dispatch>(&run_.work)) {
+      inputs_.groups = dispatch->groups;
+      inputs_.subgroups = pipeline_.subgroups;
+      if (std::has_single_bit(pipeline_.subgroups.size)) inputs_.subgroup_size = pipeline_.subgroups.size;
+    } else {
+      add_draw();
+    }
+    refuse_shared_images();
+    return std::move(placed_);
+  }
+
+ private:
+  const Bytes& bytes_of(size_t buffer) {
+    placed_.has_exact_inputs = placed_.has_exact_inputs && contents_[buffer].is_exact();
+    return contents_[buffer].bytes();
+  }
+
+  // A shader may declare more than it reads, and Amber lets a script give less.
+  void make_room(Bytes& bytes, uint64_t declared) {
+    if (declared <= bytes.size()) return;
+    padding_ += declared - bytes.size();
+    if (padding_ > kMostDataBytes) not_supported(line_, "so large a block");
+    bytes.resize(declared);
+  }
+
+  void add_resources(const exec::Stage& stage) {
+    const ir::Context module(exec::value_or_fail(ir::parse(stage.words)));
+    const exec::Shader shader(module, exec::chosen_entry_point(module, stage.entry),
+                              exec::spec_values(module, inputs_, stage.spec));
+    if (shader.push_block != ir::Id::None) {
+      if (!inputs_.push) not_supported(line_, "a shader with push constants that the pipeline does not bind");
+      make_room(*inputs_.push, shader.layout.size_of(shader.push_block));
+    }
+    for (const exec::Resource& resource : shader.resources) {
+      const bool has_length =
+          std::none_of(shader.use.variables.begin(), shader.use.variables.end(), [&](ir::Id variable) {
+            return reflect::binding_of(module, variable) == reflect::Binding{resource.set, resource.binding} &&
+                   module.definition(shader.pointee(variable)).is(ir::Op::OpTypeRuntimeArray);
+          });
+      if (!has_length && pipeline_.descriptors.contains({resource.set, resource.binding, resource.count}))
+        not_supported(line_,
+                      fmt::format("an array of more than {} descriptors with no length in the shader", resource.count));
+      for (uint32_t element = 0; element < resource.count; ++element) {
+        const Slot slot{resource.set, resource.binding, element};
+        const auto bound = pipeline_.descriptors.find(slot);
+        if (bound == pipeline_.descriptors.end() && !has_length && element > 0) break;
+        if (bound == pipeline_.descriptors.end())
+          not_supported(line_,
+                        fmt::format("a shader that uses {}, which the pipeline does not bind,", slot_name(slot)));
+        add_descriptor(shader, resource, slot, bound->second);
+      }
+    }
+  }
+
+  void add_descriptor(const exec::Shader& shader, const exec::Resource& resource, Slot slot, const Binding& binding) {
+    if (!serves(binding.kind, resource.kind))
+      not_supported(binding.line, fmt::format("binding a {} where the shader has another kind of descriptor",
+                                              kDescriptorNames[static_cast<size_t>(binding.kind)]));
+    if (binding.sampler) inputs_.samplers[slot] = *binding.sampler;
+    if (!binding.buffer || resource.kind == DescriptorKind::Sampler) return;
+    if (resource.writable()) written_.insert(*binding.buffer);
+    if (resource.is_block()) return add_block(shader, resource, slot, binding);
+    if (resource.is_texel_buffer()) return add_texel_buffer(slot, binding);
+
+    const Buffer& buffer = script_.buffers[*binding.buffer];
+    const ir::ImageType declared(shader.module.definition(resource.types.front()));
+    if (declared.dim() != buffer.dim || declared.arrayed() || declared.multisampled() != (buffer.samples > 1))
+      not_supported(binding.line, "binding an image where the shader has another kind of image");
+    // A storage image is one level of it.
+    add_image(slot, binding, resource.writable() ? 1 : buffer.levels - binding.first_level);
+  }
+
+  void add_block(const exec::Shader& shader, const exec::Resource& resource, Slot slot, const Binding& binding) {
+    const Bytes& all = bytes_of(binding.buffer.value());
+    if (binding.offset + binding.range.value_or(1) > all.size())
+      malformed(binding.line, "the range is not within the buffer");
+    const auto start = all.begin() + static_cast<ptrdiff_t>(binding.offset);
+    const auto end = binding.range ? start + static_cast<ptrdiff_t>(*binding.range) : all.end();
+    Bytes& bytes = inputs_.buffers.try_emplace(slot, start, end).first->second;
+    const size_t given = bytes.size();
+    for (const ir::Id block : resource.types) make_room(bytes, shader.layout.size_of(block));
+    // Beyond its range, a window still has to agree with the others.
+    const size_t shared = std::min<size_t>(bytes.size(), all.size() - binding.offset);
+    if (shared > given) std::copy_n(start, shared, bytes.begin());
+    place_window(slot, binding);
+  }
+
+  void place_window(Slot slot, const Binding& binding) {
+    placed_.places[slot] = {binding.buffer.value(), binding.offset};
+    const auto uses = std::count_if(pipeline_.descriptors.begin(), pipeline_.descriptors.end(),
+                                    [&](const auto& entry) { return entry.second.buffer == binding.buffer; });
+    if (binding.offset > 0 || uses > 1)
+      inputs_.windows[slot] = {static_cast<uint32_t>(*binding.buffer), static_cast<uint32_t>(binding.offset)};
+  }
+
+  const exec::TexelFormat& format_of(const Binding& binding) const {
+    const Buffer& buffer = script_.buffers[binding.buffer.value()];
+    if (!buffer.type.format || buffer.bytes.empty())
+      malformed(binding.line, in_quotes(buffer.name) + " holds no texels");
+    return *buffer.type.format;
+  }
+
+  void add_texel_buffer(Slot slot, const Binding& binding) {
+    inputs_.images[slot] = {.format = format_of(binding), .dim = spv::Dim::Buffer};
+    Bytes& bytes = inputs_.buffers[slot] = bytes_of(binding.buffer.value());
+    bytes.resize(bytes.size() - bytes.size() % format_of(binding).size());
+    place_window(slot, {.buffer = binding.buffer});
+  }
+
+  void add_image(Slot slot, const Binding& binding, uint32_t levels) {
+    const Buffer& buffer = script_.buffers[binding.buffer.value()];
+    exec::ImageShape shape{.format = format_of(binding),
+                           .dim = buffer.dim,
+                           .extent = buffer.extent,
+                           .levels = levels,
+                           .samples = buffer.samples};
+    if (slot.set == exec::kAttachmentSet) shape.dim = spv::Dim::Dim2D;
+    const auto [width, height, depth] = buffer.extent;
+    if (uint64_t{width} * height * depth > buffer.elements() || (shape.dim != spv::Dim::Dim3D && depth > 1) ||
+        (shape.dim == spv::Dim::Dim1D && height > 1) || std::max({width, height, depth}) >> (buffer.levels - 1) == 0)
+      malformed(binding.line, in_quotes(buffer.name) + " has a size or levels that do not fit its dimensions and data");
+    shape.extent = shape.extent_of(binding.first_level);
+    const Bytes& all = contents_[*binding.buffer].bytes();
+    // An attachment's contents are not read, unless a depth test does.
+    if (slot.set != exec::kAttachmentSet || slot == exec::kDepthSlot) bytes_of(*binding.buffer);
+    Bytes& bytes = inputs_.buffers[slot] = {};
+    for (uint32_t level = 0; level < levels; ++level)
+      std::copy_n(all.begin(), (shape.texels_before(level + 1) - shape.texels_before(level)) * shape.format.size(),
+                  std::back_inserter(bytes));
+    inputs_.images[slot] = shape;
+    placed_.places[slot] = {*binding.buffer};
+  }
+
+  void add_attribute(uint32_t location, const exec::TexelFormat& format, Bytes bytes) {
+    inputs_.images[exec::attribute_slot(location)] = {.format = format, .dim = spv::Dim::Buffer};
+    inputs_.buffers[exec::attribute_slot(location)] = std::move(bytes);
+  }
+
+  void add_vertex_data(uint32_t location, const VertexData& data, uint64_t vertices) {
+    const Bytes& all = bytes_of(data.buffer);
+    if (data.offset + (vertices - 1) * data.stride + data.format.size() > all.size())
+      not_supported(data.line, "a draw that goes beyond its vertex data");
+    Bytes bytes;
+    for (uint64_t vertex = 0; vertex < vertices; ++vertex)
+      std::copy_n(&all[data.offset + vertex * data.stride], data.format.size(), std::back_inserter(bytes));
+    add_attribute(location, data.format, std::move(bytes));
+  }
+
+  void add_draw() {
+    inputs_.size = pipeline_.size;
+    exec::Draw& draw = inputs_.draw.emplace();
+    if (const auto* rectangles = std::get_if<DrawRectangles>(&run_.work)) {
+      Bytes corners = rectangles->cells ? grid_corners(*rectangles, *rectangles->cells, pipeline_.size)
+                                        : exec::rectangle_corners(rectangles->corner, rectangles->size, pipeline_.size);
+      draw = {.is_strip = !rectangles->cells, .vertices = static_cast<uint32_t>(corners.size() / (2 * sizeof(float)))};
+      add_attribute(0, exec::plain_format(exec::Scalar::Kind::Float, 32, 2), std::move(corners));
+    } else {
+      draw = std::get<exec::Draw>(run_.work);
+      for (const auto& [location, data] : pipeline_.vertex_data)
+        add_vertex_data(location, data, std::max<uint64_t>(uint64_t{draw.first_vertex} + draw.vertices, 1));
+    }
+    const bool tests_depth = pipeline_.tests_depth && pipeline_.attachments.contains(exec::kDepthSlot);
+    if (tests_depth) draw.depth = pipeline_.depth;
+    if (!tests_depth && pipeline_.depth.clamps) not_supported(line_, "clamping a depth that is not tested");
+    if (tests_depth && placed_.job.stages.size() == 1) not_supported(line_, "drawing depth with no fragment shader");
+    for (const auto& [slot, attachment] : pipeline_.attachments) {
+      if (slot == exec::kDepthSlot && !tests_depth) continue;
+      add_image(slot, attachment, 1);
+      written_.insert(attachment.buffer.value());
+    }
+  }
+
+  // Only buffers can be one memory in two places.
+  void refuse_shared_images() const {
+    for (const auto& [slot, place] : placed_.places) {
+      const bool is_image = inputs_.images.contains(slot) && inputs_.images.at(slot).dim != spv::Dim::Buffer;
+      if (!is_image || !written_.contains(place.buffer)) continue;
+      const size_t buffer = place.buffer;
+      if (std::count_if(placed_.places.begin(), placed_.places.end(),
+                        [&](const auto& other) { return other.second.buffer == buffer; }) > 1)
+        not_supported(line_, fmt::format("writing to {} while it is bound twice, once as an image,",
+                                         in_quotes(script_.buffers[buffer].name)));
+    }
+  }
+
+  const Script& script_;
+  size_t line_;
+  const Run& run_;
+  const Pipeline& pipeline_;
+  std::span<const Contents> contents_;
+  PlacedJob placed_;
+  exec::Inputs& inputs_;
+  std::set<size_t> written_;
+  uint64_t padding_ = 0;
+};
+
+}  // namespace
+
+PlacedJob job_for(const Script& script, const Command& run, std::span<const Contents> contents,
+                  std::vector<exec::Stage> stages, exec::Inputs inputs) {
+  try {
+    return JobBuilder(script, run, contents).build(std::move(stages), std::move(inputs));
+  } catch (const reflect::Unsupported& lack) {
+    throw Problem(Problem::Kind::Unsupported, run.line, lack.what());
+  } catch (const exec::Refusal& refusal) {
+    malformed(run.line, refusal.what());
+  }
+}
+
+}  // namespace spvshrink::amber

@@ -1,0 +1,206 @@
+#include "amber/runner.h"
+
+#include <cmath>
+#include <utility>
+
+#include "amber/expectations.h"
+#include "amber/jobs.h"
+#include "ir/views.h"
+
+namespace spvshrink::amber {
+namespace {
+
+// The executor's own error, on its way out.
+struct NoExecutor : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+exec::Outcome done_job(exec::Executor& executor, const exec::Job& job, size_t line) {
+  Result<exec::Outcome> outcome = executor.run(job, {});
+  if (!outcome) throw NoExecutor(outcome.error().message);
+  if (outcome->done()) return *std::move(outcome);
+  const exec::Verdict verdict = outcome->verdict;
+  throw Problem(verdict == exec::Verdict::Unsupported ? Problem::Kind::Unsupported
+                : verdict == exec::Verdict::Lost      ? Problem::Kind::DeviceLost
+                : verdict == exec::Verdict::Undefined ? Problem::Kind::Undefined
+                                                      : Problem::Kind::Error,
+                line, outcome->reason);
+}
+
+// Amber asks no device whether it keeps a promise that the script relies on, and many scripts pass all the same. If the
+// refusal is for such a promise, this takes it out of the job, which Vulkan then allows.
+bool drop_refused_promise(exec::Job& job, std::string_view refusal) {
+  constexpr std::string_view kExtension = "SPV_KHR_subgroup_uniform_control_flow";
+  if (refusal.find("for full subgroups") != std::string_view::npos)
+    return std::exchange(job.inputs.subgroups.full, false);
+  size_t dropped = 0;
+  for (exec::Stage& stage : job.stages) {
+    Result<ir::Module> module = ir::parse(stage.words);
+    if (!module || refusal.find(kExtension) == std::string_view::npos) continue;
+    dropped += std::erase_if(module->instructions, [&](const ir::Instruction& instruction) {
+      if (instruction.is(ir::Op::OpExtension)) return ir::String(instruction).text() == kExtension;
+      return instruction.is(ir::Op::OpExecutionMode) &&
+             ir::ExecutionMode(instruction).mode() == spv::ExecutionMode::SubgroupUniformControlFlowKHR;
+    });
+    stage.words = ir::serialize(*module);
+  }
+  return dropped > 0;
+}
+
+struct ClearValues {
+  std::array<uint32_t, 4> colour = {};
+  float depth = 1;
+};
+
+exec::Bytes cleared_texel(const exec::TexelFormat& format, const ClearValues& values, size_t line) {
+  exec::Bytes texel(format.size());
+  const std::vector<exec::Field> channels = exec::channels_of(format);
+  for (size_t channel = 0; channel < channels.size(); ++channel) {
+    double value = format.is_depth() ? values.depth : static_cast<float>(values.colour[channel]) / 255;
+    if (value == 0) continue;
+    // Amber gives the driver a float's bits for an integer.
+    if (channels[channel].is_integer()) not_supported(line, "clearing integers to anything but 0");
+    if (format.numeric_type() == "SRGB" && channel < 3)
+      value = value <= 0.0031308 ? value * 12.92 : 1.055 * std::pow(value, 1 / 2.4) - 0.055;
+    exec::write_field(texel, channels[channel], exec::nearest_bits(value, channels[channel]));
+  }
+  return texel;
+}
+
+class Runner {
+ public:
+  Runner(const Source& source, exec::Executor& executor, const RunOptions& options, RunReport& report)
+      : script_(read_script(source)),
+        executor_(executor),
+        options_(options),
+        report_(report),
+        clear_values_(script_.pipelines.size()) {
+    for (const PipelineStages& pipeline : source.pipelines())
+      for (const Attachment& attachment : pipeline.attachments)
+        if (const ShaderSource& shader = source.shaders()[attachment.shader]; shader.language == "HLSL")
+          not_supported(shader.statement->line, "running HLSL, which Amber compiles with DXC,");
+    stages_ = compile_pipelines(source, options.compile);
+    for (const Buffer& buffer : script_.buffers) contents_.emplace_back(buffer.bytes);
+  }
+
+  void run() {
+    for (const uint32_t step : script_.steps) {
+      command_ = &script_.commands[step];
+      std::visit([&](const auto& action) { carry_out(action); }, command_->action);
+      if (is_ended_) return;
+    }
+  }
+
+ private:
+  void carry_out(const Run& run) {
+    PlacedJob placed = job_for(script_, *command_, contents_, stages_[run.pipeline], options_.inputs);
+    const exec::Outcome outcome = run_job(placed.job);
+    for (const exec::Memory& memory : outcome.memories) {
+      const auto place = placed.places.find(memory.slot);
+      if (place != placed.places.end() && memory.writable)
+        contents_[place->second.buffer].take_changes(memory, place->second.offset, placed.has_exact_inputs);
+    }
+    is_ended_ = options_.on_run && !options_.on_run(command_->line, placed.job, outcome);
+  }
+
+  // What the device lacks is told at the line that asks for it.
+  exec::Outcome run_job(exec::Job& job) {
+    try {
+      return done_job(executor_, job, command_->line);
+    } catch (const Problem& problem) {
+      const std::string_view message = problem.what();
+      const std::string_view reason = message.substr(message.find(": ") + 2);
+      for (const auto& [line, name] : script_.requirements)
+        if (reason.starts_with(name + " is required")) throw Problem(problem.kind, line, std::string(reason));
+      if (problem.kind != Problem::Kind::Unsupported || !drop_refused_promise(job, reason)) throw;
+      if (report_.unpromised.empty()) report_.unpromised = message;
+    }
+    return run_job(job);
+  }
+
+  void carry_out(const Clear& clear) {
+    const Pipeline& pipeline = script_.pipelines[clear.pipeline];
+    for (const auto& [slot, attachment] : pipeline.attachments) {
+      const size_t buffer = attachment.buffer.value();
+      const exec::Bytes texel =
+          cleared_texel(script_.buffers[buffer].type.format.value(), clear_values_[clear.pipeline], command_->line);
+      contents_[buffer].fill(
+          texel, std::min(texel.size() * pipeline.size[0] * pipeline.size[1], contents_[buffer].bytes().size()));
+    }
+  }
+
+  void carry_out(const SetClearValue& set) {
+    ClearValues& values = clear_values_[set.pipeline];
+    if (const float* depth = std::get_if<float>(&set.colour_or_depth)) {
+      values.depth = *depth;
+    } else {
+      values.colour = std::get<0>(set.colour_or_depth);
+    }
+  }
+
+  void carry_out(const Copy& copy) {
+    if (contents_[copy.from].bytes().size() != contents_[copy.to].bytes().size())
+      malformed(command_->line, "the buffers of a COPY differ in size");
+    contents_[copy.to] = contents_[copy.from];
+  }
+
+  template <typename Expectation>
+  void carry_out(const Expectation& expect) {
+    if (!options_.checks_expectations) return;
+    if constexpr (std::is_same_v<Expectation, ExpectAlike>) {
+      check(expect, command_->line, script_.buffers, contents_);
+    } else {
+      check(expect, command_->line, script_.buffers[expect.buffer], contents_[expect.buffer]);
+    }
+    ++report_.expectations;
+  }
+
+  Script script_;
+  exec::Executor& executor_;
+  const RunOptions& options_;
+  RunReport& report_;
+  std::vector<ClearValues> clear_values_;         // By pipeline,
+  std::vector<std::vector<exec::Stage>> stages_;  // as are these.
+  std::vector<Contents> contents_;
+  const Command* command_ = nullptr;
+  bool is_ended_ = false;
+};
+
+Result<RunReport> reported(const std::function<void(RunReport&)>& work) {
+  RunReport report;
+  try {
+    work(report);
+  } catch (const Problem& problem) {
+    report.problem = problem;
+    if (problem.kind == Problem::Kind::Unexpected && !report.unpromised.empty())
+      report.problem = Problem(Problem::Kind::Unsupported, problem.line,
+                               "the EXPECT does not hold, and need not, because of " + report.unpromised);
+  } catch (const NoExecutor& error) {
+    return Error{error.what()};
+  }
+  return report;
+}
+
+}  // namespace
+
+Result<RunReport> run_script(const Source& source, exec::Executor& executor, const RunOptions& options) {
+  return reported([&](RunReport& report) { Runner(source, executor, options, report).run(); });
+}
+
+Result<RunReport> compile_script(const Source& source, exec::Executor& executor, const RunOptions& options) {
+  return reported([&](RunReport& /*report*/) {
+    const std::vector<std::vector<exec::Stage>> pipelines = compile_pipelines(source, options.compile);
+    for (size_t number = 0; number < pipelines.size(); ++number) {
+      const PipelineStages& pipeline = source.pipelines()[number];
+      // A job has one shader of each stage, and a ray tracing pipeline may have many.
+      if (pipeline.kind == PipelineStages::Kind::RayTracing) {
+        for (const exec::Stage& stage : pipelines[number])
+          done_job(executor, {{stage}, options.inputs, true}, pipeline.line);
+      } else if (!pipelines[number].empty()) {
+        done_job(executor, {pipelines[number], options.inputs, true}, pipeline.line);
+      }
+    }
+  });
+}
+
+}  // namespace spvshrink::amber

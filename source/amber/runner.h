@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "amber/shaders.h"
+#include "exec/executor.h"
+
+namespace spvshrink::amber {
+
+struct RunOptions {
+  CompileOptions compile;
+  exec::Inputs inputs;  // For what no script says: the time limit for each RUN, validation, the reference's subgroups.
+  bool checks_expectations = true;
+  // Optional. It sees each RUN that was done, and ends the script by returning false.
+  std::function<bool(size_t line, const exec::Job&, const exec::Outcome&)> on_run;
+};
+
+struct RunReport {
+  std::optional<Problem> problem;  // The first, at which the script ended.
+  size_t expectations = 0;         // That held.
+  // The first guarantee about subgroups that the device could not give, so that the script went on without it.
+  std::string unpromised;
+};
+
+// Everything is read and compiled before anything runs. An error means that the executor can run nothing.
+Result<RunReport> run_script(const Source& source, exec::Executor& executor, const RunOptions& options);
+
+// Builds each pipeline's shaders as --compile-only does, in a script of any kind, and passes over all else.
+Result<RunReport> compile_script(const Source& source, exec::Executor& executor, const RunOptions& options);
+
+}  // namespace spvshrink::amber

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "amber/data_type.h"
+#include "amber/writer/features.h"
+#include "amber/writer/writer.h"
+
+namespace spvshrink::amber {
+
+// How a memory stands in a script.
+struct BufferText {
+  std::string name;
+  std::string type_name;
+  DataType type;
+};
+
+// As Amber reads it back: a float has a point.
+std::string literal_for(double value, const exec::Field& field);
+std::string literal_for_bits(uint64_t bits, const exec::Field& field);
+
+// Gathers the parts of a script. What Amber cannot express is thrown as reflect::Unsupported.
+class ScriptText {
+ public:
+  explicit ScriptText(std::string_view headline);
+
+  void add_caveat(const std::string& caveat);
+  void add_feature(std::string_view name) { features_.add_any_of(name); }
+  // It returns the name that the shader got, which is `wanted` unless that is taken.
+  std::string add_shader(const exec::Shader& shader, const std::string& wanted, std::string_view comment = "");
+  // A block is written as numbers of the type of `scalar`, if Amber can write its contents so.
+  BufferText add_buffer(const exec::Memory& memory, std::optional<exec::Scalar> scalar = std::nullopt);
+
+  // A pipeline's lines go between these two. The first declares and attaches the shaders, and returns its name.
+  std::string begin_pipeline(std::span<const exec::Shader* const> shaders);
+  void add_to_pipeline(const std::string& line) { pipelines_ += "  " + line + "\n"; }
+  void control_subgroups(const exec::SubgroupControl& subgroups);
+  // Binds the resources, attributes, attachments and push constants. `buffers` has a text for each memory.
+  void bind(std::span<const exec::Shader* const> shaders, const exec::Inputs& inputs, const exec::Outcome& state,
+            const std::map<exec::Slot, BufferText>& buffers);
+  void end_pipeline() { pipelines_ += "END\n"; }
+
+  void add_command(const std::string& line) { commands_ += line + "\n"; }
+  WrittenScript finish() &&;
+
+ private:
+  std::string fresh_name(const std::string& wanted);
+  BufferText add_numbers(std::string name, const exec::Bytes& bytes, std::optional<exec::Scalar> scalar);
+  std::string add_sampler(const exec::Sampler& sampler);
+  void bind_resource(const exec::Resource& resource, const exec::Inputs& inputs,
+                     const std::map<exec::Slot, BufferText>& buffers);
+
+  Features features_;
+  std::vector<std::string> caveats_;
+  std::set<std::string> names_;
+  std::string header_;
+  std::string shaders_;
+  std::string buffers_;
+  std::string pipelines_;
+  std::string commands_;
+};
+
+}  // namespace spvshrink::amber

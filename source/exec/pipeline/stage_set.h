@@ -1,0 +1,21 @@
+#pragma once
+
+#include "exec/pipeline/setup.h"
+
+namespace spvshrink::exec {
+
+bool is_graphics_stage(Model stage);
+
+// Both see the generated stages too, and throw to refuse them.
+struct StageChecks {
+  Setup::Check module;
+  std::function<void(const Shader&)> shader = [](const Shader&) {};
+};
+
+// Visits each whole pipeline of a job that is only compiled, with the stages that it lacked generated. They are in
+// order; in a ray tracing pipeline, the generation of rays is first. A lone module that names no entry point gives a
+// pipeline for each. Throws a Refusal or reflect::Unsupported.
+void for_each_pipeline(const Job& job, const StageChecks& checks,
+                       const std::function<void(std::span<const Shader* const>)>& visit);
+
+}  // namespace spvshrink::exec

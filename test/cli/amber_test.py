@@ -1,0 +1,160 @@
+"""Amber scripts as the input of `run`."""
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import LAVAPIPE, NEW_LAVAPIPE, CliTest, DeviceTest
+
+CORPUS = os.environ.get("SPVSHRINK_AMBER_CORPUS")
+
+# A dispatch fills a texture from a range of a buffer, and two draws sample it under a depth test.
+SCRIPT = """#!amber
+SHADER compute paint GLSL
+#version 450
+layout(constant_id = 3) const float blue = 0.0;
+layout(push_constant) uniform P { float green; };
+layout(binding = 0) uniform U { vec2 reds; };
+layout(binding = 1, rgba8) uniform image2D picture;
+void main() {
+  int x = int(gl_WorkGroupID.x);
+  imageStore(picture, ivec2(x, 0), vec4(reds[x], green, blue, 1));
+}
+END
+SHADER vertex pass PASSTHROUGH
+SHADER fragment show GLSL
+#version 450
+layout(binding = 0) uniform sampler2D picture;
+layout(location = 0) out vec4 colour;
+void main() { colour = textureLod(picture, gl_FragCoord.xy / 2.0, 0.0); gl_FragDepth = gl_FragCoord.y / 2.0; }
+END
+BUFFER reds DATA_TYPE float SIZE 66 FILE TEXT reds.txt
+BUFFER green DATA_TYPE float DATA 0.2 END
+IMAGE picture FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 2 HEIGHT 1 FILL 0
+SAMPLER edge ADDRESS_MODE_U clamp_to_edge
+BUFFER frame FORMAT B8G8R8A8_UNORM
+BUFFER depth FORMAT D32_SFLOAT
+PIPELINE compute painter
+  ATTACH paint SPECIALIZE 3 AS float 0.4
+  BIND BUFFER green AS push_constant
+  BIND BUFFER reds AS uniform DESCRIPTOR_SET 0 BINDING 0 DESCRIPTOR_OFFSET 256
+  BIND BUFFER picture AS storage_image DESCRIPTOR_SET 0 BINDING 1
+END
+PIPELINE graphics viewer
+  ATTACH pass
+  ATTACH show
+  FRAMEBUFFER_SIZE 4 2
+  DEPTH
+    TEST on
+    COMPARE_OP less
+  END
+  BIND BUFFER frame AS color LOCATION 0
+  BIND BUFFER depth AS depth_stencil
+  BIND BUFFER picture AS combined_image_sampler SAMPLER edge DESCRIPTOR_SET 0 BINDING 0
+END
+RUN painter 2 1 1
+CLEAR_COLOR viewer 9 9 9 9
+CLEAR_DEPTH viewer 0.5
+CLEAR viewer
+RUN viewer DRAW_RECT POS 0 0 SIZE 3 2
+EXPECT frame IDX 0 0 SIZE 1 1 EQ_RGBA 0 51 102 255
+EXPECT frame IDX 1 0 SIZE 2 1 EQ_RGBA 255 51 102 255
+EXPECT frame IDX 3 0 SIZE 1 1 EQ_RGBA 9 9 9 9
+EXPECT frame IDX 0 1 SIZE 4 1 EQ_RGBA 9 9 9 9
+"""
+
+ALIASES = """#!amber
+SHADER compute copy GLSL
+#version 450
+layout(binding = 0) coherent volatile buffer A { uint a[]; };
+layout(binding = 1) coherent volatile buffer B { uint b[]; };
+void main() { a[64] = 7u; memoryBarrierBuffer(); b[1] = b[0] + b.length(); }
+END
+BUFFER data DATA_TYPE uint32 SIZE 99 FILL 0
+PIPELINE compute p
+  ATTACH copy
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 1 DESCRIPTOR_OFFSET 256 DESCRIPTOR_RANGE 12
+END
+RUN p 1 1 1
+EXPECT data IDX 256 EQ 7 10
+"""
+
+
+class WithScript(CliTest):
+    def write_script(self, text: str = SCRIPT, encoding: str = "utf-8") -> None:
+        self.write("in/a.amber", text.encode(encoding))
+        self.write("in/reds.txt", "0.5 " * 64 + "0.0 1.0")
+
+
+class OnTheReference(WithScript):
+    def run_script(self, *flags: str, status: int = 0):
+        return self.run_program("run", "in/a.amber", "--device", "reference", *flags, status=status)
+
+    def test_a_script_passes_however_it_was_saved(self) -> None:
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.write_script(SCRIPT.replace("\n", "\r\n"), encoding)
+            self.assertIn("passed 4 EXPECTs", self.run_script().stdout)
+
+    def test_exit_statuses(self) -> None:
+        for old, new, status, saying in [
+                ("CLEAR viewer", "EXPECT picture IDX 1 0 SIZE 1 1 EQ_RGB 255 90 102", 2,
+                 "a.amber: line 47: .* expected 255 90 102, got 255 51 102"),
+                ("255 51 102", "255 90 102", 3, "line 50: the reference cannot decide"),
+                ("reds[x]", "reds[x + 2]", 3, "line 44: undefined behaviour"),
+                ("  DEPTH\n", "  STENCIL front\n", 3, "line 36: STENCIL is not supported"),
+                ("SAMPLER edge D", "SAMPLER none D", 1, "line 42: there is no sampler 'none'"),
+                ("reds.txt", "lost.txt", 1, "line 20: in/lost.txt")]:
+            self.write_script(SCRIPT.replace(old, new))
+            self.assertRegex(self.run_script(status=status).stderr, saying)
+        self.assertIn("its own stages and data", self.run_script("--seed", "1", status=1).stderr)
+        self.assert_refused("opt", "in/a.amber", "-o", "o.spv", "--sweep", saying="an Amber script")
+
+
+@unittest.skipUnless(LAVAPIPE, "needs lavapipe")
+class OnLavapipe(WithScript, DeviceTest):
+    def test_a_script_passes_and_its_picture_is_saved(self) -> None:
+        self.write_script()
+        self.assertIn("passed 4 EXPECTs on llvmpipe", self.run_program("run", "in/a.amber", "--image", "a.png").stdout)
+        self.assertTrue((self.dir / "a.png").exists())
+
+    def test_ranges_of_one_buffer_are_one_memory(self) -> None:
+        self.write("a.amber", ALIASES)
+        self.run_program("run", "a.amber")
+
+    def test_a_missing_feature_is_told_at_its_line(self) -> None:
+        self.write("a.amber", ALIASES.replace("BUFFER data DATA", "DEVICE_EXTENSION VK_none\nBUFFER data DATA"))
+        self.assertIn("line 8: VK_none is required", self.run_program("run", "a.amber", status=3).stderr)
+
+    def test_a_script_runs_without_a_promise_that_the_device_lacks_but_cannot_fail(self) -> None:
+        full = ALIASES.replace("  ATTACH copy\n", "  ATTACH copy\n  SUBGROUP copy\n FULLY_POPULATED on\n END\n")
+        self.write("a.amber", full)
+        self.assertIn("ran without that", self.run_program("run", "a.amber").stderr)
+        self.write("a.amber", full.replace("EQ 7 10", "EQ 7 11"))
+        self.assertRegex(self.run_program("run", "a.amber", status=3).stderr, "line 18: .* line 17: for full subgroups")
+
+
+@unittest.skipUnless(CORPUS, "needs SPVSHRINK_AMBER_CORPUS")
+class OnTheCorpus(DeviceTest):
+    """Each script is known to pass. SPVSHRINK_AMBER_STRIDE sets how many are passed over for each that is run."""
+
+    driver = NEW_LAVAPIPE or "none.json"
+
+    def assert_none_is_said_to_fail(self, device: str, kinds: tuple[str, ...]) -> None:
+        rows = [line.split("\t") for line in Path(CORPUS, "scripts.tsv").read_text().splitlines()]
+        sample = [row for row in rows if row[1] in kinds][5::int(os.environ.get("SPVSHRINK_AMBER_STRIDE", "20"))]
+        passed = 0
+        for name, _, environment in sample:
+            with self.subTest(name):
+                process = self.start_program("run", Path(CORPUS, name), "--target-env", environment, "--device", device,
+                                             stdout=subprocess.DEVNULL)
+                self.assertIn(process.wait(), (0, 3))
+                passed += process.returncode == 0
+        self.assertGreater(passed, len(sample) * 2 / 3)
+
+    def test_the_reference(self) -> None:  # Whole pictures take it too long in a debug build.
+        self.assert_none_is_said_to_fail("reference", ("compute",))
+
+    @unittest.skipUnless(NEW_LAVAPIPE, "needs a newer lavapipe: some scripts crash Debian 12's")
+    def test_lavapipe(self) -> None:
+        self.assert_none_is_said_to_fail("lavapipe", ("compute", "rect"))
