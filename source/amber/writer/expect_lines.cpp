@@ -98,11 +98,10 @@ bool WrongMemory::is_wrong(const Field& field) const {
 std::optional<exec::Scalar> WrongMemory::first_wrong_scalar() const {
   if (wrong_fields_.empty() || !channels_.empty()) return std::nullopt;
   const Field& field = wrong_fields_.front();
-  using Kind = exec::Scalar::Kind;
   return exec::Scalar{0, static_cast<uint8_t>(field.width / 8),
-                      field.encoding == Encoding::Float    ? Kind::Float
-                      : field.encoding == Encoding::Signed ? Kind::Signed
-                                                           : Kind::Unsigned};
+                      field.encoding == Encoding::Float    ? exec::Scalar::Kind::Float
+                      : field.encoding == Encoding::Signed ? exec::Scalar::Kind::Signed
+                                                           : exec::Scalar::Kind::Unsigned};
 }
 
 // An EXPECT starts at an element, so it has to say something of the channels before the wrong one too.
