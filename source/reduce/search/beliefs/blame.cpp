@@ -11,9 +11,11 @@ namespace {
 // As good as certain.
 constexpr double kMostWeight = 20;
 
-Grouped<uint32_t> transposed(size_t keys, Grouped<uint32_t>::Pairs pairs) {
-  for (auto& [key, value] : pairs) std::swap(key, value);
-  return {keys, pairs};
+Grouped<uint32_t> transposed(size_t keys, const Grouped<uint32_t>::Pairs& pairs) {
+  Grouped<uint32_t>::Pairs swapped;
+  swapped.reserve(pairs.size());
+  for (const auto& [key, value] : pairs) swapped.emplace_back(value, key);
+  return {keys, swapped};
 }
 
 // The chance that the one to blame for a clause is not among suspects with this share. Shares are approximate, so their
