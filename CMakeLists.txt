@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(spirv-shrink VERSION 0.1.0 DESCRIPTION "Shrinks a SPIR-V module to the instructions that matter" LANGUAGES C CXX)
+project(spirv-shrink VERSION 0.2.0 DESCRIPTION "Shrinks a SPIR-V module to the instructions that matter" LANGUAGES C CXX)
 
 option(SPVSHRINK_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPVSHRINK_INSTALL "Add rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
