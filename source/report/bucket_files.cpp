@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/output.h"
 #include "report/markdown.h"
 #include "report/report_folder.h"

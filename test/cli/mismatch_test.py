@@ -54,7 +54,7 @@ class WithoutDriver(Mismatches):
         self.assertIn("the command's output has undefined behaviour", said)
 
     def test_the_inputs_undefined_behaviour_is_status_2(self) -> None:
-        self.assertRegex(self.mismatch(OUT_OF_BOUNDS, *self.swapping(IMUL, ISUB), status=2), r"out of bounds.*invocation \(0")
+        self.assertRegex(self.mismatch(OUT_OF_BOUNDS, *self.swapping(IMUL, ISUB), status=2), r"out of bounds.*a\.comp:3.*invocation \(0")
         self.assertFalse((self.dir / "out.spv").exists())
 
     def test_no_mismatch_is_said_only_after_a_comparison(self) -> None:

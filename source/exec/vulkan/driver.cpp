@@ -22,7 +22,8 @@ std::string describe_device(const Api& api, VkPhysicalDevice physical) {
   api.GetPhysicalDeviceProperties2(physical, &all);
   // Everyone calls it lavapipe, except the driver itself.
   const char* name = driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? "lavapipe" : driver.driverName;
-  return fmt::format("{}, driver {} {}", all.properties.deviceName, name, driver.driverInfo);
+  const char* space = driver.driverInfo[0] != 0 ? " " : "";
+  return fmt::format("{}, driver {}{}{}", all.properties.deviceName, name, space, driver.driverInfo);
 }
 
 VkPhysicalDevice select_device(const Api& api, const std::string& selector) {

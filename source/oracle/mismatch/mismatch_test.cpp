@@ -1,6 +1,7 @@
 #include "oracle/mismatch/mismatch_test.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/input.h"
 #include "oracle/stage_name.h"
@@ -91,12 +92,12 @@ Result<MismatchVerdict> MismatchTest::choose_rules(Comparison& input, const std:
   const Status opened = all.first.start(cancel);
   if (!opened && (settings_.needs_device || settings_.other_device)) return opened.error();
   has_device_ = opened && !(all.first.is_reference() && all.second.is_reference());
-  const bool is_a_side = !has_device_ || all.first.is_reference() || all.second.is_reference();
+  reference_is_a_side_ = !has_device_ || all.first.is_reference() || all.second.is_reference();
   rules_ = {.allows_undefined = settings_.allow_undefined,
             .counts_undefined_output = !has_device_,
             .tolerance = settings_.tolerance.value_or(0),
             .blind_tolerance = settings_.tolerance.value_or(kDefaultTolerance),
-            .reference_seconds = is_a_side ? INFINITY : kSecondsForAdvice};
+            .reference_seconds = reference_is_a_side_ ? INFINITY : kSecondsForAdvice};
 
   on_reference_ = settings_.command && !settings_.other_device;
   Result<MismatchVerdict> verdict = follow_rules(input);
@@ -142,6 +143,13 @@ Result<std::optional<MismatchRuns>> MismatchTest::runs(const reduce::Trial& tria
   });
   if (!compared) return compared.error();
   return found;
+}
+
+std::string MismatchTest::undefined_behaviour_in(const reduce::Trial& trial) const {
+  exec::Job job = job_for(trial);
+  job.inputs.validate = true;
+  const Result<exec::Outcome> outcome = settings_.reference()->run(job, trial.cancel);
+  return outcome && outcome->verdict == exec::Verdict::Undefined ? outcome->reason : "";
 }
 
 Result<MismatchVerdict> MismatchTest::compare_on_device(const reduce::Trial& trial) {

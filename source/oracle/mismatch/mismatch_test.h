@@ -49,6 +49,8 @@ class MismatchTest {
   // Nothing unless they differ.
   Result<std::optional<MismatchRuns>> runs(const reduce::Trial& trial);
 
+  // As the reference words it; empty if it meets none.
+  std::string undefined_behaviour_in(const reduce::Trial& trial) const;
   // The first side's job, and the stage that the command makes of its shader.
   Result<std::pair<exec::Job, std::optional<exec::Stage>>> sides(const reduce::Trial& trial) const;
   // For `exec::first_difference`, given whether one of the outcomes is the reference's.
@@ -56,6 +58,7 @@ class MismatchTest {
 
   bool searches_on_reference() const { return on_reference_; }
   bool has_device() const { return has_device_; }
+  bool has_devices_on_both_sides() const { return !reference_is_a_side_; }
   // They know their names after a comparison.
   Executors executors(unsigned worker = 0);
 
@@ -80,6 +83,7 @@ class MismatchTest {
   ComparisonRules rules_;
   bool on_reference_ = false;
   bool has_device_ = false;
+  bool reference_is_a_side_ = false;
   std::mutex mutex_;
   std::deque<Owned> executors_;
 };

@@ -106,8 +106,9 @@ class MismatchSubject : public CommandSubject {
 
   Refusal refusal() const override {
     if (seen_.failure == exec::Verdict::Undefined)
-      return {"any result is right, because of " + seen_.explanation +
-                  (test_.has_device() ? " (--allow-undefined compares devices all the same)" : ""),
+      return {"the results cannot be trusted, since the shader has " + undefined_behaviour() +
+                  (test_.has_devices_on_both_sides() ? " (--allow-undefined compares them all the same)"
+                                                     : " (--allow-undefined needs a device on both sides)"),
               "", Refusal::Cause::Undefined};
     const bool compared = seen_.kind != MismatchVerdict::Kind::NotCompared;
     Refusal refusal{(compared ? "no mismatch: " : "nothing could be compared: ") +
@@ -116,6 +117,14 @@ class MismatchSubject : public CommandSubject {
     if (seen_.failure == exec::Verdict::Unsupported) refusal.cause = Refusal::Cause::Unsupported;
     if (seen_.failure == exec::Verdict::Lost) refusal.cause = Refusal::Cause::DeviceLost;
     return refusal;
+  }
+
+  // With its source line, where the input was compiled without any.
+  std::string undefined_behaviour() const {
+    const std::optional<ir::Module> lined = task_.input.with_lines();
+    const std::string reason =
+        lined ? test_.undefined_behaviour_in({ir::serialize(*lined), 0, task_.options.stop}) : "";
+    return reason.empty() ? seen_.explanation : reason;
   }
 
   Result<MismatchVerdict> compare(ir::WordSpan words) {
