@@ -40,7 +40,6 @@ inline bool is_access_chain(Op opcode) { return has(opcode, Trait::AccessChain);
 inline bool derives_pointer(Op opcode) { return has(opcode, Trait::Derives); }
 inline bool is_atomic(Op opcode) { return has(opcode, Trait::Atomic); }
 inline bool is_arithmetic(Op opcode) { return has(opcode, Trait::Pure); }
-inline bool is_read(Op opcode) { return has(opcode, Trait::Observes); }
 
 // The first operand of a branch that can be a label. Every id from there on is one.
 inline size_t first_target_operand(const Instruction& branch) { return branch.is(Op::OpBranch) ? 0 : 1; }

@@ -90,12 +90,6 @@ bool has_capability(const Context& context, spv::Capability capability) {
   return false;
 }
 
-bool has_execution_mode(const Context& context, spv::ExecutionMode mode) {
-  for (const Index index : context.section(Section::Settings))
-    if (is_mode(context[index].opcode) && ExecutionMode(context[index]).mode() == mode) return true;
-  return false;
-}
-
 bool is_entry_point(const Context& context, Id function) {
   return find_description(context, function, [](const Instruction& user, uint32_t operand) {
            return user.is(Op::OpEntryPoint) && operand == 1;

@@ -33,7 +33,6 @@ std::optional<uint32_t> decoration_value(const Context& context, Id type, uint32
 
 // Whether the module declares the capability itself; implied ones do not count.
 bool has_capability(const Context& context, spv::Capability capability);
-bool has_execution_mode(const Context& context, spv::ExecutionMode mode);
 bool is_entry_point(const Context& context, Id function);
 
 // Whether the use only says something about the id (a name, a decoration, debug information, an entry point's

@@ -59,10 +59,6 @@ bool Dominators::available(ir::Id id, ir::Index place) const {
   return from == to || !contains(to) ? definition < place : dominates(from, to);
 }
 
-bool Dominators::available_at_end(ir::Id id, ir::BlockId block) const {
-  return available(id, context_.block(block).all.last());
-}
-
 PostDominators::PostDominators(const ir::Context& context)
     : DominatorTree(context.get<Cfg>().backward(), exit_blocks(context)) {}
 

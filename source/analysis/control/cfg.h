@@ -36,8 +36,6 @@ class Dominators : public DominatorTree {
 
   // Whether the value `id` may be used just before the instruction at `place`.
   bool available(ir::Id id, ir::Index place) const;
-  // Whether it may be used at the end of `block`, as by a phi in a successor.
-  bool available_at_end(ir::Id id, ir::BlockId block) const;
 
  private:
   const ir::Context& context_;
