@@ -101,6 +101,7 @@ class OnTheReference(WithScript):
                 ("CLEAR viewer", "EXPECT picture IDX 1 0 SIZE 1 1 EQ_RGB 255 90 102", 2,
                  "a.amber: line 47: .* expected 255 90 102, got 255 51 102"),
                 ("255 51 102", "255 90 102", 3, "line 50: the reference cannot decide"),
+                ("  int x =", "  imageStore(picture, ivec2(9), vec4(1)); int x =", 0, "warning: .*undefined behaviour"),
                 ("reds[x]", "reds[x + 2]", 3, "line 44: undefined behaviour"),
                 ("  DEPTH\n", "  STENCIL front\n", 3, "line 36: STENCIL is not supported"),
                 ("SAMPLER edge D", "SAMPLER none D", 1, "line 42: there is no sampler 'none'"),

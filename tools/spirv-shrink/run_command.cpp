@@ -168,8 +168,17 @@ Result<int> run_amber_script(const RunRequest& request, Session& session) {
                                   }};
   std::jthread watchdog;
   if (request.timeout || !request.compile_only) watchdog = start_watchdog(request.in, options.inputs.timeout.count());
-  const Result<amber::RunReport> report =
+  Result<amber::RunReport> report =
       (request.compile_only ? amber::compile_script : amber::run_script)(*source, **device, options);
+  if (report && report->problem && report->problem->kind == amber::Problem::Kind::Undefined) {
+    // Conformance scripts often race harmlessly, or count on an access out of bounds being dropped.
+    amber::RunOptions enduring = options;
+    enduring.inputs.endures_undefined = true;
+    if (Result<amber::RunReport> again = amber::run_script(*source, **device, enduring); again && !again->problem) {
+      print_warning(request.in + ": " + oracle::printable(report->problem->what()) + "; it went on past that");
+      report = std::move(again);
+    }
+  }
   watchdog = {};
   if (!report) return report.error();
   // The picture is of most use when an EXPECT fails.
