@@ -95,16 +95,20 @@ std::vector<std::string> amber_seeds() {
       "0\n"
       "BIND BUFFER t AS combined_image_sampler SAMPLER n DESCRIPTOR_SET 0 BINDING 0 BASE_MIP_LEVEL 1\nEND\n";
   const std::string bound = "BUFFER b DATA_TYPE float SIZE 8 SERIES_FROM 1.0 INC_BY 0.5\nPIPELINE compute p\n";
+  const std::string copied_image =
+      "IMAGE i DATA_TYPE vec4<uint8> DIM_3D WIDTH 1 HEIGHT 2 DEPTH 1 FILL 9\n"
+      "BUFFER j FORMAT R8G8B8A8_UINT\nCOPY i TO j\n"
+      "EXPECT i RMSE_BUFFER j TOLERANCE 1\nEXPECT i EQ_HISTOGRAM_EMD_BUFFER j TOLERANCE 0.1\nEXPECT j EQ_BUFFER i\n";
+  const std::string in_virtual_file =
+      "VIRTUAL_FILE \"a b\"\n03 02 23 07 0 0 1 0 0 0 0 0 1 0 0 0 0 0 0 0\nEND\n"
+      "SHADER multi m SPIRV-HEX VIRTUAL_FILE \"a b\"\n";
   std::vector<std::string> seeds = {
       "BUFFER b DATA_TYPE int8 DATA 1 -2 0x7f END\nEXPECT b IDX 1 LE -2 127\n",
       "BUFFER b DATA_TYPE mat2x3<float16> STD140 SIZE 2 FILL 0.5\nEXPECT b IDX 0 TOLERANCE 1% EQ .5 0.5\n",
       "STRUCT s STRIDE 32\nvec3<float> a\nint32 b OFFSET 16\nEND\nBUFFER b DATA_TYPE s DATA 1 2 3 4 END\n",
-      "IMAGE i DATA_TYPE vec4<uint8> DIM_3D WIDTH 1 HEIGHT 2 DEPTH 1 FILL 9\nBUFFER j FORMAT R8G8B8A8_UINT\nCOPY i TO "
-      "j\n"
-      "EXPECT i RMSE_BUFFER j TOLERANCE 1\nEXPECT i EQ_HISTOGRAM_EMD_BUFFER j TOLERANCE 0.1\nEXPECT j EQ_BUFFER i\n",
+      copied_image,
       "DEVICE_FEATURE SubgroupSupportedOperations.vote\r\nSET ENGINE_DATA \\\r\n fence_timeout_ms 5\r\n",
-      "VIRTUAL_FILE \"a b\"\n03 02 23 07 0 0 1 0 0 0 0 0 1 0 0 0 0 0 0 0\nEND\nSHADER multi m SPIRV-HEX VIRTUAL_FILE "
-      "\"a b\"\n",
+      in_virtual_file,
       compute + bound +
           "ATTACH s SPECIALIZE 1 AS float 2.0\nBIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0\n"
           "SUBGROUP s\nREQUIRED_SIZE MIN\nEND\nEND\nREPEAT 2\nRUN p 1 2 3\nEND\n",

@@ -64,8 +64,8 @@ class RunChooser {
 
     std::vector<exec::Inputs> choices = {job.inputs};
     if (job.inputs.draw) choices.insert(choices.begin(), with_one_pixel(job.inputs));
-    for (exec::Inputs& inputs : choices) {
-      settings.inputs = std::move(inputs);
+    for (const exec::Inputs& inputs : choices) {
+      settings.inputs = inputs;
       const Result<MismatchVerdict> verdict = test_.examine({job.stages.front().words, 0, task_.options.stop});
       if (!verdict) error_ = verdict.error();
       if (!verdict || task_.options.stop.stop_requested()) return false;
