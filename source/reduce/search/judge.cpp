@@ -4,16 +4,15 @@
 #include <cassert>
 
 #include "support/hash.h"
+#include "support/stopwatch.h"
 
 namespace spvshrink::reduce {
 namespace {
 
-template <typename Work>
-auto timed(double& seconds, Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  auto result = work();
-  seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return result;
+// Even without the validator, a result must be one that we can read again.
+ir::Validation parses(const Snapshot& candidate) {
+  const Result<ir::Module> parsed = ir::parse(candidate.words());
+  return parsed ? ir::Validation() : parsed.error();
 }
 
 }  // namespace
@@ -44,13 +43,11 @@ void Judge::screen(Task& task, const std::stop_token& cancel) const {
     return;
   }
   judgement.validated = options_.validation.has_value();
-  // Even without the validator, a result must be one that we can read again.
-  const ir::Validation acceptable = timed(judgement.validator_seconds, [&]() -> ir::Validation {
-    if (options_.validation) return ir::validate(task.candidate->words(), *options_.validation, cancel);
-    const Result<ir::Module> parsed = ir::parse(task.candidate->words());
-    return parsed ? ir::Validation() : parsed.error();
-  });
-  if (!judgement.validated) judgement.validator_seconds = 0;
+  const Stopwatch stopwatch;
+  const ir::Validation acceptable = options_.validation
+                                        ? ir::validate(task.candidate->words(), *options_.validation, cancel)
+                                        : parses(*task.candidate);
+  if (judgement.validated) judgement.validator_seconds = stopwatch.seconds();
   if (!acceptable) {
     judgement.verdict = Verdict::Refused;
     if (acceptable.decided) judgement.complaint = acceptable.error().message;
@@ -64,9 +61,9 @@ Judgement Judge::judge(Task task, unsigned worker, const std::stop_token& cancel
   if (judgement.verdict == Verdict::Refused || !task.needs_test) return judgement;
   if (!cancel.stop_requested()) {
     judgement.tested = true;
-    const Result<bool> passed = timed(judgement.test_seconds, [&] {
-      return test_({task.candidate->words(), worker, cancel});
-    });
+    const Stopwatch stopwatch;
+    const Result<bool> passed = test_({task.candidate->words(), worker, cancel});
+    judgement.test_seconds = stopwatch.seconds();
     if (!passed) judgement.error = passed.error();
     judgement.verdict = passed && *passed ? Verdict::Passed : Verdict::Failed;
   }

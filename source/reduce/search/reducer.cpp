@@ -9,11 +9,10 @@
 #include "reduce/search/judge.h"
 #include "reduce/search/search.h"
 #include "support/deadline.h"
+#include "support/stopwatch.h"
 
 namespace spvshrink::reduce {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // A state of the search, with the states that follow from each verdict as far as they have been worked out.
 struct Outlook {
@@ -77,13 +76,11 @@ class ReductionRun {
     bool committed = false;
   };
 
-  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
   Status check_finders() const { return options_.check_finders ? options_.check_finders() : Status(); }
 
   void report_progress() const {
     if (!options_.on_progress) return;
-    options_.on_progress({best_->size().instructions, statistics_.calls, elapsed(),
+    options_.on_progress({best_->size().instructions, statistics_.calls, stopwatch_.seconds(),
                           options_.finders[root_->search.proposal().finder].name});
   }
 
@@ -199,7 +196,7 @@ class ReductionRun {
       removed -= share;
     }
     statistics_.finders[better.finder].instructions_removed += removed;
-    statistics_.history.push_back({elapsed(), statistics_.calls, best_->size().instructions});
+    statistics_.history.push_back({stopwatch_.seconds(), statistics_.calls, best_->size().instructions});
     return options_.on_improvement ? options_.on_improvement(best_->words()) : Status();
   }
 
@@ -207,7 +204,7 @@ class ReductionRun {
     judge_.cancel_unless([](uint64_t) { return false; });
     while (judge_.busy()) record(judge_.wait());
     statistics_.speculative_calls = tests_started_ - statistics_.calls;
-    statistics_.seconds = elapsed();
+    statistics_.seconds = stopwatch_.seconds();
     return {best_->words(), ending, std::move(statistics_)};
   }
 
@@ -216,7 +213,7 @@ class ReductionRun {
   static constexpr double kScreenedOdds = 0.7;  // That a candidate which needs no test is not refused.
 
   const Options& options_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch stopwatch_;
   Deadline deadline_;
   Workshop workshop_;
   std::shared_ptr<const Snapshot> best_;
