@@ -2,8 +2,10 @@
 // of glslang and the validator; tools/bench has the exact figures.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
+#include "ir/constants.h"
 #include "reduce/search/reducer.h"
 #include "reduce/search/simulated_failures.h"
 #include "testing/named_module.h"
@@ -33,6 +35,33 @@ Reduced reduced_against(const ir::Module& input, const Failure& failure) {
 
 // An empty shader and one scalar type.
 constexpr size_t kBareShader = 10;
+
+// The first substitutes that either limit is offered are too small.
+TEST(HardFailures, LimitsThatOnlyHaveToBeLargeEnoughBecomeOne) {
+  const ir::Module input = named_module(R"(%int14 = OpConstant %int 14
+%int16 = OpConstant %int 16
+%entry = OpLabel
+%x = OpIAdd %int %int0 %int0
+%y = OpIMul %int %int1 %int1
+%z = OpISub %int %int2 %int2
+%a = OpSLessThan %bool %int0 %int14
+%b = OpSGreaterThan %bool %int0 %int16
+OpReturn
+)")
+                               .module;
+  const Failure has_the_rest = needs_scattered({{Op::OpIAdd, 0}, {Op::OpIMul, 1}, {Op::OpISub, 2}});
+  const Failure has_large_limits = [&](ir::WordSpan words) {
+    const ir::Context context(*ir::parse(words));
+    const auto has_large_limit = [&](Op comparison) {
+      return std::ranges::any_of(context.module().instructions, [&](const ir::Instruction& instruction) {
+        return instruction.is(comparison) && ir::constant_value(context, instruction.id(1)).value_or(0) >= 14;
+      });
+    };
+    return has_the_rest(words) && has_large_limit(Op::OpSLessThan) && has_large_limit(Op::OpSGreaterThan);
+  };
+  // The boolean type, five operations and four constants.
+  EXPECT_EQ(reduced_against(input, has_large_limits).instructions, kBareShader + 10);
+}
 
 TEST(HardFailures, ScatteredInstructionsCostAFewCallsEach) {
   for (const unsigned count : {2U, 6U}) {
