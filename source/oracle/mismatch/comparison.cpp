@@ -51,7 +51,7 @@ exec::Outcome Comparison::run(exec::Executor& executor, Module module, exec::Inp
   if (module == Module::Transformed && transformed_) job.stages.front() = *transformed_;
   if (cancel_.stop_requested()) return {exec::Verdict::Failed, "stopped"};
   Result<exec::Outcome> outcome = executor.run(job, cancel_);
-  if (!outcome) throw outcome.error();
+  if (!outcome) throw Error(outcome.error());
   return *std::move(outcome);
 }
 
