@@ -24,7 +24,7 @@ class Wire {
   void raw(void* data, size_t size) {
     if (!reading_) {
       if (size > 0) written_.append(static_cast<const char*>(data), size);
-    } else if (size > unread_.size()) {
+    } else if (!intact_ || size > unread_.size()) {
       intact_ = false;
     } else if (size > 0) {
       std::memcpy(data, unread_.data(), size);
