@@ -63,6 +63,7 @@ class SignaturesTest(CliTest):
             self.skipTest("needs Mesa")
         for driver in drivers:
             self.env |= {"VK_ICD_FILENAMES": driver, "RADV_FORCE_FAMILY": "navi21"}
+            self.env["ASAN_OPTIONS"] = "handle_segv=0:detect_leaks=0"  # A sanitizer's report would be the signature.
             if "Mesa 22.3" not in self.shell([PROGRAM, "run", self.binary(), "--compile-only"]).stdout:
                 self.skipTest("the bugs are those of Mesa 22.3")
             buckets = self.buckets(str(FAULTS / "two-driver-bugs"), "--vulkan", "--step-limit=0")

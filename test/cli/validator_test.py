@@ -37,7 +37,8 @@ def validators_of(pid: int) -> list[int]:
 
 class ValidatorTest(CliTest):
     def start_validating(self, *arguments):
-        process = self.start_program(*arguments, stderr=open(self.dir / "log", "w"))
+        with open(self.dir / "log", "w") as log:
+            process = self.start_program(*arguments, stderr=log)
         self.wait_until(lambda: validators_of(process.pid))
         return process, validators_of(process.pid)[0]
 
@@ -96,6 +97,8 @@ class ValidatorTest(CliTest):
             self.assertIn(process.wait(PATIENCE), (0, 1))
 
     def test_faults_in_debug_instructions_are_excused_once(self):
+        if "v2023" in self.run_program("--version").stdout:
+            self.skipTest("this validator does not look at the operands of a DebugLine")
         self.write("in.spvasm", BAD_DEBUG_INFO)
         self.script("test.sh", HAS_IMUL)
         said = self.run_program("in.spvasm", "-o", "out.spv", "--stats-json", "stats.json", "--", "./test.sh").stderr
