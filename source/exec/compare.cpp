@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "exec/results.h"
+#include "support/text.h"
 
 namespace spvshrink::exec {
 namespace {
@@ -49,15 +50,15 @@ class MemoryComparison {
     if (typed.image) channels_ = channels_of(typed.image->format);
   }
 
-  std::optional<std::string> first_difference() const {
+  std::optional<Difference> first_difference() const {
     if (a_.bytes.size() != b_.bytes.size())
-      return fmt::format("{} has {} bytes against {}", memory_title(typed_), a_.bytes.size(), b_.bytes.size());
+      return Difference{memory_title(typed_), counted(a_.bytes.size(), "byte"), counted(b_.bytes.size(), "byte")};
     for (uint32_t offset = 0; offset < a_.bytes.size(); ++offset) {
       for (uint32_t bits = a_.bytes[offset] ^ b_.bytes[offset]; bits != 0;) {
         const Field field = field_around({offset, static_cast<uint8_t>(std::countr_zero(bits)), 1});
         if (!agree(field))
-          return fmt::format("{} at byte {} holds {} against {}", memory_title(typed_), field.offset, text(a_, field),
-                             text(b_, field));
+          return Difference{fmt::format("{} at byte {}", memory_title(typed_), field.offset), text(a_, field),
+                            text(b_, field)};
         const uint64_t done = std::min<uint64_t>(first_bit(field) + field.width - uint64_t{offset} * 8, 8);
         bits = bits >> done << done;
       }
@@ -118,7 +119,7 @@ const Memory* find_memory(const Outcome& outcome, Slot slot) {
 
 }  // namespace
 
-std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance) {
+std::optional<Difference> locate_difference(const Outcome& a, const Outcome& b, double tolerance) {
   // A resource that a module does not use stays as it was.
   for (const Memory& memory : a.memories) {
     const Memory* other = find_memory(b, memory.slot);
@@ -132,6 +133,12 @@ std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, 
       return found;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> first_difference(const Outcome& a, const Outcome& b, double tolerance) {
+  const std::optional<Difference> found = locate_difference(a, b, tolerance);
+  if (!found) return std::nullopt;
+  return fmt::format("{} holds {} against {}", found->place, found->first, found->second);
 }
 
 }  // namespace spvshrink::exec

@@ -10,21 +10,17 @@
 #include "support/files.h"
 
 namespace spvshrink::report {
+namespace {
 
-Result<Shrunk> write_reduction(const std::string& folder, const std::string& source, ir::WordSpan input,
-                               const workflow::Outcome& outcome, const SourceLines& lines, const Evidence& evidence) {
-  const reduce::Reduction reduction = outcome.reduction.value_or(reduce::Reduction{{input.begin(), input.end()}});
-  const ir::Words& shader = evidence.largest_shader.empty() ? reduction.words : evidence.largest_shader;
-  Status written = write_bucket_file(folder, kReducedFile, bytes_of(shader));
-  if (written) written = io::write_module(folder + "/" + kAssemblyFile, shader);
-  if (written) written = write_bucket_file(folder, kOutputFile, evidence.output);
-  if (written) written = write_bucket_file(folder, kScriptFile, evidence.script);
-  for (const auto& [name, text] :
-       {std::pair(kWrittenFile, &evidence.written), std::pair(kAmberFile, &evidence.amber)}) {
-    if (written && text->empty()) std::remove((folder + "/" + name).c_str());
-    if (written && !text->empty()) written = write_bucket_file(folder, name, *text);
-  }
-  if (!written) return written.error();
+reduce::Reduction reduction_of(const Finding& finding) {
+  return finding.outcome.reduction.value_or(reduce::Reduction{finding.input});
+}
+
+}  // namespace
+
+Shrunk shrunk_of(const Finding& finding) {
+  const auto& [source, input, outcome, lines, evidence] = finding;
+  const reduce::Reduction reduction = reduction_of(finding);
   Shrunk shrunk{.source = source,
                 .instructions_before = ir::count_instructions(input),
                 .instructions_after = ir::count_instructions(reduction.words),
@@ -40,10 +36,29 @@ Result<Shrunk> write_reduction(const std::string& folder, const std::string& sou
                 .title = report_title(evidence, lines, ir::count_instructions(reduction.words)),
                 .source_lines = source_lines_text(lines),
                 .script = evidence.amber_kind,
-                .script_note = evidence.amber_note};
+                .script_note = evidence.amber_note,
+                .script_program = evidence.amber_program,
+                .is_wrong_result = evidence.is_wrong_result};
   if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
     shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});
   return shrunk;
+}
+
+Status write_reduction(const std::string& folder, const Finding& finding) {
+  const Evidence& evidence = finding.evidence;
+  const ir::Words shader = evidence.largest_shader.empty() ? reduction_of(finding).words : evidence.largest_shader;
+  Status written = write_bucket_file(folder, kReducedFile, bytes_of(shader));
+  if (written) written = io::write_module(folder + "/" + kAssemblyFile, shader);
+  if (written) written = write_bucket_file(folder, kOutputFile, evidence.output);
+  if (written) written = write_bucket_file(folder, kScriptFile, evidence.script);
+  const auto write_or_remove = [&](const char* name, const std::string& bytes) {
+    if (written && bytes.empty()) std::remove((folder + "/" + name).c_str());
+    if (written && !bytes.empty()) written = write_bucket_file(folder, name, bytes);
+  };
+  write_or_remove(kWrittenFile, evidence.written);
+  write_or_remove(kAmberFile, evidence.amber);
+  for (size_t at = 0; at < kPictureFiles.size(); ++at) write_or_remove(kPictureFiles[at], evidence.pictures[at]);
+  return written;
 }
 
 Status write_markdown(const std::string& folder, const Bucket& bucket, std::string_view command) {
@@ -53,9 +68,10 @@ Status write_markdown(const std::string& folder, const Bucket& bucket, std::stri
   if (!output) return output.error();
   const Result<std::string> written = read_file(folder + "/" + kWrittenFile);
   const Result<std::string> script = read_file(folder + "/" + kAmberFile);
-  return write_bucket_file(
-      folder, kMarkdownFile,
-      bug_report_markdown(bucket, command, *assembly, *output, written ? *written : "", script ? *script : ""));
+  return write_bucket_file(folder, kMarkdownFile,
+                           bug_report_markdown(bucket, command,
+                                               {*assembly, *output, written ? *written : "", script ? *script : "",
+                                                path_exists(folder + "/" + kPictureFiles[0])}));
 }
 
 Status prepare_lone_report(const std::string& folder) {
@@ -68,11 +84,11 @@ Status prepare_lone_report(const std::string& folder) {
   return check_writable(folder + "/" + kMarkdownFile);
 }
 
-Status write_lone_report(const std::string& folder, const std::string& source, ir::WordSpan input,
-                         const workflow::Outcome& outcome, const SourceLines& lines, const Evidence& evidence) {
-  Result<Shrunk> shrunk = write_reduction(folder, source, input, outcome, lines, evidence);
-  if (!shrunk) return shrunk.error();
-  return write_markdown(folder, {evidence.signature, evidence.weak, {}, &*shrunk}, evidence.command);
+Status write_lone_report(const std::string& folder, const Finding& finding) {
+  if (Status written = write_reduction(folder, finding); !written) return written;
+  const Shrunk shrunk = shrunk_of(finding);
+  const Evidence& evidence = finding.evidence;
+  return write_markdown(folder, {evidence.signature, evidence.weak, {}, &shrunk}, evidence.command);
 }
 
 }  // namespace spvshrink::report

@@ -18,13 +18,7 @@ namespace spvshrink::report {
 namespace {
 
 std::string culprit_in(const oracle::CommandLine& line, const std::string& device) {
-  if (!device.empty() && oracle::is_device_command(line))
-    return std::string(
-        oracle::before(oracle::contains(device, ", driver ") ? oracle::after(device, ", driver ") : device, " ("));
-  std::string names;
-  for (const std::string& tool : oracle::named_tools(line))
-    names.append(names.empty() ? "" : " or ").append(oracle::last_part(tool, '/'));
-  return names;
+  return !device.empty() && oracle::is_device_command(line) ? driver_name(device) : tool_names(line);
 }
 
 std::string headline_of(const oracle::Chain& commands, const std::string& device, const oracle::ToolRun& run) {
@@ -47,18 +41,6 @@ std::string_view message_in(std::string_view signature) {
   return signature;
 }
 
-std::string written_as_text(const std::map<std::string, std::string>& files) {
-  std::string text;
-  for (const auto& [suffix, bytes] : files) {
-    Result<std::string> readable = ir::disassemble(words_of(bytes));
-    if (!readable) readable = io::decode_text(bytes);
-    if (files.size() > 1) text += fmt::format("==> @out{} <==\n", oracle::printable(suffix));
-    text += readable ? *readable : "[" + counted(bytes.size(), "byte") + " that are neither text nor SPIR-V]";
-    if (!text.empty() && !text.ends_with('\n')) text += '\n';
-  }
-  return text;
-}
-
 // The two most specific operations or, failing those, whatever comes first.
 std::string trigger_text(const SourceLines& lines, size_t instructions) {
   std::string first;
@@ -75,6 +57,30 @@ std::string trigger_text(const SourceLines& lines, size_t instructions) {
 }
 
 }  // namespace
+
+std::string tool_names(const oracle::CommandLine& line) {
+  std::string names;
+  for (const std::string& tool : oracle::named_tools(line))
+    names.append(names.empty() ? "" : " or ").append(oracle::last_part(tool, '/'));
+  return names;
+}
+
+std::string driver_name(std::string_view device) {
+  return oracle::printable(
+      oracle::before(oracle::contains(device, ", driver ") ? oracle::after(device, ", driver ") : device, " ("));
+}
+
+std::string written_as_text(const std::map<std::string, std::string>& files) {
+  std::string text;
+  for (const auto& [suffix, bytes] : files) {
+    Result<std::string> readable = ir::disassemble(words_of(bytes));
+    if (!readable) readable = io::decode_text(bytes);
+    if (files.size() > 1) text += fmt::format("==> @out{} <==\n", oracle::printable(suffix));
+    text += readable ? *readable : "[" + counted(bytes.size(), "byte") + " that are neither text nor SPIR-V]";
+    if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  }
+  return text;
+}
 
 Evidence failure_evidence(const std::string& signature, const oracle::ToolSettings& tool, const std::string& device,
                           const oracle::ToolRun& run, ir::WordSpan reduced) {
@@ -100,20 +106,24 @@ void add_amber_script(Evidence& evidence, const amber::Container* script, const 
         std::ranges::max_element(script->shaders(), {}, [](const auto& shader) { return shader.words.size(); })->words;
     return;
   }
-  if (!write_script) return;
-  const Result<amber::WrittenScript> written = write_script(reduced, evidence.signature + "\non " + device);
+  if (write_script) add_written_script(evidence, write_script(reduced, evidence.signature + "\non " + device));
+}
+
+void add_written_script(Evidence& evidence, const Result<amber::WrittenScript>& written) {
   if (!written) evidence.amber_note = written.error().message;
   if (!written) return;
   evidence.amber_kind = Shrunk::Script::Written;
   evidence.amber = written->text;
+  evidence.amber_program = written->program;
   for (const std::string& caveat : written->caveats)
     evidence.amber_note += (evidence.amber_note.empty() ? "" : " ") + caveat;
 }
 
 std::string report_title(const Evidence& evidence, const SourceLines& lines, size_t instructions) {
   constexpr size_t kLongestTitle = 160;
-  const std::string title = oracle::printable(evidence.headline + " " + trigger_text(lines, instructions) +
-                                              (evidence.message.empty() ? "" : ": " + evidence.message));
+  const std::string trigger = evidence.trigger.empty() ? trigger_text(lines, instructions) : evidence.trigger;
+  const std::string title =
+      oracle::printable(evidence.headline + " " + trigger + (evidence.message.empty() ? "" : ": " + evidence.message));
   return title.size() > kLongestTitle ? std::string(oracle::shortened(title, kLongestTitle)) + "..." : title;
 }
 

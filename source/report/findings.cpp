@@ -1,6 +1,7 @@
 #include "report/findings.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace spvshrink::report {
 
@@ -39,6 +40,11 @@ void sort_inputs(std::vector<InputFile>& inputs) {
   std::sort(inputs.begin(), inputs.end(), [](const InputFile& a, const InputFile& b) { return a.path < b.path; });
   const auto same_path = [](const InputFile& a, const InputFile& b) { return a.path == b.path; };
   inputs.erase(std::unique(inputs.begin(), inputs.end(), same_path), inputs.end());
+}
+
+bool is_better_reduction(const Shrunk& a, const Shrunk& b) {
+  return std::tie(b.reproduced, b.valid, a.instructions_before, a.source) <
+         std::tie(a.reproduced, a.valid, b.instructions_before, b.source);
 }
 
 std::vector<std::string> caveats_of(const Bucket& bucket) {

@@ -67,7 +67,9 @@ struct Shrunk {
   std::string title;                // For a bug tracker. Empty in the reports of 0.1.0.
   std::string source_lines;         // Where in `source` the shader came from, a row each.
   Script script = Script::None;
-  std::string script_note;          // Why a driver's bucket has no Amber script, or where that falls short.
+  std::string script_note;     // Why a driver's bucket has no Amber script, or where that falls short.
+  std::string script_program;  // Amber with its flags, for a script that was written.
+  bool is_wrong_result = false;
   std::optional<uint64_t> trigger;  // Known once the report is written, and only if the search ran to its end.
 };
 
@@ -101,6 +103,9 @@ size_t count_inputs(const Findings& findings, Outcome::Kind kind);
 
 // Sorts by path and keeps one of each.
 void sort_inputs(std::vector<InputFile>& inputs);
+
+// Whether `a` is the one to show, of two that a bucket could have: the order in which one run chooses among inputs.
+bool is_better_reduction(const Shrunk& a, const Shrunk& b);
 
 // What a reader of the bucket should be warned of, a sentence each.
 std::vector<std::string> caveats_of(const Bucket& bucket);

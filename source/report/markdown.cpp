@@ -28,6 +28,29 @@ std::string code_span(std::string_view bytes) {
 
 std::string code_block(std::string_view text) { return fmt::format("{0}\n{1}{0}\n", fence_for(text, 3), text); }
 
+std::string steps_to_reproduce(const Shrunk& shrunk, std::string_view command, std::string_view assembly) {
+  const bool was_script = shrunk.script == Shrunk::Script::WasInput;
+  std::string invocation;
+  for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
+    invocation.append(oracle::before(command, "@@")).append(was_script ? kAmberFile : kReducedFile);
+  invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
+  const auto save_and_run = [](std::string_view what, const char* name, const std::string& steps) {
+    return fmt::format("\n{} as {}, and run:\n\n{}", what, name, code_block(oracle::printable(steps + "\n")));
+  };
+  if (was_script) return save_and_run("Save the script above", kAmberFile, invocation);
+
+  const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
+  const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}", version,
+                                        kAssemblyFile, kReducedFile, invocation);
+  if (shrunk.script_program.empty()) return save_and_run("Save the shader below", kAssemblyFile, steps);
+  const std::string with_amber =
+      save_and_run("Save the script above", kAmberFile, shrunk.script_program + " " + kAmberFile);
+  if (!shrunk.is_wrong_result) return with_amber + save_and_run("Or save the shader below", kAssemblyFile, steps);
+  if (shrunk.invocation.empty()) return with_amber;
+  return with_amber +
+         save_and_run("The script runs the command's output. To get that, save the shader below", kAssemblyFile, steps);
+}
+
 }  // namespace
 
 std::string excerpt(std::string_view text, size_t most_lines) {
@@ -46,8 +69,7 @@ std::string excerpt(std::string_view text, size_t most_lines) {
   return kept;
 }
 
-std::string bug_report_markdown(const Bucket& bucket, std::string_view command, std::string_view assembly,
-                                std::string_view output, std::string_view written, std::string_view script) {
+std::string bug_report_markdown(const Bucket& bucket, std::string_view command, const BucketContents& contents) {
   constexpr size_t kOutputLines = 60;
   constexpr size_t kAssemblyLines = 600;
   const Shrunk& shrunk = *bucket.shrunk;
@@ -60,29 +82,23 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
   for (const std::string& other : bucket.same_trigger)
     text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));
 
-  const bool was_script = shrunk.script == Shrunk::Script::WasInput;
   if (shrunk.script != Shrunk::Script::None)
     text += fmt::format("\n## {}\n\nThis script is for [Amber](https://github.com/google/amber).\n\n{}", kAmberFile,
-                        code_block(excerpt(script, kAssemblyLines)));
+                        code_block(excerpt(contents.script, kAssemblyLines)));
   if (shrunk.script == Shrunk::Script::None && !shrunk.script_note.empty())
     text += fmt::format("\nThere is no Amber script: {}\n", code_span(shrunk.script_note));
 
-  const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
-  std::string invocation;
-  for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
-    invocation.append(oracle::before(command, "@@")).append(was_script ? kAmberFile : kReducedFile);
-  invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
-  const std::string steps = was_script
-                                ? invocation + "\n"
-                                : fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}\n",
-                                              version, kAssemblyFile, kReducedFile, invocation);
-  text += fmt::format("\n## To reproduce\n\nSave the {} as {}, and run:\n\n{}",
-                      was_script ? "script above" : "shader below", was_script ? kAmberFile : kAssemblyFile,
-                      code_block(oracle::printable(steps)));
-  text += "\n## Output\n\n" + code_block(excerpt(output, kOutputLines));
-  if (!written.empty()) text += "\n## The file that was rejected\n\n" + code_block(excerpt(written, kAssemblyLines));
+  text += "\n## To reproduce\n" + steps_to_reproduce(shrunk, command, contents.assembly);
+  text += fmt::format("\n## {}\n\n{}", output_heading(shrunk), code_block(excerpt(contents.output, kOutputLines)));
+  if (contents.has_pictures)
+    text += fmt::format("\n| Expected | Got | Where they differ |\n|---|---|---|\n| ![]({}) | ![]({}) | ![]({}) |\n",
+                        kPictureFiles[0], kPictureFiles[1], kPictureFiles[2]);
+  if (!contents.written.empty())
+    text += fmt::format("\n## {}\n\n{}", shrunk.is_wrong_result ? "The command's output" : "The file that was rejected",
+                        code_block(excerpt(contents.written, kAssemblyLines)));
   if (!shrunk.source_lines.empty()) text += "\n## In the original shader\n\n" + code_block(shrunk.source_lines);
-  if (!was_script) text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(assembly, kAssemblyLines)));
+  if (shrunk.script != Shrunk::Script::WasInput)
+    text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(contents.assembly, kAssemblyLines)));
   return text + "\n## Versions\n\n" + code_block(excerpt(shrunk.versions, kOutputLines));
 }
 

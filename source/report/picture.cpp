@@ -58,15 +58,20 @@ Picture difference_of(const Picture& a, const Picture& b) {
   return marked;
 }
 
-Status write_png(const std::string& path, const Picture& picture) {
+Result<std::string> png_of(const Picture& picture) {
   png_image image{
       .version = PNG_IMAGE_VERSION, .width = picture.width, .height = picture.height, .format = PNG_FORMAT_RGBA};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.rgba.data(), 0, nullptr) == 0)
-    return Error{path + ": " + image.message};
+    return Error{image.message};
   bytes.resize(size);
-  return write_file_atomically(path, bytes);
+  return bytes;
+}
+
+Status write_png(const std::string& path, const Picture& picture) {
+  const Result<std::string> bytes = png_of(picture);
+  return bytes ? write_file_atomically(path, *bytes) : Error{path + ": " + bytes.error().message};
 }
 
 }  // namespace spvshrink::report

@@ -17,6 +17,7 @@ std::optional<Picture> picture_of(const exec::Outcome& outcome);
 // Red where two pictures of one size differ, and a faint copy of the first elsewhere.
 Picture difference_of(const Picture& a, const Picture& b);
 
+Result<std::string> png_of(const Picture& picture);
 Status write_png(const std::string& path, const Picture& picture);
 
 }  // namespace spvshrink::report

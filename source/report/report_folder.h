@@ -19,10 +19,12 @@ constexpr const char* kOutputFile = "output.txt";
 constexpr const char* kScriptFile = "reproduce.sh";
 constexpr const char* kWrittenFile = "intermediate.txt";  // Only if the failure was on what a command wrote.
 constexpr const char* kMarkdownFile = "report.md";
-constexpr const char* kAmberFile = "reduced.amber";  // Only in some.
+constexpr const char* kAmberFile = "reduced.amber";                                         // Only in some.
+inline constexpr std::array kPictureFiles = {"expected.png", "got.png", "difference.png"};  // Of a wrong picture.
 inline constexpr std::array kReductionFiles = {kReducedFile, kAssemblyFile, kOutputFile, kScriptFile};
-inline constexpr std::array kBucketFiles = {kAmberFile,   kReducedFile, kAssemblyFile, kOutputFile,
-                                            kWrittenFile, kScriptFile,  kMarkdownFile};
+inline constexpr std::array kBucketFiles = {kAmberFile,       kReducedFile,    kAssemblyFile, kOutputFile,
+                                            kWrittenFile,     kScriptFile,     kMarkdownFile, kPictureFiles[0],
+                                            kPictureFiles[1], kPictureFiles[2]};
 
 // The bucket's folder within a report. It depends only on the signature, and needs no quoting anywhere.
 std::string bucket_folder(const std::string& signature);

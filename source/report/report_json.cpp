@@ -31,6 +31,7 @@ void write_bucket_json(std::ostream& file, const Bucket& bucket) {
     member("script", path_of(kScriptFile));
     member("markdown", path_of(kMarkdownFile));
     member("title", shrunk->title);
+    member("wrong_result", shrunk->is_wrong_result);
     member("amber", shrunk->script != Shrunk::Script::None ? path_of(kAmberFile) : Json());
     member("amber_note", shrunk->script_note);
     member("source", shrunk->source);

@@ -6,29 +6,14 @@
 #include <map>
 
 #include "ir/queries.h"
-#include "ir/text.h"
 #include "oracle/command/output_text.h"
 #include "report/source_names.h"
 #include "report/source_text.h"
+#include "report/trigger.h"
 #include "support/text.h"
 
 namespace spvshrink::report {
 namespace {
-
-enum class Weight : uint8_t { Specific, Plumbing, Variable, None };
-
-Weight weight_of(const ir::Context& context, ir::Index index) {
-  using ir::Op;
-  const Op opcode = context[index].opcode;
-  if (ir::is_variable(opcode) || ir::is_spec_constant(opcode)) return Weight::Variable;
-  if (!context.block_of(index).valid() || ir::is_debug_info(context, context[index])) return Weight::None;
-  for (const Op frame : {Op::OpLabel, Op::OpBranch, Op::OpSelectionMerge, Op::OpReturn, Op::OpUnreachable, Op::OpUndef})
-    if (opcode == frame) return Weight::None;
-  for (const Op plumbing : {Op::OpLoad, Op::OpStore, Op::OpCopyObject, Op::OpCompositeExtract, Op::OpCompositeConstruct,
-                            Op::OpFunctionCall, Op::OpReturnValue, Op::OpBranchConditional, Op::OpPhi})
-    if (opcode == plumbing) return Weight::Plumbing;
-  return ir::is_access_chain(opcode) ? Weight::Plumbing : Weight::Specific;
-}
 
 // Where the input's code is in `lined`, which has the same code with line markers among it. Invalid if it has not.
 std::vector<ir::Index> places_in_lined(const ir::Context& input, const ir::Context& lined) {
@@ -115,11 +100,9 @@ SourceLines source_lines(ir::WordSpan input_words, std::optional<ir::Module> wit
     }
     const ir::Id id = input[origin].result;
     const std::string name = weight == Weight::Variable ? input_names.brief(id) : "";
-    const ir::Instruction& survivor = result[index];
-    lines[row->second].survivors.push_back(
-        {id != ir::Id::None ? id_number(id) : "#" + std::to_string(origin),
-         ir::is_ext_inst(survivor.opcode) ? result_names.extended_name(survivor) : ir::opcode_name(survivor.opcode),
-         name == id_number(id) ? "" : name, weight == Weight::Specific});
+    lines[row->second].survivors.push_back({id != ir::Id::None ? id_number(id) : "#" + std::to_string(origin),
+                                            result_names.operation(result[index]), name == id_number(id) ? "" : name,
+                                            weight == Weight::Specific});
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/context.h"
+#include "ir/text.h"
 #include "ir/views.h"
 #include "reflect/source_places.h"
 
@@ -32,6 +33,10 @@ class SourceNames {
   std::string expression(ir::Id id, const std::function<std::string(ir::Id)>& index_text = nullptr) const;
   // Such as "FMax" for an OpExtInst.
   std::string extended_name(const ir::Instruction& instruction) const;
+  // That, or else the opcode's name.
+  std::string operation(const ir::Instruction& instruction) const {
+    return ir::is_ext_inst(instruction.opcode) ? extended_name(instruction) : ir::opcode_name(instruction.opcode);
+  }
   // The names of the struct members that a pointer goes through.
   std::vector<std::string> members_on_path(ir::Id pointer) const;
 

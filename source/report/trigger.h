@@ -1,8 +1,22 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/context.h"
 
+// What a shrunk shader hinges on.
 namespace spvshrink::report {
+
+// How much an instruction says about a bug, the most first.
+enum class Weight : uint8_t { Specific, Plumbing, Variable, None };
+
+Weight weight_of(const ir::Context& context, ir::Index index);
+
+struct TellingOperations {
+  std::optional<std::string> text;  // Such as "OpSNegate, OpUDiv". Nothing if there are too many to tell anything.
+  bool is_weak = true;              // It names nothing but control flow and moves.
+};
+
+// The operations of a minimal shader, without those that any loop needs.
+TellingOperations telling_operations(const ir::Module& reduced);
 
 // Equal for two minimal shaders that are made of the same things: the same stage, operations, kinds of type, storage
 // classes, decorations and capabilities, whatever their number, order, names and constants.

@@ -5,15 +5,10 @@
 #include "oracle/command/output_text.h"
 #include "support/files.h"
 #include "workflow/subjects/amber_script.h"
+#include "workflow/subjects/decoded_input.h"
 
 namespace spvshrink::triage {
 namespace {
-
-Outcome skipped_because(std::string_view reason) {
-  constexpr size_t kLongestReason = 300;
-  const std::string text = oracle::printable(reason);
-  return {Outcome::Kind::Skipped, std::string(oracle::shortened(oracle::before(text, "\n"), kLongestReason))};
-}
 
 Error without_path(const Error& error, const std::string& path) {
   return error.message.starts_with(path + ": ") ? Error{error.message.substr(path.size() + 2)} : error;
@@ -57,6 +52,12 @@ std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool
 
 }  // namespace
 
+Outcome skipped_because(std::string_view reason) {
+  constexpr size_t kLongestReason = 300;
+  const std::string text = oracle::printable(reason);
+  return {Outcome::Kind::Skipped, std::string(oracle::shortened(oracle::before(text, "\n"), kLongestReason))};
+}
+
 oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& input_rules, oracle::ToolSettings tool) {
   if (input_rules && tool.output_rules) tool.output_rules->skip_debug_info = input_rules->skip_debug_info;
   return tool;
@@ -84,22 +85,24 @@ Result<workflow::Input> load_shader(const std::string& path, const Settings& set
       return Error{script.left_out().empty() ? "the script has no shader to shrink" : script.left_out().front()};
     return workflow::script_input(std::move(script));
   }
-  const Result<std::string> bytes = read_file(path, settings.max_bytes);
-  if (!bytes) return without_path(bytes.error(), path);
-  Result<ir::Module> module = io::decode_module(*bytes, path, settings.source);
-  if (!module) return without_path(module.error(), path);
-  return workflow::Input{.words = ir::serialize(*module)};
+  Result<std::string> bytes = read_file(path, settings.max_bytes);
+  Result<workflow::Input> input =
+      bytes ? workflow::decoded_input(*std::move(bytes), path, settings.source) : bytes.error();
+  return input ? std::move(input) : without_path(input.error(), path);
 }
 
-Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
-                                        const std::stop_token& stop) {
+Result<std::optional<Classified>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
+                                           const std::stop_token& stop) {
+  const auto classified = [](std::optional<Outcome> outcome) {
+    return outcome ? std::optional(Classified{*std::move(outcome)}) : std::nullopt;
+  };
   const Result<workflow::Input> loaded = load_shader(input.path, settings);
-  if (!loaded) return std::optional(skipped_because(loaded.error().message));
+  if (!loaded) return classified(skipped_because(loaded.error().message));
   const ir::Words& words = loaded->words;
   input.instructions = ir::count_instructions(words);
   if (const Result<ir::Admission> admitted = settings.skip_invalid ? admission_of(*loaded, settings) : ir::Admission();
       !admitted)
-    return skipped_as_invalid(admitted.error(), stop);
+    return classified(skipped_as_invalid(admitted.error(), stop));
   std::optional<oracle::Tool> for_script;
   if (loaded->script) {
     oracle::ToolSettings packaged = for_modules.settings();
@@ -115,13 +118,13 @@ Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& for_modu
     if (run && run->verdict == oracle::ToolRun::Verdict::Failed &&
         (run->wrote_invalid_module() || settings.tool.commands.size() > 1)) {
       const Result<ir::Admission> admitted = admission_of(*loaded, settings);
-      if (!admitted) return skipped_as_invalid(admitted.error(), stop);
+      if (!admitted) return classified(skipped_as_invalid(admitted.error(), stop));
       if (admitted->excused && run->wrote_invalid_module())
         run = oracle::Tool(excusing_as(admitted->rules, tool.settings())).run(words, stop);
     }
     if (!run) return Error{"cannot run the command: " + run.error().message};
     if (run->verdict != oracle::ToolRun::Verdict::Passed || attempt >= settings.repetition.repeat)
-      return outcome_of(*run, tool);
+      return classified(outcome_of(*run, tool));
   }
 }
 

@@ -2,21 +2,28 @@
 
 #include <optional>
 
+#include "report/bucket_files.h"
 #include "triage/triage.h"
 #include "workflow/workflow.h"
 
 namespace spvshrink::triage {
 
-// Reads an input in any format, or a script. It has no module yet. The error is the reason for skipping it, without its
-// path.
+struct Classified {
+  Outcome outcome;
+  std::optional<Finding> finding;  // If it had to be shrunk to tell.
+};
+
+Outcome skipped_because(std::string_view reason);
+
+// Reads an input in any format, or a script. The error is the reason for skipping it, without its path.
 Result<workflow::Input> load_shader(const std::string& path, const Settings& settings);
 
 // Of a script, that of its first shader that is invalid, or else of its last.
 Result<ir::Admission> admission_of(const workflow::Input& input, const Settings& settings);
 
 // Runs the tool on one input, noting its size. There is no outcome if `stop` came first.
-Result<std::optional<Outcome>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
-                                        const std::stop_token& stop);
+Result<std::optional<Classified>> classify(InputFile& input, oracle::Tool& for_modules, const Settings& settings,
+                                           const std::stop_token& stop);
 
 // The faults that were excused in an input are not the command's.
 oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& input_rules, oracle::ToolSettings tool);

@@ -98,6 +98,8 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"source_lines", percent_encoded(shrunk.source_lines)},
                 {"script", shrunk.script},
                 {"script_note", percent_encoded(shrunk.script_note)},
+                {"script_program", percent_encoded(shrunk.script_program)},
+                {"wrong_result", shrunk.is_wrong_result},
                 {"calls", shrunk.calls},
                 {"seconds", shrunk.seconds},
                 {"history", history},
@@ -118,6 +120,8 @@ Shrunk shrunk_in(const Record& record) {
   shrunk.source_lines = later_text_field(record, "source_lines");
   shrunk.script = record.value("script", Shrunk::Script::None);
   shrunk.script_note = later_text_field(record, "script_note");
+  shrunk.script_program = later_text_field(record, "script_program");
+  shrunk.is_wrong_result = record.value("wrong_result", false);
   return shrunk;
 }
 

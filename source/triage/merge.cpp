@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <tuple>
-
 #include "support/files.h"
 #include "triage/journal.h"
 #include "triage/report.h"
@@ -9,12 +7,6 @@
 
 namespace spvshrink::triage {
 namespace {
-
-// The order in which one run would have chosen among their inputs.
-bool is_better_reduction(const Shrunk& a, const Shrunk& b) {
-  return std::tie(b.reproduced, b.valid, a.instructions_before, a.source) <
-         std::tie(a.reproduced, a.valid, b.instructions_before, b.source);
-}
 
 class ShardMerger {
  public:

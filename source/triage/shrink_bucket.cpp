@@ -20,6 +20,7 @@ struct Specimen {
   std::string path;
   ir::Words words;
   std::shared_ptr<amber::Container> script;  // If it is one. Shrinking changes it.
+  std::function<std::optional<ir::Module>()> with_lines;
   bool valid = true;
   std::optional<ir::ValidatorOptions> rules;  // For its candidates.
 };
@@ -35,7 +36,7 @@ std::vector<Specimen> choose_specimens(const Bucket& bucket, const Settings& set
     if (valid.size() == kMostInputsTried || settings.search.stop.stop_requested()) break;
     const Result<workflow::Input> loaded = load_shader(input->path, settings);
     if (!loaded) continue;
-    Specimen specimen{input->path, loaded->words, loaded->script};
+    Specimen specimen{input->path, loaded->words, loaded->script, loaded->with_lines};
     if (settings.search.validation) {
       const Result<ir::Admission> admitted = admission_of(*loaded, settings);
       specimen.valid = static_cast<bool>(admitted);
@@ -135,12 +136,6 @@ Result<Attempt> try_specimen(const Specimen& specimen, const std::string& signat
   return Attempt{&specimen, *std::move(outcome), std::move(seen), std::move(tracker)};
 }
 
-std::optional<ir::Module> compiled_with_lines(const std::string& path, const Settings& settings) {
-  const Result<std::string> bytes = read_file(path, settings.max_bytes);
-  if (!bytes) return std::nullopt;
-  return io::compile_with_lines(*bytes, path, settings.source);
-}
-
 // If the failure did not come back, the specimen is kept as it is.
 Result<std::optional<Shrunk>> keep(Attempt& attempt, const std::string& signature, const ReportFolder& report,
                                    const Settings& settings) {
@@ -148,17 +143,17 @@ Result<std::optional<Shrunk>> keep(Attempt& attempt, const std::string& signatur
   const ir::Words& reduced = attempt.outcome.reduction ? attempt.outcome.reduction->words : specimen.words;
   SourceLines lines;
   if (attempt.tracker && reduced != specimen.words)
-    lines = source_lines(specimen.words, compiled_with_lines(specimen.path, settings), *attempt.tracker, reduced);
+    lines = source_lines(specimen.words, specimen.with_lines(), *attempt.tracker, reduced);
   oracle::ToolSettings tool = settings.tool;
   if (specimen.script) tool.packaging = workflow::whole_script(*specimen.script);
   Evidence evidence = failure_evidence(signature, tool, settings.driver, attempt.seen,
                                        specimen.script ? specimen.script->shaders().front().words : reduced);
   add_amber_script(evidence, specimen.script.get(), settings.write_script, settings.driver, reduced);
-  Result<Shrunk> shrunk =
-      write_reduction(report.bucket(signature), specimen.path, specimen.words, attempt.outcome, lines, evidence);
-  if (!shrunk) return shrunk.error();
-  shrunk->valid = specimen.valid;
-  return std::optional(*std::move(shrunk));
+  const Finding finding{specimen.path, specimen.words, attempt.outcome, std::move(lines), std::move(evidence)};
+  if (const Status written = write_reduction(report.bucket(signature), finding); !written) return written.error();
+  Shrunk shrunk = shrunk_of(finding);
+  shrunk.valid = specimen.valid;
+  return std::optional(std::move(shrunk));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "triage/triage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>
@@ -9,6 +9,7 @@
 #include "support/files.h"
 #include "support/hash.h"
 #include "triage/classify.h"
+#include "triage/compare_input.h"
 #include "triage/input_files.h"
 #include "triage/journal.h"
 #include "triage/parallel.h"
@@ -42,6 +43,14 @@ Setup setup_of(const Settings& settings) {
   for (const std::string& folder : settings.source.include_folders) conditions += " -I" + folder;
   for (const std::string& macro : settings.source.defines) conditions += " -D" + macro;
   if (settings.no_undef) conditions += " --no-undef";
+  // A mismatch's bucket depends on how far it shrinks.
+  if (const reduce::Options& search = settings.search; settings.comparing) {
+    const exec::Inputs& inputs = settings.comparing->test.inputs;
+    conditions +=
+        fmt::format(" seed={} groups={} size={} steps={} time={} interface={}", inputs.seed,
+                    fmt::join(inputs.groups, ","), fmt::join(inputs.size, "x"), search.step_limit.value_or(SIZE_MAX),
+                    search.max_time ? search.max_time->count() : -1, search.keep_interface);
+  }
   return {settings.command, conditions, fmt::format("timeout={} size={}", timeout, settings.max_bytes), settings.shard,
           settings.driver};
 }
@@ -53,6 +62,8 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   const auto recall = [&](const Setup& then, const InputFile& known, Outcome outcome) {
     if (then.conditions != now.conditions || (outcome.kind == Outcome::Kind::Skipped && then.limits != now.limits))
       return;
+    // A wrong result is shrunk when it is found, and at no other time.
+    if (settings.comparing && outcome.kind == Outcome::Kind::Failed && !report.has_reduction(outcome.text)) return;
     const auto input = std::partition_point(findings.inputs.begin(), findings.inputs.end(),
                                             [&](const InputFile& other) { return other.path < known.path; });
     if (input == findings.inputs.end() || input->path != known.path || input->stamp != known.stamp) return;
@@ -64,6 +75,7 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   if (Status same = check_same_triage(settings.report, journal->setup, now); !same) return same;
   if (journal->setup.conditions == now.conditions) {
     findings.shrunk = std::move(journal->shrunk);
+    std::erase_if(findings.shrunk, [&](const auto& entry) { return !report.has_reduction(entry.first); });
   } else if (settings.on_note) {
     settings.on_note(signature_kind(journal->setup) == signature_kind(now)
                          ? "The program or the flags have changed since the last run, so every input is run again."
@@ -72,36 +84,59 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   return {};
 }
 
-Status run_new_inputs(const Settings& settings, Findings& findings, JournalAppender& journal) {
+// Writes it unless its bucket has a better one.
+Status keep_finding(const Finding& finding, const Settings& settings, const ReportFolder& report, Findings& findings,
+                    JournalAppender& journal) {
+  const std::string& signature = finding.evidence.signature;
+  Shrunk shrunk = shrunk_of(finding);
+  const auto known = findings.shrunk.find(signature);
+  const bool is_new = known == findings.shrunk.end();
+  if (!is_new && is_better_reduction(known->second, shrunk)) return {};
+  if (Status written = write_reduction(report.bucket(signature), finding); !written) return written;
+  const Shrunk& kept = findings.shrunk[signature] = std::move(shrunk);
+  if (is_new && settings.on_bucket) settings.on_bucket({.signature = signature, .shrunk = &kept});
+  return journal.add(signature, kept);
+}
+
+Status run_new_inputs(const Settings& settings, const ReportFolder& report, Findings& findings,
+                      JournalAppender& journal) {
   const auto is_new = [](const InputFile& input) { return input.outcome == nullptr; };
   const auto total = static_cast<size_t>(std::count_if(findings.inputs.begin(), findings.inputs.end(), is_new));
-  oracle::Tool tool(settings.tool);
-  tool.set_timeout(settings.tool.limits.seconds.value_or(kDefaultTimeout));
+  std::optional<oracle::Tool> tool;
+  if (!settings.comparing)
+    tool.emplace(settings.tool).set_timeout(settings.tool.limits.seconds.value_or(kDefaultTimeout));
+  const std::string versions =
+      tool || total == 0 ? "" : describe_versions(settings.tool.commands, settings.driver, settings.search.stop);
   std::mutex mutex;
   size_t done = 0;
   const auto run_input = [&](size_t index, const std::stop_token& stop) -> Status {
     InputFile& input = findings.inputs[index];
     if (!is_new(input)) return {};
-    Result<std::optional<Outcome>> outcome = classify(input, tool, settings, stop);
-    if (!outcome) return outcome.error();
-    if (!*outcome) return {};
+    Result<std::optional<Classified>> ran =
+        tool ? classify(input, *tool, settings, stop) : compare_input(input, settings, stop);
+    if (!ran) return ran.error();
+    if (!*ran) return {};
+    auto& [outcome, finding] = **ran;
     const std::lock_guard lock(mutex);
-    input.outcome = findings.shared(**std::move(outcome));
+    if (finding) finding->evidence.versions = versions;
+    if (Status kept = finding ? keep_finding(*finding, settings, report, findings, journal) : Status(); !kept)
+      return kept;
+    input.outcome = findings.shared(std::move(outcome));
     if (settings.on_input) settings.on_input(++done, total);
     return journal.add(input);
   };
   return for_each_in_parallel(findings.inputs.size(), settings.search.jobs, settings.search.stop, run_input);
 }
 
-bool needs_shrinking(const Bucket& bucket, const ReportFolder& report, const reduce::Options& search) {
-  if (bucket.shrunk == nullptr || !report.has_reduction(bucket.signature)) return true;
+bool needs_shrinking(const Bucket& bucket, const reduce::Options& search) {
+  if (bucket.shrunk == nullptr) return true;
   return !bucket.shrunk->minimal && !search.step_limit && !search.max_time;
 }
 
 Status shrink_new_buckets(const Settings& settings, const ReportFolder& report, Findings& findings,
                           JournalAppender& journal) {
   std::vector<Bucket> buckets = buckets_of(findings);
-  std::erase_if(buckets, [&](const Bucket& bucket) { return !needs_shrinking(bucket, report, settings.search); });
+  std::erase_if(buckets, [&](const Bucket& bucket) { return !needs_shrinking(bucket, settings.search); });
   if (buckets.empty() || settings.search.stop.stop_requested()) return {};
   for (const Bucket& bucket : buckets) findings.shrunk.erase(bucket.signature);
   const std::string versions = describe_versions(settings.tool.commands, settings.driver, settings.search.stop);
@@ -140,8 +175,8 @@ Result<Findings> run_triage(const Settings& settings) {
   if (!status) return status.error();
   Result<JournalAppender> journal = JournalAppender::open(report->file(kJournalFile));
   if (!journal) return journal.error();
-  status = run_new_inputs(settings, findings, *journal);
-  if (status) status = shrink_new_buckets(settings, *report, findings, *journal);
+  status = run_new_inputs(settings, *report, findings, *journal);
+  if (status && !settings.comparing) status = shrink_new_buckets(settings, *report, findings, *journal);
   findings.complete = !settings.search.stop.stop_requested();
   if (status) status = write_report(*report, findings);
   if (!status) return status.error();

@@ -8,6 +8,7 @@
 #include "oracle/repeat.h"
 #include "oracle/tool.h"
 #include "report/findings.h"
+#include "report/wrong_result.h"
 
 namespace spvshrink::triage {
 
@@ -16,6 +17,12 @@ using namespace report;
 
 constexpr double kDefaultTimeout = 20;
 constexpr uint64_t kDefaultMaxBytes = uint64_t{64} << 20;
+
+// For a triage of wrong results.
+struct Comparing {
+  oracle::MismatchTest::Settings test;  // For any input, so without an entry point.
+  Recheck recheck;
+};
 
 struct Settings {
   std::vector<std::string> places;  // Folders or files.
@@ -27,13 +34,14 @@ struct Settings {
   std::string driver;               // The device and its driver's version, if the command uses one.
   amber::ScriptMaker write_script;  // With it, each bucket gets an Amber script.
   oracle::Repetition repetition;
+  std::optional<Comparing> comparing;  // With it, `tool` only names the command, if there is one.
 
   io::SourceOptions source;
   amber::CompileOptions scripts;
   uint64_t max_bytes = kDefaultMaxBytes;
   bool skip_invalid = false;  // Otherwise the validator only helps to choose what is shrunk.
 
-  // `jobs` and `stop` are for the whole triage; the limits are for each bucket.
+  // `jobs` and `stop` are for the whole triage; the limits are for each reduction.
   reduce::Options search;
   bool no_undef = false;
 

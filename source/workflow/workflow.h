@@ -24,7 +24,7 @@ struct Input {
 
 // Why the input gives nothing to keep.
 struct Refusal {
-  enum class Cause : uint8_t { NotInteresting, Undefined, Unsupported, DeviceLost };
+  enum class Cause : uint8_t { NotInteresting, Inconclusive, Undefined, Unsupported, DeviceLost };
 
   std::string reason;
   std::string output;  // What the command printed.

@@ -86,7 +86,9 @@ Result<int> crash_command(Flags& flags, Session& session) {
   const auto write_script = [&](ir::WordSpan result) {
     return chosen->write_script(result, "A failure of " + chosen->driver);
   };
-  return run_task(*task, make_subject, shrink, evidence, chosen->write_script ? ScriptWriter(write_script) : nullptr);
+  return run_task(
+      *task, make_subject, shrink, [&](const reduce::Reduction& /*reduction*/) { return evidence; },
+      chosen->write_script ? ScriptWriter(write_script) : nullptr);
 }
 
 }  // namespace spvshrink::cli

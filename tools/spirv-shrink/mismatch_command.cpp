@@ -1,18 +1,17 @@
-#include <algorithm>
 #include <deque>
 
-#include "device/run_flags.h"
+#include "device/comparison_flags.h"
 #include "device/worker.h"
 #include "failure/shrunk_commands.h"
 #include "frame/print.h"
 #include "ir/views.h"
 #include "reflect/entry_points.h"
 #include "report/picture.h"
+#include "report/reproducer.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "support/files.h"
 #include "workflow/subjects/mismatch_script.h"
-#include "workflow/subjects/subjects.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -21,12 +20,9 @@ using oracle::MismatchTest;
 
 struct MismatchRequest {
   ShrinkFlags shrink;
-  RunFlags run;
-  std::vector<std::string> against;
+  ComparisonFlags comparison;
   std::vector<std::string> partners;
   std::string image;
-  std::optional<double> tolerance;
-  bool allow_undefined = false;
   bool shrink_arguments = false;
 };
 
@@ -35,27 +31,20 @@ void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
                  "Shrinks a shader while it and what COMMAND makes of it give different results, or while two devices\n"
                  "disagree on it. The reference interpreter says who is wrong, and no undefined behaviour is added.\n"
                  "COMMAND may write @out in any input format.");
-  flags.add("--against", "DEVICE|NAME=VALUE", request.against,
-            "Run the second side on this device or `reference`, or with this variable; COMMAND is then optional");
-  flags.add("--tolerance", "X", request.tolerance,
-            "Floats also agree within X, relative to the larger or to 1 (default: what Vulkan allows)");
-  flags.add_switch("--allow-undefined", request.allow_undefined, "Go on although the input has undefined behaviour");
+  add_comparison_flags(flags, request.comparison);
   add_shrink_args_flag(flags, request.shrink_arguments);
   flags.add("--with", "FILE", request.partners,
             "Take the other stage of the pipeline from FILE, and leave it as it is");
   flags.add("--image", "NAME.png", request.image,
             "Save where the result's pictures differ, with NAME.first.png and NAME.second.png");
-  add_run_flags(flags, request.run);
-  add_size_flag(flags, request.run.inputs);
+  add_run_flags(flags, request.comparison.run);
+  add_size_flag(flags, request.comparison.run.inputs);
   add_shrink_flags(flags, request.shrink, "1");
+  add_report_flag(flags, request.shrink);
   flags.add_check([&request]() -> Status {
     const std::vector<std::string>& words = request.shrink.command;
     if (words.empty() && request.shrink_arguments) return Error{"--shrink-args needs a command"};
-    if (words.empty()) return request.against.empty() ? Error{"give a COMMAND, or --against"} : Status();
-    const auto has_output = [](const std::string& word) {
-      return oracle::count_markers(word, oracle::kOutputMarker) > 0;
-    };
-    return std::any_of(words.begin(), words.end(), has_output) ? Status() : Error{"COMMAND needs @out for its output"};
+    return check_comparison_flags(request.comparison, words);
   });
 }
 
@@ -83,34 +72,6 @@ Status add_stages(const MismatchRequest& request, const ir::Context& input, Sess
   return {};
 }
 
-Result<MismatchTest::Settings> mismatch_settings(const MismatchRequest& request, Session& session) {
-  const SearchFlags& search = request.shrink.search;
-  MismatchTest::Settings settings{.device = device_worker(request.run.device, {}),
-                                  .reference = exec::reference::open_reference,
-                                  .needs_device = !request.run.device.empty(),
-                                  .inputs = request.run.inputs,
-                                  .limits = search.limits,
-                                  .tolerance = request.tolerance,
-                                  .allow_undefined = request.allow_undefined};
-  settings.inputs.validate = !search.input.no_validate;
-  settings.inputs.validators = &session.validators();
-
-  if (!request.shrink.command.empty()) {
-    Result<oracle::CommandLine> command = oracle::CommandLine::parse(request.shrink.command);
-    if (!command) return Error{"cannot run the command: " + command.error().message};
-    settings.command = *std::move(command);
-  }
-  std::string selector = request.run.device;
-  Environment environment;
-  for (const std::string& other : request.against) {
-    const size_t equals = other.find('=');
-    if (equals == std::string::npos) selector = other;
-    if (equals != std::string::npos) environment.emplace_back(other.substr(0, equals), other.substr(equals + 1));
-  }
-  if (!request.against.empty()) settings.other_device = device_worker(selector, environment);
-  return settings;
-}
-
 // Of the first side, the second and their difference.
 std::array<std::string, 3> picture_paths(const std::string& image) {
   const std::string stem = has_extension(image, ".png") ? image.substr(0, image.size() - 4) : image;
@@ -125,9 +86,9 @@ Status check_picture_paths(const MismatchRequest& request) {
   return {};
 }
 
-Status save_pictures(const std::string& image, const oracle::MismatchRuns& runs) {
-  const std::optional<report::Picture> first = report::picture_of(runs.first);
-  const std::optional<report::Picture> second = report::picture_of(runs.second);
+Status save_pictures(const std::string& image, const std::optional<oracle::MismatchRuns>& runs) {
+  const std::optional<report::Picture> first = runs ? report::picture_of(runs->first) : std::nullopt;
+  const std::optional<report::Picture> second = runs ? report::picture_of(runs->second) : std::nullopt;
   if (!first || !second) {
     print_warning("the result draws no picture to save");
     return {};
@@ -138,6 +99,19 @@ Status save_pictures(const std::string& image, const oracle::MismatchRuns& runs)
   if (saved) saved = report::write_png(paths[2], report::difference_of(*first, *second));
   if (saved) print_note("Wrote " + paths[0] + ", " + paths[1] + " and their difference, " + paths[2]);
   return saved;
+}
+
+report::Evidence evidence_of(const workflow::MismatchFinding& finding, const reduce::Reduction& reduction,
+                             const MismatchRequest& request, Session& session) {
+  const ShrinkFlags& shrink = request.shrink;
+  report::Evidence evidence = report::wrong_result_evidence(
+      finding, reduction,
+      recheck_of(request.comparison, shrink.command, shrink.search, installed_path_of_this_program()));
+  const std::optional<oracle::CommandLine>& command = finding.settings.command;
+  evidence.versions = report::describe_versions(command ? oracle::Chain{*command} : oracle::Chain(),
+                                                report::device_list({finding.first_device, finding.second_device}),
+                                                session.stop_token());
+  return evidence;
 }
 
 }  // namespace
@@ -151,10 +125,11 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
   if (const Status free = request.image.empty() ? Status() : check_picture_paths(request); !free) return free.error();
   Result<workflow::Task> task = prepare_task(shrink, session);
   if (!task) return task.error();
-  Result<MismatchTest::Settings> settings = mismatch_settings(request, session);
+  Result<MismatchTest::Settings> settings =
+      comparison_settings(request.comparison, shrink.command, shrink.search, session);
   if (!settings) return settings.error();
   if (task->input.script) {
-    if (has_data_flags(request.run.inputs) || !request.partners.empty())
+    if (has_data_flags(request.comparison.run.inputs) || !request.partners.empty())
       return Error{shrink.in + ": a script has its own stages and data, and takes no flags for them"};
     const auto refusal = workflow::take_first_mismatch(*task, *settings, shrink.search.input.for_scripts(session));
     if (!refusal) return refusal.error();
@@ -163,20 +138,26 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
     return fits.error();
   }
   workflow::MismatchEvents events;
-  if (!request.image.empty())
-    events.on_pictures = [&](const oracle::MismatchRuns& runs) { return save_pictures(request.image, runs); };
   if (request.shrink_arguments)
     events.on_shrunk_commands =
         shrunk_commands_printer(shrink, {.commands = {*settings->command}, .entry = settings->entry});
-  Result<amber::WrittenScript> script = Error{"the mismatch was not seen again in the result"};
-  if (has_extension(shrink.out, ".amber"))
-    events.on_evidence = [&](const Result<amber::WrongResult>& evidence, const std::string& judgement) {
-      script = evidence ? amber::script_that_checks(*evidence, judgement) : evidence.error();
+  std::optional<workflow::MismatchFinding> finding;
+  if (!request.image.empty() || !shrink.report.empty() || has_extension(shrink.out, ".amber"))
+    events.on_finding = [&](workflow::MismatchFinding found) {
+      finding = std::move(found);
+      return request.image.empty() ? Status() : save_pictures(request.image, finding->drawn);
     };
   const auto make_subject = [&](workflow::Task& whole, const std::optional<oracle::Packaging>& /*packaging*/) {
-    return workflow::mismatch_subject(whole, *std::move(settings), shrink.search.repetition, events);
+    return workflow::mismatch_subject(whole, *std::move(settings),
+                                      {shrink.search.repetition, shrink.search.limits.seconds}, events);
   };
-  return run_task(*task, make_subject, shrink, std::nullopt, [&](ir::WordSpan /*result*/) { return script; });
+  const auto gather_evidence = [&](const reduce::Reduction& reduction) {
+    return finding ? std::optional(evidence_of(*finding, reduction, request, session)) : std::nullopt;
+  };
+  const auto write_script = [&](ir::WordSpan /*result*/) -> Result<amber::WrittenScript> {
+    return finding ? workflow::script_of(*finding) : Error{"the mismatch was not seen again in the result"};
+  };
+  return run_task(*task, make_subject, shrink, gather_evidence, write_script);
 }
 
 }  // namespace spvshrink::cli

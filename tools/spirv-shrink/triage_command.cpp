@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "device/comparison_flags.h"
+#include "device/worker.h"
 #include "failure/tool_flags.h"
 #include "oracle/command/output_text.h"
 #include "report/report_folder.h"
@@ -14,8 +16,12 @@ struct TriageRequest {
   triage::Settings settings;
   std::vector<std::string> command;
   ToolFlags tool;
+  ComparisonFlags comparison;
   SearchFlags search;
+  bool mismatch = false;
   bool merge = false;
+
+  bool compares() const { return mismatch || !comparison.against.empty(); }
 };
 
 Status read_shard(const std::string& text, report::Shard& shard) {
@@ -28,17 +34,26 @@ Status read_shard(const std::string& text, report::Shard& shard) {
 Status check_triage_request(const TriageRequest& request) {
   if (request.settings.places.empty()) return Error{"DIR is missing"};
   if (request.settings.report.empty()) return Error{"-o REPORT is missing"};
-  if (!request.merge) return check_tool_flags(request.tool, request.command, request.search);
-  return request.settings.shard.count > 1 ? Error{"--merge takes all shards, so it takes no --shard"} : Status();
+  if (request.merge)
+    return request.settings.shard.count > 1 ? Error{"--merge takes all shards, so it takes no --shard"} : Status();
+  const ComparisonFlags& comparison = request.comparison;
+  const ToolFlags& tool = request.tool;
+  if (request.compares() && (tool.vulkan || tool.cwd || tool.hang || !tool.then.empty() || !tool.partners.empty()))
+    return Error{"--against and --mismatch take no --vulkan, --with, --then, --hang or --cwd"};
+  if (request.compares()) return check_comparison_flags(comparison, request.command);
+  if (comparison.tolerance || comparison.allow_undefined || has_data_flags(comparison.run.inputs))
+    return Error{"--tolerance, --allow-undefined, --seed, --groups and --size need --against or --mismatch"};
+  return check_tool_flags(tool, request.command, request.search);
 }
 
 void declare_triage_request(Flags& flags, TriageRequest& request) {
   triage::Settings& settings = request.settings;
   flags.describe(
-      "DIR... -o REPORT [options] (-- COMMAND [ARG...] | --vulkan | --merge)",
+      "DIR... -o REPORT [options] (-- COMMAND [ARG...] | --vulkan | --against DEVICE | --merge)",
       "Runs COMMAND on every shader below DIR, buckets the failures by signature and shrinks the smallest of\n"
       "each bucket. A rerun does only what is new. Here --timeout defaults to 20 seconds for an input, and\n"
-      "--step-limit and --max-time are for each bucket.");
+      "--step-limit and --max-time are for each reduction. With --against or --mismatch it runs every shader in\n"
+      "two ways, shrinks each wrong result, and buckets them by who is wrong and what is left.");
   flags.add_operand_list(settings.places);
   flags.add_command(request.command);
   flags.add("-o,--output", "REPORT", settings.report, "The folder for index.html, report.json and the buckets");
@@ -50,6 +65,12 @@ void declare_triage_request(Flags& flags, TriageRequest& request) {
       "Take only the Kth of N parts of the inputs, counting from 1");
   flags.add_switch("--merge", request.merge, "Each DIR is a shard's report: join them, running nothing");
   add_tool_flags(flags, request.tool);
+  flags.section("Wrong results");
+  flags.add_switch("--mismatch", request.mismatch,
+                   "Compare each shader's results with those of what COMMAND writes to @out");
+  add_comparison_flags(flags, request.comparison);
+  add_seeding_flags(flags, request.comparison.run.inputs);
+  add_size_flag(flags, request.comparison.run.inputs);
   add_search_flags(flags, request.search, "all cores");
   flags.add_check([&request] { return check_triage_request(request); });
 }
@@ -72,26 +93,61 @@ void show_triage_progress(triage::Settings& settings, const Session& session) {
   settings.on_note = [](const std::string& note) { print_note(note); };
 }
 
-Result<report::Findings> triage_inputs(TriageRequest& request, Session& session) {
-  apply_vulkan_rules(request.tool, request.search);
-  Result<reduce::Options> search = search_options(request.search, session);
-  if (!search) return search.error();
+Status set_up_failures(TriageRequest& request, Session& session) {
   Result<ChosenTool> chosen = choose_tool(request.tool, request.command, request.search, session);
   if (!chosen) return chosen.error();
-
   triage::Settings& settings = request.settings;
-  settings.search = *std::move(search);
   settings.search.jobs = chosen->jobs;
   settings.tool = chosen->settings;
   settings.tool.files = oracle::files_of(settings.tool);  // Once, since the report may grow among them.
   settings.driver = chosen->driver;
   settings.write_script = chosen->write_script;
-  settings.scripts = request.search.input.for_scripts(session);
   settings.command = chosen->text;
+  settings.skip_invalid = request.tool.vulkan;  // A driver may do anything with an invalid module.
+  return {};
+}
+
+Status set_up_comparisons(TriageRequest& request, Session& session) {
+  request.comparison.run.device = request.tool.device;
+  Result<oracle::MismatchTest::Settings> test =
+      comparison_settings(request.comparison, request.command, request.search, session);
+  if (!test) return test.error();
+  // A missing device would otherwise be every input's reason to be skipped.
+  std::vector<std::string> devices;
+  bool uses_hardware = false;
+  for (const exec::ExecutorFactory& side : {test->device, test->other_device}) {
+    const Result<DeviceFacts> device = side ? probe_device(side) : DeviceFacts();
+    if (!device && (test->needs_device || test->other_device)) return device.error();
+    if (device) devices.push_back(device->description);
+    uses_hardware = uses_hardware || (device && device->is_hardware);
+  }
+
+  triage::Settings& settings = request.settings;
+  settings.search.jobs = request.search.jobs.value_or(uses_hardware ? 1 : available_cores());
+  settings.tool.limits = request.search.limits;
+  if (test->command) settings.tool.commands = {*test->command};
+  settings.driver = report::device_list(devices);
+  const auto recheck = [&](const std::string& program) {
+    return recheck_of(request.comparison, request.command, request.search, program);
+  };
+  const report::Recheck typed = recheck("spirv-shrink");
+  settings.command = typed.program + " mismatch @@ " + typed.sides;
+  settings.comparing = {*std::move(test), recheck(installed_path_of_this_program())};
+  return {};
+}
+
+Result<report::Findings> triage_inputs(TriageRequest& request, Session& session) {
+  apply_vulkan_rules(request.tool, request.search);
+  Result<reduce::Options> search = search_options(request.search, session);
+  if (!search) return search.error();
+  triage::Settings& settings = request.settings;
+  settings.search = *std::move(search);
+  settings.scripts = request.search.input.for_scripts(session);
   settings.no_undef = request.search.no_undef;
   settings.repetition = request.search.repetition;
   settings.source = request.search.input.source;
-  settings.skip_invalid = request.tool.vulkan;  // A driver may do anything with an invalid module.
+  if (const Status set = (request.compares() ? set_up_comparisons : set_up_failures)(request, session); !set)
+    return set.error();
   show_triage_progress(settings, session);
   return triage::run_triage(settings);
 }

@@ -296,12 +296,13 @@ WrittenScript ScriptText::finish() && {
         fmt::format("Amber cannot enable the feature {}, which the shader needs, so only a host that enables it, "
                     "such as the conformance suite, runs the script by Vulkan's rules.",
                     feature));
-  std::string text = header_ + fmt::format("# Run it with: amber -v 1.{} FILE\n", features_.vulkan_minor);
+  const std::string program = fmt::format("amber -v 1.{}", features_.vulkan_minor);
+  std::string text = header_ + "# Run it with: " + program + " FILE\n";
   for (const std::string& caveat : caveats_) text += comment_of(caveat);
   if (!features_.lines.empty()) text += "\n";
   for (const std::string& line : features_.lines) text += line + "\n";
   return {text + shaders_ + (buffers_.empty() ? "" : "\n") + buffers_ + pipelines_ + "\n" + commands_,
-          std::move(caveats_)};
+          std::move(caveats_), program};
 }
 
 }  // namespace spvshrink::amber

@@ -8,6 +8,7 @@ namespace spvshrink::amber {
 struct WrittenScript {
   std::string text;
   std::vector<std::string> caveats;  // Where Amber falls short of the job. They are comments in the text too.
+  std::string program;               // Amber with its flags. The script's path comes next.
 };
 
 // With `compile_only`, the script has the pipelines that a device would build, and runs them on no vertices and no

@@ -14,6 +14,12 @@ std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
+std::string shell_quoted(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_quoted(word);
+  return text;
+}
+
 std::string shell_text(const CommandLine& line, std::string_view shader, std::string_view output,
                        const std::string& stage) {
   // No real argument can hold a null.

@@ -9,6 +9,8 @@ namespace spvshrink::oracle {
 
 // `word` as one word of a POSIX shell, quoted only if it has to be.
 std::string shell_quoted(std::string_view word);
+// Each of them so, with spaces between.
+std::string shell_quoted(const std::vector<std::string>& words);
 
 // The command as it would be typed. `shader` and `output` are shell text, and are put in as they are.
 std::string shell_text(const CommandLine& line, std::string_view shader, std::string_view output = "",

@@ -26,7 +26,7 @@ constexpr size_t kMostOutputLines = 40;
 constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src 'self' file:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>spirv-shrink triage</title>
 )";
@@ -95,8 +95,13 @@ void write_shrunk(std::ostream& page, const Bucket& bucket, const ReportFolder& 
            << fmt::format("<a href=\"{0}/{1}\">{1}</a>", bucket_folder(bucket.signature), name);
   const Result<std::string> output = read_file(report.bucket_file(bucket.signature, kOutputFile));
   if (!shrunk.script_note.empty()) page << "</p>\n<p class=\"caveat\">" << escaped(shrunk.script_note);
-  page << "</p>\n<h3>Output</h3><pre class=\"wrap\">"
+  page << "</p>\n<h3>" << output_heading(shrunk) << "</h3><pre class=\"wrap\">"
        << escaped(excerpt(output ? *output : output.error().message, kMostOutputLines)) << "</pre>\n";
+  for (const char* name : kPictureFiles)
+    if (path_exists(report.bucket_file(bucket.signature, name)))
+      page << fmt::format(
+          "<figure class=\"picture\"><img src=\"{0}/{1}\" alt=\"\"><figcaption>{1}</figcaption></figure>\n",
+          bucket_folder(bucket.signature), name);
   if (!shrunk.source_lines.empty())
     page << "<h3>In the original shader</h3><pre class=\"wrap\">" << escaped(shrunk.source_lines) << "</pre>\n";
   write_shader(page, bucket, report);

@@ -36,6 +36,8 @@ summary { cursor: pointer; color: var(--dim); margin-top: 12px; }
 .columns { display: grid; grid-template-columns: minmax(0, 1fr) 380px; gap: 24px; }
 @media (max-width: 800px) { .columns { grid-template-columns: minmax(0, 1fr); } }
 figure { margin: 0 0 8px; }
+.picture { display: inline-block; margin: 10px 12px 0 0; color: var(--dim); font-size: 13px; }
+.picture img { display: block; width: 192px; image-rendering: pixelated; border: 1px solid var(--rule); }
 svg { max-width: 100%; height: auto; }
 .op { color: var(--op); } .id { color: var(--accent); }
 .string { color: var(--string); } .number { color: var(--number); }

@@ -1,3 +1,5 @@
+#include "workflow/subjects/mismatch.h"
+
 #include <fmt/core.h>
 
 #include "oracle/command/needless_flags.h"
@@ -7,7 +9,6 @@
 #include "transform/zero_variables.h"
 #include "workflow/head_start.h"
 #include "workflow/subjects/defined.h"
-#include "workflow/subjects/subjects.h"
 
 namespace spvshrink::workflow {
 namespace {
@@ -31,8 +32,8 @@ bool draws_pixels(const ir::Context& module, const std::string& entry) {
 
 class MismatchSubject : public CommandSubject {
  public:
-  MismatchSubject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition, MismatchEvents events)
-      : CommandSubject(task, {repetition, settings.limits.seconds}),
+  MismatchSubject(Task& task, MismatchTest::Settings settings, RunPolicy policy, MismatchEvents events)
+      : CommandSubject(task, policy),
         test_(std::move(settings)),
         events_(std::move(events)),
         given_size_(test_.settings().inputs.size) {}
@@ -44,7 +45,8 @@ class MismatchSubject : public CommandSubject {
     const Result<MismatchVerdict> unsteady = test_.compare_with_itself(input);
     if (!unsteady) return unsteady.error();
     if (!unsteady->differs()) return refused;
-    return std::optional(Refusal{"the shader disagrees with itself from run to run: " + unsteady->explanation});
+    return std::optional(Refusal{"the shader disagrees with itself from run to run: " + unsteady->explanation, "",
+                                 Refusal::Cause::Inconclusive});
   }
 
   Status calibrate() override {
@@ -54,6 +56,7 @@ class MismatchSubject : public CommandSubject {
     const ir::Context input(task_.input.module);
     exec::Inputs& inputs = test_.settings().inputs;
     if (status) status = try_least(inputs.groups, "One workgroup is enough: run the result without --groups.");
+    draws_ = draws_pixels(input, test_.settings().entry) || !test_.settings().partners.empty();
     if (status && !inputs.draw && draws_pixels(input, test_.settings().entry))
       status = try_least(inputs.size, "One pixel is enough: run the result with --size 1.");
     if (!status) return status;
@@ -79,11 +82,9 @@ class MismatchSubject : public CommandSubject {
     }
     report_remaining_hazards(task_.events, *guard_, result, last && last->ran_clean);
     Status concluded = CommandSubject::conclude(result);
-    if (concluded && events_.on_pictures && last && last->differs()) concluded = show_pictures(result);
-    if (events_.on_evidence && last && last->differs())
-      events_.on_evidence(evidence(result, last->blame), judgement(*last));
-    if (!concluded || !events_.on_shrunk_commands || !last || !last->differs()) return concluded;
-    return shrink_command(result, last->explanation);
+    if (!last || !last->differs()) return concluded;
+    if (concluded && events_.on_shrunk_commands) concluded = shrink_command(result, last->explanation);
+    return concluded && events_.on_finding ? events_.on_finding(finding(result, *last)) : concluded;
   }
 
  private:
@@ -114,16 +115,14 @@ class MismatchSubject : public CommandSubject {
     Refusal refusal{(compared ? "no mismatch: " : "nothing could be compared: ") +
                         (seen_.differs() ? "it shows too rarely for --need" : seen_.explanation),
                     seen_.command_output};
+    if (seen_.kind != MismatchVerdict::Kind::Agree) refusal.cause = Refusal::Cause::Inconclusive;
     if (seen_.failure == exec::Verdict::Unsupported) refusal.cause = Refusal::Cause::Unsupported;
     if (seen_.failure == exec::Verdict::Lost) refusal.cause = Refusal::Cause::DeviceLost;
     return refusal;
   }
 
-  // With its source line, where the input was compiled without any.
   std::string undefined_behaviour() const {
-    const std::optional<ir::Module> lined = task_.input.with_lines();
-    const std::string reason =
-        lined ? test_.undefined_behaviour_in({ir::serialize(*lined), 0, task_.options.stop}) : "";
+    const std::string reason = undefined_behaviour_in(task_, test_);
     return reason.empty() ? seen_.explanation : reason;
   }
 
@@ -143,10 +142,11 @@ class MismatchSubject : public CommandSubject {
       return oracle::repeated(once, policy_.repetition)({result, 0, task_.options.stop});
     };
     const Result<oracle::Chain> least = oracle::drop_needless_flags({*test_.settings().command}, still_differs);
-    return least ? events_.on_shrunk_commands(*least, result) : least.error();
+    if (!least) return least.error();
+    test_.settings().command = least->front();
+    return events_.on_shrunk_commands(*least, result);
   }
 
-  // One line, which names only those who are wrong.
   std::string judgement(const MismatchVerdict& verdict) {
     if (!verdict.blame.any()) return "The reference cannot tell which side is wrong: " + verdict.doubt + ".";
     const oracle::Executors sides = test_.executors();
@@ -199,14 +199,25 @@ class MismatchSubject : public CommandSubject {
     return {};
   }
 
-  // Where nobody is to blame, the command's output, or else the first device, is held to the other side.
-  Result<amber::WrongResult> evidence(ir::WordSpan result, const Blame& blame) {
+  MismatchFinding finding(ir::WordSpan result, const MismatchVerdict& verdict) {
     set_timeout(policy_.timeout.value_or(policy_.first_timeout));
+    const oracle::Executors all = test_.executors();
+    const bool first_is_wrong = verdict.blame.first || (!verdict.blame.any() && !test_.settings().command);
+    return {test_.settings(),
+            verdict,
+            judgement(verdict),
+            all.first.description(),
+            all.second.description(),
+            first_is_wrong,
+            on_least_data(result, verdict.blame, first_is_wrong),
+            draws_ ? drawn(result) : std::nullopt};
+  }
+
+  Result<amber::WrongResult> on_least_data(ir::WordSpan result, const Blame& blame, bool first_is_wrong) {
     auto sides = test_.sides({result, 0, task_.options.stop});
     if (!sides) return sides.error();
     auto& [job, transformed] = *sides;
     const oracle::Executors all = test_.executors();
-    const bool first_is_wrong = blame.first || (!blame.any() && !transformed);
     exec::Executor& wrong = test_.searches_on_reference() ? all.reference : first_is_wrong ? all.first : all.second;
     exec::Executor& right = blame.any() ? all.reference : first_is_wrong ? all.second : all.first;
     if (first_is_wrong) transformed.reset();
@@ -215,28 +226,35 @@ class MismatchSubject : public CommandSubject {
         right, wrong, task_.options.stop);
   }
 
-  Status show_pictures(ir::WordSpan result) {
+  std::optional<oracle::MismatchRuns> drawn(ir::WordSpan result) {
     std::array<uint32_t, 2>& size = test_.settings().inputs.size;
     const std::array<uint32_t, 2> tested = std::exchange(size, given_size_);
     Result<std::optional<oracle::MismatchRuns>> runs = test_.runs({result, 0, task_.options.stop});
     size = tested;
     if (runs && !*runs) runs = test_.runs({result, 0, task_.options.stop});
-    if (!runs) return runs.error();
-    return *runs ? events_.on_pictures(**runs) : Status();
+    return runs ? *std::move(runs) : std::nullopt;
   }
 
   MismatchTest test_;
   MismatchEvents events_;
   std::array<uint32_t, 2> given_size_;
+  bool draws_ = false;
   MismatchVerdict seen_;  // On the input: the first that differs, or else the last.
   std::optional<Guard> guard_;
 };
 
 }  // namespace
 
-std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, oracle::Repetition repetition,
+std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, RunPolicy policy,
                                           MismatchEvents events) {
-  return std::make_unique<MismatchSubject>(task, std::move(settings), repetition, std::move(events));
+  return std::make_unique<MismatchSubject>(task, std::move(settings), policy, std::move(events));
+}
+
+std::string undefined_behaviour_in(const Task& task, const MismatchTest& test) {
+  const std::string reason = test.undefined_behaviour_in({task.input.words, 0, task.options.stop});
+  const std::optional<ir::Module> lined = reason.empty() ? std::nullopt : task.input.with_lines();
+  const std::string with_line = lined ? test.undefined_behaviour_in({ir::serialize(*lined), 0, task.options.stop}) : "";
+  return with_line.empty() ? reason : with_line;
 }
 
 }  // namespace spvshrink::workflow

@@ -86,12 +86,12 @@ class RunChooser {
               problem->kind == Kind::Unsupported  ? Refusal::Cause::Unsupported
               : problem->kind == Kind::DeviceLost ? Refusal::Cause::DeviceLost
               : problem->kind == Kind::Undefined  ? Refusal::Cause::Undefined
-                                                  : Refusal::Cause::NotInteresting};
+                                                  : Refusal::Cause::Inconclusive};
     if (doubt_)
       return {"a RUN could not be compared, and no other shows a mismatch: " + doubt_->reason, doubt_->output,
               doubt_->cause};
-    return {agreements_ > 0 ? "no mismatch: both sides give the same results in every RUN"
-                            : "nothing could be compared: the script has no RUN"};
+    if (agreements_ == 0) return {"nothing could be compared: the script has no RUN", "", Refusal::Cause::Inconclusive};
+    return {"no mismatch: both sides give the same results in every RUN"};
   }
 
  private:
@@ -101,7 +101,7 @@ class RunChooser {
     doubt_ = {fmt::format("line {}: {}", line, verdict.explanation), verdict.command_output,
               verdict.failure == exec::Verdict::Undefined     ? Refusal::Cause::Undefined
               : verdict.failure == exec::Verdict::Unsupported ? Refusal::Cause::Unsupported
-                                                              : Refusal::Cause::NotInteresting};
+                                                              : Refusal::Cause::Inconclusive};
   }
 
   const Task& task_;

@@ -2,8 +2,6 @@
 
 #include <memory>
 
-#include "amber/writer/writer.h"
-#include "oracle/mismatch/mismatch_test.h"
 #include "oracle/signature/output_pattern.h"
 #include "oracle/tool.h"
 #include "workflow/subjects/command_subject.h"
@@ -36,17 +34,5 @@ struct CrashSettings {
 
 // A command fails as it does on the input.
 std::unique_ptr<Subject> crash_subject(Task& task, CrashSettings settings, oracle::Repetition repetition);
-
-struct MismatchEvents {
-  ShrunkCommandsEvent on_shrunk_commands;
-  // If set, it gets the runs of the result, with a picture of the size that was asked for.
-  std::function<Status(const oracle::MismatchRuns&)> on_pictures;
-  // If set, it gets the result's wrong and right outcomes on the least data that shows them, and who is to blame.
-  std::function<void(Result<amber::WrongResult>, const std::string& judgement)> on_evidence;
-};
-
-// Two ways to run a shader give different results, and no undefined behaviour is added.
-std::unique_ptr<Subject> mismatch_subject(Task& task, oracle::MismatchTest::Settings settings,
-                                          oracle::Repetition repetition, MismatchEvents events = {});
 
 }  // namespace spvshrink::workflow

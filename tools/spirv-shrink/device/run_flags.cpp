@@ -88,15 +88,19 @@ Status read_subgroup_size(const std::string& text, RunFlags& run) {
 
 }  // namespace
 
+void add_seeding_flags(Flags& flags, exec::Inputs& inputs) {
+  flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
+  flags.add_custom(
+      "--groups", "X[,Y[,Z]]", [&inputs](const std::string& text) { return read_groups(text, inputs.groups); },
+      "The number of workgroups (default: 1)");
+}
+
 void add_run_flags(Flags& flags, RunFlags& run) {
   exec::Inputs& inputs = run.inputs;
   flags.section("The device and the shader's data");
   flags.add("--device", "NAME", run.device,
             "A device's number, a part of its name or its driver's, or 'reference' (default: 0)");
-  flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
-  flags.add_custom(
-      "--groups", "X[,Y[,Z]]", [&inputs](const std::string& text) { return read_groups(text, inputs.groups); },
-      "The number of workgroups (default: 1)");
+  add_seeding_flags(flags, inputs);
   flags.add_custom(
       "--buffer", "SET:BINDING=FILE", [&inputs](const std::string& text) { return read_buffer(text, inputs); },
       "The bytes of a buffer, or an image's texels");

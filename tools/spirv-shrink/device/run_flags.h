@@ -24,6 +24,8 @@ struct RunFlags {
 
 // Declares them in a section of their own. The files that they name are read at once.
 void add_run_flags(Flags& flags, RunFlags& run);
+// Only those of them that suit any shader.
+void add_seeding_flags(Flags& flags, exec::Inputs& inputs);
 // Refuses a path for a picture that cannot be written, or that is one of these files.
 Status check_picture_path(const std::string& path, const std::vector<std::string>& shaders);
 

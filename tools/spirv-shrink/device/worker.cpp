@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <climits>
+
 #include "device/run_flags.h"
 #include "exec/remote_executor.h"
 #include "exec/vulkan/device.h"
@@ -24,12 +27,25 @@ exec::ExecutorFactory device_worker(const std::string& selector, const Environme
   return [command = worker_command(selector, environment)] { return std::make_unique<exec::RemoteExecutor>(command); };
 }
 
-Result<DeviceFacts> probe_device(const std::string& selector, const Environment& environment) {
-  if (selector == exec::reference::kDeviceName)
-    return DeviceFacts{exec::reference::open_reference()->description(), false};
-  exec::RemoteExecutor device(worker_command(selector, environment));
-  if (const Status started = device.start({}); !started) return started.error();
-  return DeviceFacts{oracle::printable(device.description()), device.is_hardware()};
+Result<DeviceFacts> probe_device(const exec::ExecutorFactory& factory) {
+  const std::unique_ptr<exec::Executor> device = factory();
+  if (const Status started = device->start({}); !started) return started.error();
+  return DeviceFacts{oracle::printable(device->description()), device->is_hardware()};
+}
+
+std::string installed_path_of_this_program() {
+  std::string path(PATH_MAX, '\0');
+  const ssize_t length = readlink(kThisProgram, path.data(), path.size());
+  return length > 0 ? path.substr(0, static_cast<size_t>(length)) : kThisProgram;
+}
+
+std::vector<std::string> driver_variables() {
+  std::vector<std::string> assignments;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    for (const char* prefix : {"VK_", "MESA_", "RADV_", "ACO_", "NIR_", "LP_", "LVP_", "GALLIVM_", "INTEL_DEBUG="})
+      if (std::string_view(*entry).starts_with(prefix)) assignments.emplace_back(*entry);
+  std::sort(assignments.begin(), assignments.end());
+  return assignments;
 }
 
 Result<int> device_worker_command(Flags& flags, Session& /*session*/) {

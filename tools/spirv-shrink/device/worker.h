@@ -16,7 +16,12 @@ struct DeviceFacts {
   bool is_hardware = false;
 };
 
-// Asks a worker, which keeps the driver out of our process.
-Result<DeviceFacts> probe_device(const std::string& selector, const Environment& environment);
+Result<DeviceFacts> probe_device(const exec::ExecutorFactory& factory);
+
+// A reproducing script outlives this process, so it needs the real path.
+std::string installed_path_of_this_program();
+
+// The variables that choose and configure a driver, without which its failure may not reproduce.
+std::vector<std::string> driver_variables();
 
 }  // namespace spvshrink::cli

@@ -1,44 +1,21 @@
 #include "failure/tool_flags.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <climits>
 
 #include "device/run_flags.h"
 #include "device/worker.h"
 #include "frame/print.h"
-#include "frame/stock_process.h"
 #include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
 
 namespace spvshrink::cli {
 namespace {
 
-// A reproducing script outlives this process, so it needs the real path.
-std::string installed_path_of_this_program() {
-  std::string path(PATH_MAX, '\0');
-  const ssize_t length = readlink(kThisProgram, path.data(), path.size());
-  return length > 0 ? path.substr(0, static_cast<size_t>(length)) : kThisProgram;
-}
-
-// The variables that choose and configure a driver, without which its failure may not reproduce.
-std::vector<std::string> driver_variables() {
-  std::vector<std::string> assignments;
-  for (char** entry = environ; *entry != nullptr; ++entry)
-    for (const char* prefix : {"VK_", "MESA_", "RADV_", "ACO_", "NIR_", "LP_", "LVP_", "GALLIVM_", "INTEL_DEBUG="})
-      if (std::string_view(*entry).starts_with(prefix)) assignments.emplace_back(*entry);
-  std::sort(assignments.begin(), assignments.end());
-  return assignments;
-}
-
 std::vector<std::string> compile_only_command(const ToolFlags& tool, const SearchFlags& search,
                                               const std::string& program) {
   std::vector<std::string> words = driver_variables();
   words.insert(words.end(), {program, "run", "@@", "--compile-only"});
-  if (search.input.no_validate) words.emplace_back("--no-validate");
-  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
-    if (search.input.validator.*rule.member) words.emplace_back(rule.flag);
+  std::ranges::copy(search.input.validation_words(), std::back_inserter(words));
   if (!tool.device.empty()) words.push_back("--device=" + tool.device);
   if (!search.input.source.entry.empty()) words.push_back("--entry=" + search.input.source.entry);
   for (const std::string& partner : tool.partners) words.push_back("--with=" + partner);
@@ -103,8 +80,7 @@ Result<oracle::Chain> parse_chain(const std::vector<std::string>& first, const s
 }
 
 std::string typed_commands(const std::vector<std::string>& first, const std::vector<std::string>& then) {
-  std::string text;
-  for (const std::string& word : first) text += (text.empty() ? "" : " ") + oracle::shell_quoted(word);
+  std::string text = oracle::shell_quoted(first);
   if (!oracle::contains(text, "@@")) text += " @@";
   for (const std::string& step : then) text += " && " + step;
   return text;
@@ -119,7 +95,7 @@ void add_tool_flags(Flags& flags, ToolFlags& tool) {
   flags.add("--hang", "SECONDS", tool.hang, "Running for this long is the failure");
   flags.add_switch("--cwd", tool.cwd, "Run in this folder, not in scratch folders; implies -j 1");
   flags.add_switch("--vulkan", tool.vulkan, "The command is `spirv-shrink run --compile-only`, under Vulkan's rules");
-  flags.add("--device", "DEVICE", tool.device, "For --vulkan: a device's number or a part of its name");
+  flags.add("--device", "DEVICE", tool.device, "The device to use: its number or a part of its name");
   flags.add("--with", "FILE", tool.partners, "For --vulkan: take another stage of the pipeline from FILE");
 }
 
@@ -160,7 +136,7 @@ Result<ChosenTool> choose_tool(const ToolFlags& tool, const std::vector<std::str
   for (const oracle::CommandLine& line : *commands) {
     if (!tool.vulkan && !oracle::is_device_command(line)) continue;
     // A missing device or partner would otherwise pass for the shader's failure.
-    const Result<DeviceFacts> device = probe_device(device_named_in(line.words), line.environment);
+    const Result<DeviceFacts> device = probe_device(device_worker(device_named_in(line.words), line.environment));
     if (!device) return device.error();
     Result<exec::Job> job = tool.vulkan ? job_of_vulkan_flags(tool, search) : job_of_typed_run(line.words);
     if (tool.vulkan && !job) return job.error();

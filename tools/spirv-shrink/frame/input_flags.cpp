@@ -2,6 +2,7 @@
 
 #include "frame/print.h"
 #include "io/output.h"
+#include "workflow/subjects/decoded_input.h"
 
 namespace spvshrink::cli {
 
@@ -10,6 +11,14 @@ std::optional<ir::ValidatorOptions> InputFlags::validation(Session& session) con
   ir::ValidatorOptions rules = validator;
   rules.workers = &session.validators();
   return rules;
+}
+
+std::vector<std::string> InputFlags::validation_words() const {
+  std::vector<std::string> words;
+  if (no_validate) words.emplace_back("--no-validate");
+  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
+    if (validator.*rule.member) words.emplace_back(rule.flag);
+  return words;
 }
 
 void add_input_flags(Flags& flags, InputFlags& input) {
@@ -47,23 +56,16 @@ Status check_module_output(const std::string& path) {
 
 Result<Input> load_input(const std::string& path, const InputFlags& flags, Session& session) {
   Result<std::string> bytes = io::read_input(path);
-  Result<ir::Module> module = bytes ? io::decode_module(*bytes, path, flags.source) : bytes.error();
-  if (!module) return module.error();
-  Input input{*std::move(module)};
-  input.words = ir::serialize(input.module);
-  if (io::may_be_source(*bytes))
-    input.with_lines = [text = *std::move(bytes), path, options = flags.source] {
-      return io::compile_with_lines(text, path, options);
-    };
-  if (flags.no_validate) return input;
+  Result<Input> input = bytes ? workflow::decoded_input(*std::move(bytes), path, flags.source) : bytes.error();
+  if (!input || flags.no_validate) return input;
 
-  Result<ir::Admission> admitted = ir::admit_input(input.words, *flags.validation(session));
+  Result<ir::Admission> admitted = ir::admit_input(input->words, *flags.validation(session));
   if (!admitted)
     return Error{io::input_name(path) + ": " + admitted.error().message + " (--no-validate takes it as it is)"};
   if (admitted->excused)
     print_warning(io::input_name(path) +
                   ": its debug instructions are invalid, so only the rest is validated: " + *admitted->excused);
-  input.admission = *std::move(admitted);
+  input->admission = *std::move(admitted);
   return input;
 }
 

@@ -15,6 +15,8 @@ namespace spvshrink::cli {
 struct InputFlags {
   // Nothing under --no-validate.
   std::optional<ir::ValidatorOptions> validation(Session& session) const;
+  // The switches that were given for it, to pass on.
+  std::vector<std::string> validation_words() const;
   amber::CompileOptions for_scripts(Session& session) const {
     return {source.target_env, !no_validate, &session.validators()};
   }

@@ -60,9 +60,7 @@ std::string resuming_command(const ShrinkFlags& flags) {
     for (auto word = separator; word != words.end(); ++word)
       if (*word == flags.in || std::ranges::count(oracle::split_shell_words(*word).words, flags.in) > 0)
         if (const size_t at = word->find(flags.in); at != std::string::npos) word->replace(at, flags.in.size(), "@@");
-  std::string text = flags.subcommand;
-  for (const std::string& word : words) text += " " + oracle::shell_quoted(word);
-  return text;
+  return flags.subcommand + " " + oracle::shell_quoted(words);
 }
 
 Result<Input> load_script(const ShrinkFlags& flags, Session& session) {
@@ -136,7 +134,7 @@ Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) 
 }
 
 Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_subject, const ShrinkFlags& flags,
-                     const std::optional<report::Evidence>& evidence, const ScriptWriter& write_script) {
+                     const EvidenceSource& gather_evidence, const ScriptWriter& write_script) {
   const amber::Container* script = task.input.script.get();
   const bool becomes_script = script == nullptr && has_extension(flags.out, ".amber");
   if (becomes_script && !write_script)
@@ -195,9 +193,14 @@ Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_su
     print_note("To go on from here: " + resuming_command(flags));
   Result<int> status =
       becomes_script ? replace_by_script(out, write_script(outcome->reduction->words), flags.out) : kExitDone;
-  if (!status || !evidence) return status;
-  const Status written =
-      report::write_lone_report(flags.report, io::input_name(flags.in), task.input.words, *outcome, lines, *evidence);
+  if (!status || flags.report.empty()) return status;
+  std::optional<report::Evidence> evidence = gather_evidence(*outcome->reduction);
+  if (!evidence) {
+    print_warning("no report is written, since the result was not seen to fail");
+    return status;
+  }
+  const Status written = report::write_lone_report(
+      flags.report, {io::input_name(flags.in), task.input.words, *outcome, lines, *std::move(evidence)});
   if (!written) return written.error();
   print_note("Report: " + flags.report + (flags.report.ends_with('/') ? "" : "/") + report::kMarkdownFile);
   return status;

@@ -37,11 +37,13 @@ Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session);
 // Makes a module that was shrunk into an Amber script.
 using ScriptWriter = std::function<Result<amber::WrittenScript>(ir::WordSpan result)>;
 
+// For --report, once the subject has concluded.
+using EvidenceSource = std::function<std::optional<report::Evidence>(const reduce::Reduction&)>;
+
 // Runs the workflow while it keeps OUT and the user up to date, and gives the exit status. Without a writer, OUT can be
-// named like a script only if the input is one. Under --report, the subject fills in `evidence` when it concludes.
+// named like a script only if the input is one.
 Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_subject, const ShrinkFlags& flags,
-                     const std::optional<report::Evidence>& evidence = std::nullopt,
-                     const ScriptWriter& write_script = {});
+                     const EvidenceSource& gather_evidence = {}, const ScriptWriter& write_script = {});
 
 // Prints it, and gives the exit status.
 int explain_refusal(const workflow::Refusal& refusal, const std::string& in);

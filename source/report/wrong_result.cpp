@@ -1,0 +1,131 @@
+#include "report/wrong_result.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exec/compare.h"
+#include "oracle/command/shell_text.h"
+#include "oracle/reproduction.h"
+#include "report/picture.h"
+#include "report/report_folder.h"
+#include "report/trigger.h"
+#include "support/files.h"
+
+namespace spvshrink::report {
+namespace {
+
+using workflow::MismatchFinding;
+using Second = oracle::Blame::Second;
+
+std::string culprits_in(const MismatchFinding& finding) {
+  const oracle::Blame& blame = finding.verdict.blame;
+  const std::string tool = finding.settings.command ? tool_names(*finding.settings.command) : "";
+  const std::string first = driver_name(finding.first_device);
+  std::string second = driver_name(finding.second_device);
+  if (second == first && finding.settings.other_device) second += " under --against";
+  if (!blame.any()) return (tool.empty() ? "" : tool + " or ") + first + (second == first ? "" : " or " + second);
+  if (blame.second == Second::Right) return first;
+  if (blame.second == Second::Command) second = tool;
+  if (blame.second == Second::CommandOrDevice) second = tool + " or " + second;
+  return blame.first && second != first ? first + " and " + second : second;
+}
+
+// It also says which values are right, if the reference could not.
+std::string expected_and_got(const MismatchFinding& finding, Evidence& evidence) {
+  const Result<amber::WrongResult>& least = finding.on_least_data;
+  const std::optional<exec::Difference> difference =
+      least ? exec::locate_difference(least->right, least->wrong, least->tolerance) : std::nullopt;
+  if (!difference) return fmt::format("{}\n{}.\n", finding.judgement, finding.verdict.explanation);
+  evidence.message = fmt::format("expected {}, got {}", difference->first, difference->second);
+  std::string text = finding.judgement + "\n";
+  if (!finding.verdict.blame.any())
+    text += "What is expected here is only what " +
+            (finding.first_is_wrong ? finding.second_device + " gives.\n" : "the shader gives without the command.\n");
+  return text + fmt::format("\n{}\n  expected: {}\n  got:      {}\n", difference->place, difference->first,
+                            difference->second);
+}
+
+void add_pictures(const MismatchFinding& finding, Evidence& evidence) {
+  const oracle::Blame& blame = finding.verdict.blame;
+  if (!finding.drawn || (blame.first && blame.second != Second::Right)) return;
+  std::optional<Picture> expected = picture_of(finding.drawn->first);
+  std::optional<Picture> got = picture_of(finding.drawn->second);
+  if (!expected || !got) return;
+  if (finding.first_is_wrong) std::swap(expected, got);
+  const std::array pictures = {*expected, *got, difference_of(*expected, *got)};
+  for (size_t at = 0; at < pictures.size(); ++at)
+    if (Result<std::string> png = png_of(pictures[at])) evidence.pictures[at] = *std::move(png);
+}
+
+// Nothing unless these few flags give the run all that it had.
+std::optional<std::string> seeded_flags(const oracle::MismatchTest::Settings& settings) {
+  const exec::Inputs& inputs = settings.inputs;
+  if (!inputs.buffers.empty() || !inputs.spec.empty() || !settings.spec.empty() || inputs.push || inputs.draw ||
+      !settings.partners.empty())
+    return std::nullopt;
+  return fmt::format("--entry={} --seed={} --groups={} --size={} --subgroup-size={}",
+                     oracle::shell_quoted(settings.entry), inputs.seed, fmt::join(inputs.groups, ","),
+                     fmt::join(inputs.size, "x"), inputs.subgroup_size);
+}
+
+// Data that is not seeded is in the Amber script alone.
+std::string recheck_script(const MismatchFinding& finding, const Evidence& evidence, const Recheck& recheck) {
+  const std::optional<std::string> flags = seeded_flags(finding.settings);
+  std::string script = fmt::format(
+      "#!/bin/sh\n# Expected: {}\n# Compares the results again. Exits with 2 if they differ, and with 0 if they "
+      "agree.\n",
+      evidence.signature);
+  if (!flags && evidence.amber.empty())
+    return script + "echo 'The data that the shader needs is not in this folder.' >&2\nexit 3\n";
+  const char* name = flags ? kReducedFile : kAmberFile;
+  const bool holds_output = !flags && finding.on_least_data->transformed;
+  script += fmt::format(
+      "scratch=$(mktemp -d) || exit 1\ntrap 'rm -rf \"$scratch\"' EXIT\n"
+      "{} <\"${{1:-$(dirname -- \"$0\")/{}}}\" >\"$scratch/{}\" || exit 1\n",
+      holds_output ? "sed -E 's/^  ATTACH (comp|frag)/  ATTACH original/'" : "cat", name, name);
+  script += fmt::format("cd {} 2>/dev/null\n", oracle::shell_quoted(absolute_path(".")));
+  return script + fmt::format(
+                      "{} mismatch \"$scratch/{}\" -o /dev/null --step-limit=0 {}{} >\"$scratch/said\" 2>&1\n"
+                      "status=$?\ncat \"$scratch/said\"\n[ $status -ne 0 ] || exit 2\n"
+                      "grep -q ': no mismatch: ' \"$scratch/said\"\n",
+                      recheck.program, name, flags ? *flags + " " : "", recheck.sides);
+}
+
+}  // namespace
+
+Evidence wrong_result_evidence(const MismatchFinding& finding, const reduce::Reduction& reduction,
+                               const Recheck& recheck) {
+  const std::string culprits = culprits_in(finding);
+  const Result<ir::Module> module = ir::parse(reduction.words);
+  const TellingOperations left =
+      module && reduction.ending == reduce::Ending::Minimal ? telling_operations(*module) : TellingOperations();
+  Evidence evidence{.signature = fmt::format("wrong result: {}: {}", culprits, left.text.value_or("too large to tell")),
+                    .weak = left.is_weak,
+                    .is_wrong_result = true,
+                    .headline = culprits + " gives a wrong result for",
+                    .trigger = left.text.value_or("")};
+  evidence.output = expected_and_got(finding, evidence);
+  add_pictures(finding, evidence);
+
+  const Result<amber::WrongResult>& least = finding.on_least_data;
+  add_written_script(evidence, workflow::script_of(finding));
+  evidence.script = recheck_script(finding, evidence, recheck);
+  if (least && least->transformed) {
+    evidence.invocation = oracle::typed_reproduction(
+        {.commands = {*finding.settings.command}, .entry = finding.settings.entry}, kReducedFile, reduction.words);
+    evidence.written = written_as_text({{"", std::string(bytes_of(least->transformed->words))}});
+  } else if (evidence.amber.empty()) {
+    evidence.invocation = fmt::format("spirv-shrink mismatch {} -o /dev/null --step-limit=0 {} {}", kReducedFile,
+                                      seeded_flags(finding.settings).value_or("DATA_FLAGS"), recheck.sides);
+  }
+  return evidence;
+}
+
+std::string device_list(std::vector<std::string> descriptions) {
+  std::erase(descriptions, "");
+  descriptions.erase(std::unique(descriptions.begin(), descriptions.end()), descriptions.end());
+  return fmt::format("{}", fmt::join(descriptions, " against "));
+}
+
+}  // namespace spvshrink::report

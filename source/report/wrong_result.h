@@ -1,0 +1,22 @@
+#pragma once
+
+#include "report/evidence.h"
+#include "workflow/subjects/mismatch.h"
+
+namespace spvshrink::report {
+
+// How spirv-shrink is asked for the same comparison, as shell text: `program mismatch FILE sides`.
+struct Recheck {
+  std::string program;  // After the variables that choose a driver.
+  std::string sides;    // It ends with the command, if there is one.
+};
+
+// The signature names who is wrong and, if the search ran to its end, the operations that are left. It leaves
+// `versions` to the caller.
+Evidence wrong_result_evidence(const workflow::MismatchFinding& finding, const reduce::Reduction& reduction,
+                               const Recheck& recheck);
+
+// The sides' devices as one text. One that could not be opened has an empty description.
+std::string device_list(std::vector<std::string> descriptions);
+
+}  // namespace spvshrink::report

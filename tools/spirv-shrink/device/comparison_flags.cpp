@@ -1,0 +1,74 @@
+#include "device/comparison_flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "device/worker.h"
+#include "oracle/command/shell_text.h"
+
+namespace spvshrink::cli {
+
+void add_comparison_flags(Flags& flags, ComparisonFlags& comparison) {
+  flags.add("--against", "DEVICE|NAME=VALUE", comparison.against,
+            "Run the second side on this device or `reference`, or with this variable; COMMAND is then optional");
+  flags.add("--tolerance", "X", comparison.tolerance,
+            "Floats also agree within X, relative to the larger or to 1 (default: what Vulkan allows)");
+  flags.add_switch("--allow-undefined", comparison.allow_undefined, "Go on although the input has undefined behaviour");
+}
+
+Status check_comparison_flags(const ComparisonFlags& comparison, const std::vector<std::string>& command) {
+  if (command.empty()) return comparison.against.empty() ? Error{"give a COMMAND, or --against"} : Status();
+  const auto has_output = [](const std::string& word) {
+    return oracle::count_markers(word, oracle::kOutputMarker) > 0;
+  };
+  return std::ranges::any_of(command, has_output) ? Status() : Error{"COMMAND needs @out for its output"};
+}
+
+Result<oracle::MismatchTest::Settings> comparison_settings(const ComparisonFlags& comparison,
+                                                           const std::vector<std::string>& command,
+                                                           const SearchFlags& search, Session& session) {
+  const RunFlags& run = comparison.run;
+  oracle::MismatchTest::Settings settings{.device = device_worker(run.device, {}),
+                                          .reference = exec::reference::open_reference,
+                                          .needs_device = !run.device.empty(),
+                                          .inputs = run.inputs,
+                                          .limits = search.limits,
+                                          .tolerance = comparison.tolerance,
+                                          .allow_undefined = comparison.allow_undefined};
+  settings.inputs.validate = !search.input.no_validate;
+  settings.inputs.validators = &session.validators();
+
+  if (!command.empty()) {
+    Result<oracle::CommandLine> line = oracle::CommandLine::parse(command);
+    if (!line) return Error{"cannot run the command: " + line.error().message};
+    settings.command = *std::move(line);
+  }
+  std::string selector = run.device;
+  Environment environment;
+  for (const std::string& other : comparison.against) {
+    const size_t equals = other.find('=');
+    if (equals == std::string::npos) selector = other;
+    if (equals != std::string::npos) environment.emplace_back(other.substr(0, equals), other.substr(equals + 1));
+  }
+  if (!comparison.against.empty()) settings.other_device = device_worker(selector, environment);
+  return settings;
+}
+
+report::Recheck recheck_of(const ComparisonFlags& comparison, const std::vector<std::string>& command,
+                           const SearchFlags& search, const std::string& program) {
+  std::vector<std::string> front = driver_variables();
+  if (!front.empty()) front.insert(front.begin(), "env");
+  front.push_back(program);
+
+  std::vector<std::string> sides = search.input.validation_words();
+  if (!comparison.run.device.empty()) sides.push_back("--device=" + comparison.run.device);
+  for (const std::string& other : comparison.against) sides.push_back("--against=" + other);
+  if (comparison.tolerance) sides.push_back(fmt::format("--tolerance={}", *comparison.tolerance));
+  if (comparison.allow_undefined) sides.emplace_back("--allow-undefined");
+  if (!command.empty()) sides.emplace_back("--");
+  sides.insert(sides.end(), command.begin(), command.end());
+  return {oracle::shell_quoted(front), oracle::shell_quoted(sides)};
+}
+
+}  // namespace spvshrink::cli
