@@ -93,7 +93,8 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
   if (contents.has_pictures)
     text += fmt::format("\n| Expected | Got | Where they differ |\n|---|---|---|\n| ![]({}) | ![]({}) | ![]({}) |\n",
                         kPictureFiles[0], kPictureFiles[1], kPictureFiles[2]);
-  if (!contents.written.empty())
+  // The script of a wrong result holds it already.
+  if (!contents.written.empty() && (!shrunk.is_wrong_result || contents.script.empty()))
     text += fmt::format("\n## {}\n\n{}", shrunk.is_wrong_result ? "The command's output" : "The file that was rejected",
                         code_block(excerpt(contents.written, kAssemblyLines)));
   if (!shrunk.source_lines.empty()) text += "\n## In the original shader\n\n" + code_block(shrunk.source_lines);

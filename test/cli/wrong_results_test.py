@@ -1,0 +1,132 @@
+"""`triage --against` and `--mismatch`, and the report of a wrong result."""
+import json
+import os
+import shutil
+import struct
+import unittest
+
+from harness import FAULTS, LAVAPIPE, NEW_LAVAPIPE, DeviceTest
+from mismatch_test import COLOURS, HEADER, IMUL, ISUB, OUT_OF_BOUNDS, Mismatches
+
+SCRIPT = """#!amber
+SHADER compute product GLSL
+#version 450
+layout(binding = 0) buffer Data { uint a, b, c; };
+void main() { if (b == 12345u) a = b * c; }
+END
+BUFFER data DATA_TYPE uint32 DATA 0 12345 3 END
+PIPELINE compute pipeline
+  ATTACH product
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN pipeline 1 1 1
+"""
+
+
+class Reports(Mismatches):
+    def triage(self, *arguments: str, report: str = "report") -> dict:
+        self.said = self.run_program("triage", "corpus", "-o", report, *arguments).stderr
+        return json.loads((self.dir / report / "report.json").read_text())
+
+    def repair_compiler(self) -> None:
+        self.script("compiler", 'cp "$1" "$2"')
+
+
+class WithoutDriver(Reports):
+    def setUp(self) -> None:
+        super().setUp()
+        self.env |= {"VK_ICD_FILENAMES": "/none", "VK_DRIVER_FILES": "/none"}
+        self.command = self.swapping(IMUL, ISUB)
+
+    def test_mismatches_are_grouped_by_what_is_left_of_them(self) -> None:
+        self.write("corpus/long.comp", HEADER + "void main() { data[2] ^= 7u; data[4] = (data[1] * data[3]) >> 1; }")
+        self.write("corpus/short.comp", HEADER + "void main() { data[0] = data[1] * data[3]; }")
+        self.write("corpus/right.comp", HEADER + "void main() { data[0] = data[1] + data[3]; }")
+        self.write("corpus/undefined.comp", OUT_OF_BOUNDS)
+        self.write("corpus/undefined-alone.comp", OUT_OF_BOUNDS.replace("*", "+"))
+        self.write("corpus/notes.txt", "no shader")
+        report = self.triage("--mismatch", *self.command)
+        [bucket] = report["buckets"]
+        self.assertEqual(bucket["signature"], "wrong result: compiler: OpIMul")
+        self.assertEqual(bucket["inputs"], ["corpus/long.comp", "corpus/short.comp"])
+        self.assertEqual((bucket["source"], bucket["weak"], bucket["wrong_result"]), ("corpus/short.comp", False, True))
+        self.assertEqual(report["passed"], 1)
+        reasons = {each["path"]: each["reason"] for each in report["skipped"]}
+        self.assertEqual(len(reasons), 3)
+        for name in "undefined", "undefined-alone":
+            self.assertRegex(reasons[f"corpus/{name}.comp"], rf"^undefined behaviour.*{name}.comp:3")
+
+        self.assertEqual(self.triage("--mismatch", *self.command), report)
+        self.assertNotIn("Ran ", self.said)
+        shutil.rmtree(self.dir / "report/buckets")
+        self.assertEqual(self.triage("--mismatch", *self.command)["buckets"][0]["source"], "corpus/short.comp")
+        self.assertIn("2 new inputs", self.said)
+
+    def test_a_result_that_is_not_shrunk_says_only_who_is_wrong(self) -> None:
+        self.write("corpus/a.frag", COLOURS)
+        self.write("corpus/b.amber", SCRIPT)
+        for shard in "1", "2":
+            self.triage("--step-limit=0", f"--shard={shard}/2", "--mismatch", *self.command, report=shard)
+        self.run_program("triage", "--merge", "1", "2", "-o", "merged")
+        [bucket] = json.loads((self.dir / "merged/report.json").read_text())["buckets"]
+        self.assertEqual((bucket["signature"], bucket["weak"]), ("wrong result: compiler: too large to tell", True))
+        self.assertEqual(len(bucket["inputs"]), 2)
+        self.assertIn("## Expected and got", (self.dir / "merged" / bucket["markdown"]).read_text())
+
+    def test_the_page_shows_the_pictures(self) -> None:
+        self.write("corpus/a.frag", COLOURS)
+        [bucket] = self.triage("--step-limit=0", "--size=8x4", "--mismatch", *self.command)["buckets"]
+        folder = os.path.dirname(bucket["reduced"])
+        for name in "expected.png", "got.png", "difference.png":
+            self.assertIn(f'<img src="{folder}/{name}"', (self.dir / "report/index.html").read_text())
+            self.assertEqual(struct.unpack(">2I", (self.dir / "report" / folder / name).read_bytes()[16:24]), (8, 4))
+
+    def test_the_report_of_a_wrong_picture(self) -> None:
+        self.mismatch(COLOURS, "--step-limit=3", "--seed=5", "--image", "p.png", "--report", "bug", *self.command, name="a.frag")
+        text = (self.dir / "bug/report.md").read_text()
+        self.assertRegex(text, r"^# `compiler gives a wrong result for .*: expected .*, got ")
+        self.assertIn("amber -v 1.1 reduced.amber\n", text)
+        self.assertIn("./compiler reduced.spv reduced.out.spv\n", text)
+        self.assertIn("![](got.png)", text)
+        self.assertEqual((self.dir / "bug/got.png").read_bytes(), (self.dir / "p.second.png").read_bytes())
+        self.run_program("run", "bug/reduced.amber", "--device", "reference", status=2)
+        self.assertEqual(self.shell("cd bug && ./reproduce.sh").returncode, 2)
+        self.script("compiler", "exit 1")
+        self.assertEqual(self.shell("bug/reproduce.sh").returncode, 1)
+        self.repair_compiler()
+        self.assertEqual(self.shell("bug/reproduce.sh").returncode, 0)
+
+    def test_the_report_of_a_script_keeps_its_data(self) -> None:
+        self.mismatch(SCRIPT, "--step-limit=0", "--report", "bug", *self.command, name="a.amber")
+        self.assertIn("expected: 0x000090ab (37035)\n  got:      0x00003036 (12342)", (self.dir / "bug/output.txt").read_text())
+        self.assertEqual(self.shell("bug/reproduce.sh").returncode, 2)
+        self.repair_compiler()
+        self.assertEqual(self.shell("bug/reproduce.sh").returncode, 0)
+
+    def test_flags_that_do_not_fit(self) -> None:
+        self.write("corpus/a.frag", COLOURS)
+        for flags, saying in [(["--mismatch"], "give a COMMAND, or --against"), (["--mismatch", "--", "true"], "needs @out"),
+                              (["--against", "reference", "--vulkan"], "take no --vulkan"),
+                              (["--seed=1", "--", "true"], "need --against or --mismatch"), (["--against", "reference"], "Vulkan")]:
+            self.assertRegex(self.run_program("triage", "corpus", "-o", "report", *flags, status=1).stderr, saying)
+        self.assertFalse((self.dir / "report").exists())
+
+
+@unittest.skipUnless(LAVAPIPE, "needs lavapipe")
+class OnLavapipe(Reports, DeviceTest):
+    def test_a_drivers_bucket_has_a_script_that_only_that_driver_fails(self) -> None:
+        shader = self.write("corpus/long-loop.comp", (FAULTS / "long-loop.comp").read_text())
+        if len({self.run_program("run", shader, "--device", device).stdout for device in ("0", "reference")}) == 1:
+            self.skipTest("this lavapipe runs long loops to their end")
+        self.write("corpus/blur.comp", (FAULTS / "blur.comp").read_text())
+        report = self.triage("--against", "reference", "--step-limit=2")
+        [bucket] = report["buckets"]
+        self.assertRegex(bucket["signature"], "^wrong result: lavapipe Mesa")
+        self.assertEqual(report["passed"], 1)
+        self.assertIn("llvmpipe", report["device"])
+        self.assertEqual(self.shell("report/" + bucket["script"]).returncode, 2)
+        self.run_program("run", "report/" + bucket["amber"], status=2)
+        self.run_program("run", "report/" + bucket["amber"], "--device", "reference")
+        if NEW_LAVAPIPE and os.path.exists(NEW_LAVAPIPE):
+            self.env |= {"VK_ICD_FILENAMES": NEW_LAVAPIPE, "VK_DRIVER_FILES": NEW_LAVAPIPE}
+            self.run_program("run", "report/" + bucket["amber"])
