@@ -5,15 +5,13 @@
 
 #include "ir/editor.h"
 #include "ir/queries.h"
+#include "reflect/bindings.h"
 
 namespace spvshrink::io {
 namespace {
 
 const ir::Instruction& resource_type(const ir::Context& context, ir::Index binding) {
-  const ir::Id variable = ir::Decoration(context[binding]).target();
-  const ir::Instruction& type = context.definition(ir::pointee_type(context, context.type_of(variable)));
-  const bool is_array = type.is(ir::Op::OpTypeArray) || type.is(ir::Op::OpTypeRuntimeArray);
-  return is_array ? context.definition(ir::ArrayType(type).element()) : type;
+  return reflect::descriptor_type(context, ir::Decoration(context[binding]).target());
 }
 
 bool is_texture_and_sampler(const ir::Instruction& texture, const ir::Instruction& sampler) {

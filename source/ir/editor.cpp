@@ -175,9 +175,7 @@ Id Editor::declare(Op opcode, Id type, Operands operands) {
     const Index index = context_.index_of(id);
     const Instruction& known = index.valid() ? current(index) : *match->second;
     if (!known.is(opcode) || known.type != type || known.operands != operands || removed(index)) continue;
-    const bool may_repeat = type != Id::None || opcode == Op::OpTypePointer || opcode == Op::OpTypeStruct ||
-                            opcode == Op::OpTypeArray || opcode == Op::OpTypeRuntimeArray;
-    if ((best == Id::None || id < best) && !(may_repeat && is_decorated(context_, id))) best = id;
+    if ((best == Id::None || id < best) && !(may_be_declared_twice(known) && is_decorated(context_, id))) best = id;
   }
   if (best != Id::None) return best;
   const Id id = fresh_id();

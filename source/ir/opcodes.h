@@ -21,6 +21,7 @@ inline Section section_of(Op opcode) {
 
 inline bool is_terminator(Op opcode) { return has(opcode, Trait::Terminator); }
 inline bool is_branch(Op opcode) { return has(opcode, Trait::Branch); }
+inline bool is_return(Op opcode) { return opcode == Op::OpReturn || opcode == Op::OpReturnValue; }
 inline bool is_merge(Op opcode) { return opcode == Op::OpSelectionMerge || opcode == Op::OpLoopMerge; }
 inline bool is_line(Op opcode) { return opcode == Op::OpLine || opcode == Op::OpNoLine; }
 inline bool is_mode(Op opcode) { return opcode == Op::OpExecutionMode || opcode == Op::OpExecutionModeId; }
@@ -49,6 +50,13 @@ inline size_t first_interface_operand(const Instruction& entry_point) {
   size_t operand = 2;
   while (operand < entry_point.size() && !entry_point.operands[operand].is_id()) ++operand;
   return operand;
+}
+
+inline std::vector<Id> interface_variables(const Instruction& entry_point) {
+  std::vector<Id> variables;
+  for (size_t operand = first_interface_operand(entry_point); operand < entry_point.size(); ++operand)
+    variables.push_back(entry_point.id(operand));
+  return variables;
 }
 
 }  // namespace spvshrink::ir

@@ -90,6 +90,17 @@ bool has_capability(const Context& context, spv::Capability capability) {
   return false;
 }
 
+bool has_vulkan_memory_model(const Context& context) {
+  for (const Index index : context.section(Section::Settings))
+    if (context[index].is(Op::OpMemoryModel)) return MemoryModel(context[index]).memory() == spv::MemoryModel::Vulkan;
+  return false;
+}
+
+bool marks_workgroup_size(const Instruction& instruction) {
+  return instruction.is(Op::OpDecorate) && Decoration(instruction).kind() == spv::Decoration::BuiltIn &&
+         Decoration(instruction).value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize;
+}
+
 bool is_entry_point(const Context& context, Id function) {
   return find_description(context, function, [](const Instruction& user, uint32_t operand) {
            return user.is(Op::OpEntryPoint) && operand == 1;

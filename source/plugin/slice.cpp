@@ -13,8 +13,7 @@ std::vector<uint32_t> slice_positions(const ir::Context& context, std::span<cons
                               kind.with_control ? analysis::Follow::Needs : analysis::Follow::Values);
   std::vector<bool> reached(context.size());
   for (const analysis::Node node : slice.nodes())
-    if (const analysis::NodeInfo info = graph.info(node); info.kind < analysis::NodeKind::MemoryJoin)
-      reached[info.instruction] = true;
+    if (const analysis::NodeInfo info = graph.info(node); info.is_of_instruction()) reached[info.instruction] = true;
   std::vector<uint32_t> positions;
   for (const ir::Index index : context.instructions())
     if (reached[index]) positions.push_back(index);

@@ -2,7 +2,6 @@
 
 #include "ir/queries.h"
 #include "support/hash.h"
-#include "transform/one_invocation.h"
 
 namespace spvshrink::reduce {
 namespace {
@@ -50,8 +49,7 @@ void Scope::fix_interface(const ir::Context& input) {
   }
   for (const ir::Index index : input.globals()) {
     const ir::Instruction& instruction = input[index];
-    if (is_interface_variable(instruction) || transform::marks_workgroup_size(instruction) ||
-        ir::is_mode(instruction.opcode))
+    if (is_interface_variable(instruction) || ir::marks_workgroup_size(instruction) || ir::is_mode(instruction.opcode))
       work.push_back(index);
   }
   while (!work.empty()) {

@@ -27,7 +27,7 @@ DescriptorKind image_kind(ir::ImageType image, bool has_sampler) {
 DescriptorKind descriptor_kind(const ir::Context& module, const ir::Instruction& type, spv::StorageClass storage) {
   if (type.is(Op::OpTypeStruct) && storage != spv::StorageClass::UniformConstant) {
     const bool is_storage = storage == spv::StorageClass::StorageBuffer ||
-                            ir::find_decoration(module, type.result, spv::Decoration::BufferBlock) != nullptr;
+                            ir::has_decoration(module, type.result, spv::Decoration::BufferBlock);
     return is_storage ? DescriptorKind::StorageBuffer : DescriptorKind::UniformBuffer;
   }
   if (type.is(Op::OpTypeImage)) return image_kind(ir::ImageType(type), false);

@@ -42,8 +42,7 @@ std::optional<uint64_t> parse_scalar(const ir::Instruction& type, const std::str
 std::optional<uint32_t> spec_id(const ir::Context& context, const ir::Instruction& constant) {
   if (!constant.is(Op::OpSpecConstant) && !constant.is(Op::OpSpecConstantTrue) && !constant.is(Op::OpSpecConstantFalse))
     return std::nullopt;
-  const auto* id = ir::find_decoration(context, constant.result, spv::Decoration::SpecId);
-  return id != nullptr ? std::optional(ir::Decoration(*id).value()) : std::nullopt;
+  return ir::decoration_value(context, constant.result, spv::Decoration::SpecId);
 }
 
 // What an OpSpecConstantOp holds, as an instruction of its own.
@@ -187,9 +186,7 @@ std::optional<std::array<uint32_t, 3>> Specialization::workgroup_size(ir::Id ent
   // The constant overrides the execution mode.
   for (const ir::Index index : context_.section(ir::Section::Annotations)) {
     const ir::Decoration note(context_[index]);
-    if (context_[index].is(Op::OpDecorate) && note.kind() == spv::Decoration::BuiltIn &&
-        note.value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize &&
-        ir::is_constant(context_.definition(note.target()).opcode))
+    if (ir::marks_workgroup_size(context_[index]) && ir::is_constant(context_.definition(note.target()).opcode))
       return read([&](size_t axis) { return component(note.target(), axis).value(); });
   }
   for (const ir::Index index : context_.section(ir::Section::Settings)) {

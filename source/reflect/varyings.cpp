@@ -18,9 +18,7 @@ class InterfaceReader {
       : shader_(shader), module_(shader.module), side_(side) {}
 
   Interface read() {
-    const ir::Instruction& entry = module_[shader_.entry];
-    for (size_t operand = ir::first_interface_operand(entry); operand < entry.size(); ++operand) {
-      const ir::Id variable = entry.id(operand);
+    for (const ir::Id variable : ir::interface_variables(module_[shader_.entry])) {
       const auto is_it = [&](const Varying& varying) { return varying.variable == variable; };
       if (ir::storage_class_of(module_, variable) == side_ &&
           std::none_of(interface_.varyings.begin(), interface_.varyings.end(), is_it))

@@ -9,15 +9,10 @@ namespace {
 
 using ir::Op;
 
-bool may_be_declared_twice(const ir::Instruction& declaration) {
-  return !ir::is_type(declaration) || declaration.is(Op::OpTypeStruct) || declaration.is(Op::OpTypeArray) ||
-         declaration.is(Op::OpTypeRuntimeArray) || declaration.is(Op::OpTypePointer);
-}
-
 bool has_identity(const ir::Context& context, const ir::Instruction& declaration) {
   if (!ir::is_type(declaration) && !ir::is_fixed_constant(declaration.opcode) && !declaration.is(Op::OpUndef))
     return true;
-  if (!may_be_declared_twice(declaration)) return false;
+  if (!ir::may_be_declared_twice(declaration)) return false;
   for (const ir::Use& use : context.uses(declaration.result)) {
     if (use.user >= context.index_of(declaration.result)) break;
     // Whatever mentions it ahead of its definition is a name, a decoration or a forward pointer.
@@ -54,7 +49,7 @@ void merge_duplicates(ir::Editor& editor, const std::function<bool(ir::Index)>& 
   for_each_duplicate(
       context, [&](ir::Id id) { return editor.resolve(id); },
       [&](ir::Index index, ir::Index first) {
-        if (may_be_declared_twice(context[index]) && !wanted(index)) return;
+        if (ir::may_be_declared_twice(context[index]) && !wanted(index)) return;
         bypass(editor, index, context[first].result);
       });
   // A logical copy must change the type.

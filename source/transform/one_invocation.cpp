@@ -35,11 +35,6 @@ bool has_several_invocations(const ir::Instruction& instruction) {
          (instruction.word(kSizeAt) != 1 || instruction.word(kSizeAt + 1) != 1 || instruction.word(kSizeAt + 2) != 1);
 }
 
-bool marks_workgroup_size(const ir::Instruction& instruction) {
-  return instruction.is(Op::OpDecorate) && ir::Decoration(instruction).kind() == spv::Decoration::BuiltIn &&
-         ir::Decoration(instruction).value<spv::BuiltIn>() == spv::BuiltIn::WorkgroupSize;
-}
-
 void keep_one_invocation(ir::Editor& editor) {
   const ir::Context& context = editor.context();
   for (const ir::Index index : context.globals()) {
@@ -51,7 +46,7 @@ void keep_one_invocation(ir::Editor& editor) {
       editor.modify(index).opcode = Op::OpExecutionMode;
       editor.modify(index).operands = {ir::ExecutionMode(instruction).function(),
                                        ir::literal(spv::ExecutionMode::LocalSize), one, one, one};
-    } else if (marks_workgroup_size(instruction)) {
+    } else if (ir::marks_workgroup_size(instruction)) {
       set_constant_to_ones(editor, context.index_of(ir::Decoration(instruction).target()));
     }
   }

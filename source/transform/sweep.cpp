@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/queries.h"
-#include "transform/one_invocation.h"
 
 namespace spvshrink::transform {
 namespace {
@@ -123,7 +122,7 @@ std::vector<bool> observable_instructions(const ir::Context& context, std::span<
       has_volatile = has_volatile || kind == spv::Decoration::Volatile || !has(kind, ir::Trait::Known);
     if (!annotation.is(Op::OpDecorate)) continue;
     const auto linkage = annotation.as<spv::LinkageType>(annotation.size() - 1);
-    if (marks_workgroup_size(annotation) || std::ranges::find(kept, kind) != kept.end() ||
+    if (ir::marks_workgroup_size(annotation) || std::ranges::find(kept, kind) != kept.end() ||
         (kind == spv::Decoration::LinkageAttributes && linkage != spv::LinkageType::Import))
       note(ir::Decoration(annotation).target());
   }

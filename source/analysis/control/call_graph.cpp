@@ -1,4 +1,5 @@
 #include "analysis/control/call_graph.h"
+#include "ir/queries.h"
 
 namespace spvshrink::analysis {
 
@@ -8,7 +9,7 @@ CallGraph::CallGraph(const ir::Context& context)
   Grouped<ir::Index>::Pairs by_callee;
   for (const ir::Index index : context.code()) {
     if (!context[index].is(ir::Op::OpFunctionCall) || !context.block_of(index).valid()) continue;
-    const ir::FunctionId callee = context.function_named(ir::Call(context[index]).callee());
+    const ir::FunctionId callee = ir::callee_of(context, context[index]);
     if (!callee.valid()) continue;
     by_caller.emplace_back(context.function_of(index), index);
     by_callee.emplace_back(callee, index);

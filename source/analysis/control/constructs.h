@@ -29,6 +29,8 @@ class Constructs {
   ir::BlockId enclosing(ir::BlockId block) const { return facts_[block].enclosing; }
   // The same among loops only.
   ir::BlockId enclosing_loop(ir::BlockId block) const { return facts_[block].enclosing_loop; }
+  // The loop that the block belongs to: itself if it is a loop's header.
+  ir::BlockId innermost_loop(ir::BlockId block) const { return is_loop(block) ? block : enclosing_loop(block); }
 
   // A function's blocks in structured order: each after its predecessors, back edges aside, and a construct's blocks
   // together, from its header to its continue construct, followed by its merge block.

@@ -27,8 +27,7 @@ Reconvergence::Meetings Reconvergence::after(ir::BlockId branch) const {
   Meetings meetings;
   if (!dominators_.contains(branch) || cfg_.successors(branch).size() < 2) return meetings;
   ir::BlockId loop;
-  if (constructs_.in_structure(branch))
-    loop = constructs_.is_loop(branch) ? branch : constructs_.enclosing_loop(branch);
+  if (constructs_.in_structure(branch)) loop = constructs_.innermost_loop(branch);
 
   struct Mark {
     ir::BlockId origin;

@@ -101,7 +101,7 @@ class GraphBuilder {
         add_accesses(index);
       }
       if (instruction.is(Op::OpPhi)) add_phi_control(index);
-      if (instruction.is(Op::OpReturn) || instruction.is(Op::OpReturnValue)) add_return(index);
+      if (ir::is_return(instruction.opcode)) add_return(index);
       if (instruction.is(Op::OpStore) && ir::Store(instruction).value() == ir::Store(context_[last_store]).value() &&
           context_.block_of(context_.index_of(ir::Store(instruction).value())).valid())
         parts_.connect(Node(last_store), Node(index), EdgeKind::Chain);
@@ -158,7 +158,7 @@ class GraphBuilder {
 
   void add_call(ir::Index index, Node label) {
     const ir::Instruction& call = context_[index];
-    const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
+    const ir::FunctionId callee = ir::callee_of(context_, call);
     const bool summarized = memory_.summarized(callee);
     const Node site = parts_.add({NodeKind::CallSite, index});
     parts_.connect(label, site, EdgeKind::Control);

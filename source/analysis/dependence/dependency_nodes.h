@@ -36,6 +36,9 @@ struct NodeInfo {
   ir::Index instruction;
   Location location = {};
   uint32_t argument = kNoArgument;
+
+  // Otherwise it stands for a location's contents, and `instruction` only says where.
+  bool is_of_instruction() const { return kind < NodeKind::MemoryJoin; }
 };
 
 enum class EdgeKind : uint8_t {

@@ -54,9 +54,8 @@ Variation subgroup_variation(const ir::Instruction& instruction) {
 bool has_unknown_callers(const ir::Context& context, ir::FunctionId function) {
   if (!function.valid()) return true;
   const ir::Id id = context.function(function).id;
-  return !ir::is_entry_point(context, id) &&
-         (context.get<CallGraph>().calls_to(function).empty() ||
-          ir::find_decoration(context, id, spv::Decoration::LinkageAttributes) != nullptr);
+  return !ir::is_entry_point(context, id) && (context.get<CallGraph>().calls_to(function).empty() ||
+                                              ir::has_decoration(context, id, spv::Decoration::LinkageAttributes));
 }
 
 }  // namespace
@@ -72,7 +71,7 @@ Variation variation_of(const ir::Context& context, ir::Index index, InvocationGr
   } else if (instruction.is(Op::OpFunctionParameter)) {
     differs = has_unknown_callers(context, context.function_of(index));
   } else if (instruction.is(Op::OpFunctionCall)) {
-    differs = !memory.summarized(context.function_named(ir::Call(instruction).callee()));
+    differs = !memory.summarized(ir::callee_of(context, instruction));
   } else if (instruction.is(Op::OpImageRead) &&
              ir::ImageType(context.definition(context.type_of(ir::ImageAccess(instruction).image()))).dim() ==
                  spv::Dim::SubpassData) {

@@ -69,7 +69,7 @@ std::vector<Node> nodes_of(const ir::Context& context, std::span<const ir::Index
   std::vector<Node> found;
   for (const Node node : graph.nodes()) {
     const NodeInfo info = graph.info(node);
-    if (info.kind >= NodeKind::MemoryJoin) continue;
+    if (!info.is_of_instruction()) continue;
     // A local object also gets its contents from calls, and a pointer parameter from its callers.
     const bool passes_contents = (info.kind == NodeKind::MemoryOut || info.kind == NodeKind::MemoryAtEntry) &&
                                  holds_subject[info.location] && !memory.is_global(info.location);
@@ -97,7 +97,7 @@ std::vector<bool> needed_instructions(const ir::Context& context, std::span<cons
   const Slice slice(graph, start, Direction::Backward, Follow::Needs);
   for (const Node node : slice.nodes()) {
     const NodeInfo info = graph.info(node);
-    if (info.kind >= NodeKind::MemoryJoin) continue;
+    if (!info.is_of_instruction()) continue;
     needed[info.instruction] = true;
     const ir::BlockId block = context.block_of(info.instruction);
     if (block.valid() && context.block(block).terminator == info.instruction && context.block(block).merge.valid())

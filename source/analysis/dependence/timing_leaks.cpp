@@ -38,7 +38,7 @@ ir::BlockId loop_decided_by(const ir::Context& context, ir::BlockId block) {
   const Constructs& constructs = context.get<Constructs>();
   const Cfg& cfg = context.get<Cfg>();
   if (!constructs.in_structure(block)) return {};
-  const ir::BlockId loop = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
+  const ir::BlockId loop = constructs.innermost_loop(block);
   if (!loop.valid()) return {};
   const ir::Id exit = context.block(constructs.merge_block(loop)).label;
   for (const ir::BlockId successor : cfg.successors(block)) {

@@ -54,16 +54,13 @@ class Uniformity::Solver {
         if (ir::is_pointer_type(context_, context_.type_of(access.pointer)) &&
             !is_common_storage(ir::storage_class_of(context_, access.pointer)))
           own_memory_[access.location] = true;
-      if (is_return(context_[index]) && context_.block_of(index).valid()) ++returns_[context_.function_of(index)];
+      if (ir::is_return(context_[index].opcode) && context_.block_of(index).valid())
+        ++returns_[context_.function_of(index)];
     }
     Grouped<Node>::Pairs pairs;
     for (const Node node : ir::Range<Node>{Node(context_.size()), Node(graph_.size())})
       pairs.emplace_back(graph_.info(node).instruction, node);
     parts_ = {context_.size(), pairs};
-  }
-
-  static bool is_return(const ir::Instruction& instruction) {
-    return instruction.is(Op::OpReturn) || instruction.is(Op::OpReturnValue);
   }
 
   void mark(Node node) {
@@ -157,7 +154,7 @@ class Uniformity::Solver {
         result_.partial_[block] = true;
         result_.partial_causes_[block] = context_.block(branch).terminator;
         pending.push_back(block);
-        if (is_return(context_.terminator(block))) return_apart(block);
+        if (ir::is_return(context_.terminator(block).opcode)) return_apart(block);
       }
     }
   }

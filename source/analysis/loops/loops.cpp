@@ -124,7 +124,7 @@ std::optional<uint64_t> Loops::count_trips(const Loop& loop, BlockId test, Block
   const ir::Instruction& condition = context_.definition(branch.condition());
   std::optional<Comparison> stays = spirv::comparison_of(condition.opcode);
   if (!stays || !context_.terminator(test).is(Op::OpBranchConditional) ||
-      innermost_loop(constructs_, test) != loop.header ||
+      constructs_.innermost_loop(test) != loop.header ||
       !context_.get<Dominators>().dominates(test, constructs_.latch(loop.header)))
     return std::nullopt;
   if (context_.block_labelled(branch.if_true()) == way_out) stays = stays->negated();

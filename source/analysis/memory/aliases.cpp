@@ -20,10 +20,6 @@ bool refers_to_memory(const ir::Context& context, ir::Id type) {
   return definition.is(Op::OpTypeImage) ? ir::ImageType(definition).sampled() != 1 : ir::is_pointer_type(context, type);
 }
 
-bool is_memory_object(const ir::Instruction& instruction) {
-  return ir::is_variable(instruction.opcode) || instruction.is(Op::OpFunctionParameter);
-}
-
 // The pointer that the instruction's result is a part or a view of, if there is just one.
 ir::Id derived_from(const ir::Context& context, const ir::Instruction& instruction) {
   const spirv::Traits traits = spirv::traits_of(instruction.opcode);
@@ -186,7 +182,7 @@ void Aliases::merge_resources() {
       merge(storage == StorageClass::Workgroup ? aliased_workgroup : aliased_resources, set_of_[index]);
     const bool addressable =
         storage == StorageClass::StorageBuffer || storage == StorageClass::CrossWorkgroup ||
-        (storage == StorageClass::Uniform && ir::find_decoration(context_, pointee, spv::Decoration::Block) == nullptr);
+        (storage == StorageClass::Uniform && !ir::has_decoration(context_, pointee, spv::Decoration::Block));
     const bool exported = decoration(spv::Decoration::LinkageAttributes) != nullptr && storage != StorageClass::Input;
     if (exported || !ir::is_understood(context_, variable) ||
         (physical && addressable && decoration(spv::Decoration::Restrict) == nullptr))
@@ -201,7 +197,7 @@ void Aliases::merge_parameters() {
     const ir::Function& function = context_.function(callee);
     const bool open = calls.reaches_recursion(callee) || function.blocks.empty() ||
                       ir::is_entry_point(context_, function.id) ||
-                      ir::find_decoration(context_, function.id, spv::Decoration::LinkageAttributes) != nullptr;
+                      ir::has_decoration(context_, function.id, spv::Decoration::LinkageAttributes);
     Location previous;
     for (size_t number = 0; number < function.parameters.size(); ++number) {
       const Location parameter = set_of_[function.parameters[number]];

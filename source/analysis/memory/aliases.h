@@ -3,11 +3,16 @@
 #include <vector>
 
 #include "ir/context.h"
+#include "ir/opcodes.h"
 
 namespace spvshrink::analysis {
 
 // Memory objects that may overlap. Accesses to different locations never do.
 using Location = ir::Handle<struct LocationTag>;
+
+inline bool is_memory_object(const ir::Instruction& instruction) {
+  return ir::is_variable(instruction.opcode) || instruction.is(ir::Op::OpFunctionParameter);
+}
 
 // Sorts pointers and storage images into locations. This is the first half of `Memory`, which is the analysis to ask.
 //

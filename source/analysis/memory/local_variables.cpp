@@ -59,7 +59,7 @@ LocalVariables::Source LocalVariables::source(ir::Id variable, ir::Index place) 
   const ir::BlockId before = later == all.begin() ? ir::BlockId() : context_.block_of(later[-1]);
   const ir::BlockId after = later == all.end() ? ir::BlockId() : context_.block_of(*later);
   const ir::BlockId block = context_.block_of(place);
-  for (ir::BlockId loop = innermost_loop(constructs_, block);
+  for (ir::BlockId loop = constructs_.innermost_loop(block);
        after.valid() && loop.valid() && !constructs_.contains(loop, before); loop = constructs_.enclosing_loop(loop))
     if (constructs_.contains(loop, after)) return {ir::Id::None, loop};
   if (!before.valid()) return {ir::Variable(context_.definition(variable)).initializer()};

@@ -39,9 +39,4 @@ class LocalVariables {
   Grouped<ir::Index> stores_;
 };
 
-// The innermost loop that the block belongs to: itself if it is a loop's header.
-inline ir::BlockId innermost_loop(const Constructs& constructs, ir::BlockId block) {
-  return constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
-}
-
 }  // namespace spvshrink::analysis

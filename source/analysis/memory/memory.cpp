@@ -14,9 +14,9 @@ using ir::Op;
 using ir::Trait;
 
 bool orders_memory(const ir::Context& context, const ir::Instruction& atomic) {
-  constexpr uint64_t kAcquireToSequential = 0x1E;
-  return (ir::constant_value(context, ir::Atomic(atomic).semantics()).value_or(kAcquireToSequential) &
-          kAcquireToSequential) != 0;
+  using enum spv::MemorySemanticsMask;
+  const auto orders = static_cast<uint64_t>(Acquire | Release | AcquireRelease | SequentiallyConsistent);
+  return (ir::constant_value(context, ir::Atomic(atomic).semantics()).value_or(orders) & orders) != 0;
 }
 
 // A pointer as an object and the indices into it.
@@ -34,7 +34,7 @@ ConstantPath constant_path(const ir::Context& context, ir::Id pointer) {
   ConstantPath path;
   for (size_t step = 0; step <= path.reversed.size(); ++step) {
     const ir::Instruction& link = context.definition(pointer);
-    if (ir::is_variable(link.opcode) || link.is(Op::OpFunctionParameter)) {
+    if (is_memory_object(link)) {
       path.object = pointer;
       break;
     }
@@ -93,10 +93,10 @@ void Memory::find_direct_accesses(ir::Index index, Accesses& found) const {
     const Location place = location(pointer);
     if (!place.valid()) return;
     const ir::Instruction& target = context_.definition(pointer);
-    const bool is_object = ir::is_variable(target.opcode) || target.is(Op::OpFunctionParameter);
     const bool by_type = instruction.is(Op::OpStore) || instruction.is(Op::OpLoad) || instruction.is(Op::OpCopyMemory);
     const bool typed = context_.definition(target.type).is(Op::OpTypePointer);
-    found.push_back({place, pointer, reads, writes, is_object && by_type && typed && is_single_object(place)});
+    found.push_back(
+        {place, pointer, reads, writes, is_memory_object(target) && by_type && typed && is_single_object(place)});
   };
   const spirv::Traits traits = ir::traits_of(context_, instruction);
   const ir::Id first = ir::MemoryAccess(instruction).pointer();
@@ -111,7 +111,7 @@ void Memory::find_direct_accesses(ir::Index index, Accesses& found) const {
 }
 
 void Memory::find_call_accesses(const ir::Instruction& call, Accesses& found) const {
-  const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
+  const ir::FunctionId callee = ir::callee_of(context_, call);
   if (!summarized(callee)) {
     // Its pointer arguments are part of this location.
     found.push_back({aliases_.unknown(), ir::Id::None, true, true});
@@ -128,8 +128,7 @@ void Memory::find_call_accesses(const ir::Instruction& call, Accesses& found) co
     const Location outer = location(argument);
     const Location inner = location(context_[parameters[number]].result);
     if (!outer.valid() || !inner.valid() || outer == inner) continue;
-    const Op made_by = context_.definition(argument).opcode;
-    const bool whole = (ir::is_variable(made_by) || made_by == Op::OpFunctionParameter) && is_single_object(outer);
+    const bool whole = is_memory_object(context_.definition(argument)) && is_single_object(outer);
     for (const Access& entry : summary)
       if (aliases_.find(entry.location) == inner)
         found.push_back({outer, argument, entry.reads, entry.writes, whole, inner});
@@ -231,7 +230,7 @@ void Memory::summarize(ir::FunctionId function, size_t capacity, std::vector<Eff
     if (!context_.block_of(index).valid()) continue;
     find_direct_accesses(index, found);
     if (context_[index].is(Op::OpFunctionCall)) {
-      const ir::FunctionId callee = context_.function_named(ir::Call(context_[index]).callee());
+      const ir::FunctionId callee = ir::callee_of(context_, context_[index]);
       effects_[index] |= summarized(callee) ? function_effects[callee] : Effects{.barrier = true};
       find_call_accesses(context_[index], found);
     }
@@ -283,7 +282,7 @@ Overlap Memory::overlap(ir::Id part, ir::Id whole) const {
     } else if (inner.index(level) != outer.index(level)) {
       // The elements of an array of descriptors can be one buffer.
       const bool aliased = level == 0 && !is_single_object(location(part)) &&
-                           ir::find_decoration(context_, inner.object, spv::Decoration::Aliased) != nullptr;
+                           ir::has_decoration(context_, inner.object, spv::Decoration::Aliased);
       return aliased ? Overlap::Possible : Overlap::None;
     }
   }

@@ -96,9 +96,9 @@ VariableAccesses find_variable_accesses(const ir::Context& context, ir::Index va
   if (!declaration.is(Op::OpVariable) || ir::Variable(declaration).storage() != expected ||
       ir::pointee_type(context, declaration.type) == ir::Id::None)
     return {"it is not a Function or Private variable"};
-  if (ir::find_decoration(context, declaration.result, spv::Decoration::Volatile) != nullptr) return {"it is volatile"};
+  if (ir::has_decoration(context, declaration.result, spv::Decoration::Volatile)) return {"it is volatile"};
   if (!ir::is_understood(context, declaration)) return {"one of its decorations is not understood"};
-  if (ir::find_decoration(context, declaration.result, spv::Decoration::LinkageAttributes) != nullptr)
+  if (ir::has_decoration(context, declaration.result, spv::Decoration::LinkageAttributes))
     return {"other modules can see it"};
 
   VariableAccesses found = AccessCollector(context, variable).collect();

@@ -3,14 +3,14 @@
 #include <unordered_set>
 
 #include "analysis/dependence/uniformity.h"
-#include "exec/definedness/program.h"
 #include "ir/queries.h"
+#include "reflect/bindings.h"
 
 namespace spvshrink::definedness {
 namespace {
 
 bool refers_to_resource(const ir::Context& context, ir::Id type) {
-  return ir::is_pointer_type(context, type) || is_handle_type(context.definition(type));
+  return ir::is_pointer_type(context, type) || ir::is_handle_type(context.definition(type));
 }
 
 bool is_descriptor_array(const ir::Context& context, const ir::Instruction& variable) {
@@ -30,7 +30,7 @@ void follow_references(const ir::Context& context, ir::Id start, GoesOn goes_on)
       const ir::Instruction& user = context[use.user];
       ir::Id next = user.result;
       if (user.is(ir::Op::OpFunctionCall)) {
-        const ir::FunctionId callee = context.function_named(ir::Call(user).callee());
+        const ir::FunctionId callee = ir::callee_of(context, user);
         if (!callee.valid() || use.operand - 1 >= context.function(callee).parameters.size()) continue;
         next = context[context.function(callee).parameters[use.operand - 1]].result;
       }
@@ -65,7 +65,7 @@ Divergence::Divergence(const ir::Context& context) : context_(context) {
 void Divergence::follow_descriptor(ir::Id chosen) {
   follow_references(context_, chosen, [&](ir::Id reference, ir::Index user) {
     if (refers_to_resource(context_, context_[user].type) || context_[user].is(ir::Op::OpFunctionCall)) return true;
-    if (ir::find_decoration(context_, reference, spv::Decoration::NonUniform) == nullptr) unmarked_[user] = reference;
+    if (!ir::has_decoration(context_, reference, spv::Decoration::NonUniform)) unmarked_[user] = reference;
     return false;
   });
 }

@@ -49,7 +49,7 @@ bool is_decorated_with(const ir::Context& context, const ir::Instruction& note) 
 }  // namespace
 
 FixedParts::FixedParts(const ir::Context& input) {
-  const bool orders_by_operands = has_vulkan_memory_model(input);
+  const bool orders_by_operands = ir::has_vulkan_memory_model(input);
   for (const ir::Index index : input.instructions()) {
     const ir::Instruction& instruction = input[index];
     if (ir::is_decoration(instruction.opcode) && !has(ir::Decoration(instruction).kind(), ir::Trait::Known))

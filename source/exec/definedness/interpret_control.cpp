@@ -3,6 +3,7 @@
 
 #include "exec/definedness/interpreter.h"
 #include "ir/constants.h"
+#include "ir/queries.h"
 
 namespace spvshrink::definedness {
 
@@ -70,7 +71,7 @@ void Interpreter::run_block(Region& region, ir::BlockId block, Flow flow) {
 // False if the callee never returns.
 bool Interpreter::run_call(ir::Index index, Flow& flow) {
   const ir::Instruction& call = context_[index];
-  const ir::FunctionId callee = context_.function_named(ir::Call(call).callee());
+  const ir::FunctionId callee = ir::callee_of(context_, call);
   if (!callee.valid()) throw GiveUp();
   size_t operand = 1;
   for (const ir::Index parameter : context_.function(callee).parameters) values_[parameter] = value(call.id(operand++));
@@ -90,7 +91,7 @@ void Interpreter::run_terminator(Region& region, ir::BlockId block, Flow flow) {
     run_conditional(region, block, std::move(flow));
   } else if (terminator.is(Op::OpSwitch)) {
     run_switch(region, block, std::move(flow));
-  } else if (terminator.is(Op::OpReturn) || terminator.is(Op::OpReturnValue)) {
+  } else if (ir::is_return(terminator.opcode)) {
     if (terminator.is(Op::OpReturnValue)) flow.carried = {refined_value(ir::Return(terminator).value(), flow)};
     flow.variables.resize(region.callers_variables);
     join_into(region.returned, std::move(flow));

@@ -19,7 +19,7 @@ bool Interpreter::run_memory(ir::Index index, Flow& flow) {
   const ir::Instruction& instruction = context_[index];
   if (instruction.is(Op::OpLoad)) {
     const Value& from = pointer(index, ir::Load(instruction).pointer(), flow);
-    if (is_handle_type(context_.definition(instruction.type)) && from.place.global != nullptr) {
+    if (ir::is_handle_type(context_.definition(instruction.type)) && from.place.global != nullptr) {
       values_[index] = from;
     } else {
       values_[index] = {load(index, from, program_.cell_count(instruction.type), flow)};

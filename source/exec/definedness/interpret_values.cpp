@@ -18,8 +18,8 @@ bool says_something_when_known(uint32_t operation) {
 
 // The decorations NoSignedWrap and NoUnsignedWrap make overflow undefined.
 bool must_not_wrap(const ir::Context& context, const ir::Instruction& instruction) {
-  return ir::find_decoration(context, instruction.result, spv::Decoration::NoSignedWrap) != nullptr ||
-         ir::find_decoration(context, instruction.result, spv::Decoration::NoUnsignedWrap) != nullptr;
+  return ir::has_decoration(context, instruction.result, spv::Decoration::NoSignedWrap) ||
+         ir::has_decoration(context, instruction.result, spv::Decoration::NoUnsignedWrap);
 }
 
 // Whether a subgroup operation is undefined for some operands, or in a subgroup of four.

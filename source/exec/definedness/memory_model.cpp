@@ -37,13 +37,6 @@ std::optional<uint64_t> scope_of_access(const ir::Context& context, const ir::In
 
 }  // namespace
 
-bool has_vulkan_memory_model(const ir::Context& context) {
-  for (const ir::Index index : context.section(ir::Section::Settings))
-    if (context[index].is(ir::Op::OpMemoryModel))
-      return ir::MemoryModel(context[index]).memory() == spv::MemoryModel::Vulkan;
-  return false;
-}
-
 uint64_t access_form(const ir::Context& context, const ir::Instruction& access) {
   uint64_t form = 0;
   for (const ir::Operand& operand : access.operands)

@@ -5,8 +5,6 @@
 // What the operands of an access say under the Vulkan memory model.
 namespace spvshrink::definedness {
 
-bool has_vulkan_memory_model(const ir::Context& context);
-
 // Stands for the instruction's memory operands with their scope, and for image operands other than those of sampling.
 // It is 0 if there are none.
 uint64_t access_form(const ir::Context& context, const ir::Instruction& access);

@@ -26,7 +26,7 @@ bool is_invocation_id(spv::BuiltIn built_in) {
 }
 
 bool is_coherent(const ir::Context& context, ir::Id variable) {
-  if (ir::find_decoration(context, variable, Decoration::Coherent) != nullptr) return true;
+  if (ir::has_decoration(context, variable, Decoration::Coherent)) return true;
   const ir::Instruction& block = reflect::descriptor_type(context, variable);
   for (uint32_t member = 0; member < block.size(); ++member)
     if (ir::find_member_decoration(context, block.result, member, Decoration::Coherent) == nullptr) return false;
@@ -37,14 +37,10 @@ bool is_decorated_anywhere(const ir::Context& context, ir::Id variable, Decorati
   const ir::Instruction& block = reflect::descriptor_type(context, variable);
   for (uint32_t member = 0; member < block.size() && block.is(Op::OpTypeStruct); ++member)
     if (ir::find_member_decoration(context, block.result, member, decoration) != nullptr) return true;
-  return ir::find_decoration(context, variable, decoration) != nullptr;
+  return ir::has_decoration(context, variable, decoration);
 }
 
 }  // namespace
-
-bool is_handle_type(const ir::Instruction& type) {
-  return type.is(Op::OpTypeImage) || type.is(Op::OpTypeSampler) || type.is(Op::OpTypeSampledImage);
-}
 
 bool is_opaque(const ir::Context& context, const ir::Instruction& instruction) {
   const ir::ExtendedSet set = ir::extended_set(context, instruction);
@@ -59,7 +55,7 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
       launch(how),
       constants(module, how.spec),
       divergence(module),
-      orders_by_operands(has_vulkan_memory_model(module)),
+      orders_by_operands(ir::has_vulkan_memory_model(module)),
       entry(module.function_named(ir::EntryPoint(module[entry_point]).function())) {
   const auto size = constants.workgroup_size(ir::EntryPoint(context[entry_point]).function());
   is_compute = size && ir::EntryPoint(context[entry_point]).model() == spv::ExecutionModel::GLCompute;
@@ -106,11 +102,11 @@ void Program::find_relaxed_values() {
     const ir::Id type = context[target].type;
     const bool is_memory = type == ir::Id::None || ir::is_pointer_type(context, type);
     memory_is_relaxed = memory_is_relaxed || is_memory;
-    relaxed[target] = !is_memory && !is_handle_type(context.definition(type));
+    relaxed[target] = !is_memory && !ir::is_handle_type(context.definition(type));
   }
   // Which load reads such memory is not followed.
   for (const ir::Index index : memory_is_relaxed ? context.code() : ir::Range<ir::Index>())
-    if (context[index].is(Op::OpLoad) && !is_handle_type(context.definition(context[index].type)))
+    if (context[index].is(Op::OpLoad) && !ir::is_handle_type(context.definition(context[index].type)))
       relaxed[index] = true;
 }
 
@@ -202,7 +198,7 @@ void Program::note_aliases(const std::vector<Global*>& aliases) {
     });
     // A compiler may take the two for separate memory.
     if (reflect::descriptor_type(context, global->id).is(Op::OpTypeStruct) &&
-        ir::find_decoration(context, global->id, Decoration::Aliased) == nullptr)
+        !ir::has_decoration(context, global->id, Decoration::Aliased))
       declared_hazards.push_back({Hazard::NotUnderstood, context.index_of(global->id),
                                   mix(0xA11A5, ir::raw(global->id), global->binding->set, global->binding->binding)});
   }
@@ -212,7 +208,7 @@ void Program::find_escaping_values() {
   Grouped<ir::Index>::Pairs pairs;
   for (const ir::BlockId block : context.blocks()) {
     if (!constructs.in_structure(block)) continue;
-    const ir::BlockId innermost = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
+    const ir::BlockId innermost = constructs.innermost_loop(block);
     for (const ir::Index index : innermost.valid() ? context.block(block).body() : ir::Range<ir::Index>()) {
       if (context[index].result == ir::Id::None) continue;
       ir::BlockId loop = innermost;

@@ -15,7 +15,6 @@ constexpr uint64_t kMostCells = 8192;
 
 constexpr uint32_t kRelaxedWidth = 16;
 
-bool is_handle_type(const ir::Instruction& type);
 // Whether the instruction means something that is not understood.
 bool is_opaque(const ir::Context& context, const ir::Instruction& instruction);
 

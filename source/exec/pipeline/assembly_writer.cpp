@@ -94,7 +94,7 @@ std::string AssemblyWriter::copy_declaration(const Shader& from, const ir::Instr
         annotate(fmt::format("OpMemberDecorate {} {} {}", id, member, placement_text(kind, name, *found)));
   }
   declarations_ += "\n";
-  if (ir::find_decoration(from.module, type.result, spv::Decoration::Block) != nullptr) decorate(id, "Block");
+  if (ir::has_decoration(from.module, type.result, spv::Decoration::Block)) decorate(id, "Block");
   return id;
 }
 

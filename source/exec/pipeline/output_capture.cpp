@@ -31,9 +31,7 @@ class OutputCapture {
   explicit OutputCapture(const Shader& vertex) : shader_(vertex), module_(vertex.module), editor_(module_) {}
 
   ir::Module rewrite(Inputs& inputs) {
-    const ir::Instruction& entry = module_[shader_.entry];
-    for (size_t operand = ir::first_interface_operand(entry); operand < entry.size(); ++operand)
-      list_built_ins(entry.id(operand));
+    for (const Id variable : ir::interface_variables(module_[shader_.entry])) list_built_ins(variable);
     for (const reflect::Varying& output : interface_of(shader_, spv::StorageClass::Output).varyings)
       for (const reflect::Leaf& leaf : output.leaves)
         list(output.variable, leaf.path, leaf.type, 4 * (kFirstLocationRow + leaf.location) + leaf.component);
@@ -153,10 +151,9 @@ class OutputCapture {
   // The variable and its type.
   std::pair<Id, Id> vertex_index() {
     constexpr auto kVertexIndex = static_cast<uint32_t>(spv::BuiltIn::VertexIndex);
-    const ir::Instruction& entry = module_[shader_.entry];
-    for (size_t operand = ir::first_interface_operand(entry); operand < entry.size(); ++operand)
-      if (ir::decoration_value(module_, entry.id(operand), spv::Decoration::BuiltIn) == kVertexIndex)
-        return {entry.id(operand), shader_.pointee(entry.id(operand))};
+    for (const Id listed : ir::interface_variables(module_[shader_.entry]))
+      if (ir::decoration_value(module_, listed, spv::Decoration::BuiltIn) == kVertexIndex)
+        return {listed, shader_.pointee(listed)};
     const Id type = editor_.int_type(32, false);
     const Id variable = add_variable(spv::StorageClass::Input, type, true);
     decorate(variable, spv::Decoration::BuiltIn, kVertexIndex);

@@ -260,10 +260,8 @@ ir::Module make_partner_stage(Model stage, const Shader* previous, const Shader*
 }
 
 ir::Id task_payload_of(const Shader& shader) {
-  const ir::Instruction& entry = shader.module[shader.entry];
-  for (size_t operand = ir::first_interface_operand(entry); operand < entry.size(); ++operand)
-    if (ir::storage_class_of(shader.module, entry.id(operand)) == spv::StorageClass::TaskPayloadWorkgroupEXT)
-      return entry.id(operand);
+  for (const ir::Id variable : ir::interface_variables(shader.module[shader.entry]))
+    if (ir::storage_class_of(shader.module, variable) == spv::StorageClass::TaskPayloadWorkgroupEXT) return variable;
   return ir::Id::None;
 }
 

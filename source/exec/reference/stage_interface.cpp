@@ -27,7 +27,7 @@ void add_leaf(const Program& program, ir::Id variable, const reflect::Leaf& leaf
     port.is_linear |= has(Decoration::NoPerspective);
     port.is_relaxed |= has(Decoration::RelaxedPrecision);
   };
-  note([&](Decoration kind) { return ir::find_decoration(program.module, variable, kind) != nullptr; });
+  note([&](Decoration kind) { return ir::has_decoration(program.module, variable, kind); });
   const Type* type = &program.types[program.shader.pointee(variable)];
   for (const uint32_t index : leaf.path) {
     const bool is_struct = type->is(Op::OpTypeStruct);

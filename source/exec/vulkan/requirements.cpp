@@ -121,7 +121,7 @@ void require_workgroup(const Driver& driver, const Shader& shader) {
     if (ir::storage_class_of(shader.module, variable) != spv::StorageClass::Workgroup) continue;
     const ir::Id type = shader.pointee(variable);
     // Blocks share their memory.
-    const bool is_block = ir::find_decoration(shader.module, type, spv::Decoration::Block) != nullptr;
+    const bool is_block = ir::has_decoration(shader.module, type, spv::Decoration::Block);
     shared = is_block ? std::max(shared, shader.layout.size_of(type)) : shared + shader.layout.size_of(type);
   }
   require_at_most(shared, limits.shared_memory, limits.prefix + "SharedMemorySize");

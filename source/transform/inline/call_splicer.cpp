@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/control/call_graph.h"
+#include "ir/queries.h"
 #include "transform/debug_references.h"
 #include "transform/idioms.h"
 #include "transform/inline/single_exit.h"
@@ -32,7 +33,7 @@ class CallSplicer {
     for (const ir::FunctionId function : graph.callees_first()) {
       const ir::Range<BlockId> blocks = context_.function(function).blocks;
       adds_blocks_[function] =
-          blocks.size() != 1 || !is_return(context_.terminator(blocks.first).opcode) ||
+          blocks.size() != 1 || !ir::is_return(context_.terminator(blocks.first).opcode) ||
           std::ranges::any_of(graph.calls_in(function), [&](Index call) { return splits_block(call); });
     }
   }
@@ -72,15 +73,14 @@ class CallSplicer {
     std::vector<Instruction*> phis;
   };
 
-  ir::FunctionId callee_of(Index call) const { return context_.function_named(ir::Call(context_[call]).callee()); }
+  ir::FunctionId callee_of(Index call) const { return ir::callee_of(context_, context_[call]); }
   bool is_inlined(Index index) const { return index.valid() && choice_.inlined[index]; }
   bool splits_block(Index call) const { return is_inlined(call) && adds_blocks_[callee_of(call)]; }
   bool is_loop_header(BlockId block) const { return context_.merge_instruction(block).is(Op::OpLoopMerge); }
   bool may_repeat(BlockId block) const {
     const auto& constructs = context_.get<analysis::Constructs>();
     if (block == context_.function(context_.block(block).function).blocks.first) return false;
-    return !structured_ || !constructs.in_structure(block) || constructs.is_loop(block) ||
-           constructs.enclosing_loop(block).valid();
+    return !structured_ || !constructs.in_structure(block) || constructs.innermost_loop(block).valid();
   }
 
   static void relabel(Instruction& phi, const Relabelled& end_labels) {
@@ -139,8 +139,7 @@ class CallSplicer {
   // `value`, or a copy of it if it stands for an id that told the driver to expect different values per invocation.
   Id keep_non_uniform(Id original, Id value) {
     const Id type = context_.type_of(original);
-    if (ir::is_pointer_type(context_, type) ||
-        ir::find_decoration(context_, original, spv::Decoration::NonUniform) == nullptr)
+    if (ir::is_pointer_type(context_, type) || !ir::has_decoration(context_, original, spv::Decoration::NonUniform))
       return value;
     const Id copy = emit({Op::OpCopyObject, type, editor_.fresh_id(), {value}}).result;
     editor_.add_global(ir::statement(Op::OpDecorate, {copy, ir::literal(spv::Decoration::NonUniform)}));

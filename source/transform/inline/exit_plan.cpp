@@ -19,7 +19,7 @@ ExitPlan::ExitPlan(const ir::Context& context, ir::FunctionId function)
     return;
   }
   for (const BlockId block : context.function(function).blocks)
-    if (dominators_.contains(block) && is_return(context.terminator(block).opcode)) returns_.push_back(block);
+    if (dominators_.contains(block) && ir::is_return(context.terminator(block).opcode)) returns_.push_back(block);
   choose_form();
   obstacle_ = check_escaped_loops();
 
@@ -27,7 +27,7 @@ ExitPlan::ExitPlan(const ir::Context& context, ir::FunctionId function)
   if (needs_phi && !returns_void(context, function) && !is_plain_type(context, result_type(context, function)))
     obstacle_ = "the callee's result would need a phi, which its type does not allow";
   for (const BlockId block : constructs_.order(function)) {
-    const bool returns = dominators_.contains(block) && is_return(context.terminator(block).opcode);
+    const bool returns = dominators_.contains(block) && ir::is_return(context.terminator(block).opcode);
     aborts_ = aborts_ || (cfg.successors(block).empty() && !returns && !drops(block));
   }
 }

@@ -77,6 +77,4 @@ class ExitPlan {
   bool aborts_ = false;
 };
 
-inline bool is_return(ir::Op opcode) { return opcode == ir::Op::OpReturn || opcode == ir::Op::OpReturnValue; }
-
 }  // namespace spvshrink::transform

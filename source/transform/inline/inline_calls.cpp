@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/control/call_graph.h"
+#include "ir/queries.h"
 #include "transform/debug_references.h"
 #include "transform/idioms.h"
 #include "transform/inline/call_splicer.h"
@@ -60,7 +61,7 @@ struct InliningFacts {
     callee.straight = context.function(function).blocks.size() == 1 && plan.form() == ExitPlan::Form::Direct;
     callee.aborts = plan.aborts();
     for (const ir::Index call : graph.calls_in(function)) {
-      const Callee& inner = callees[context.function_named(ir::Call(context[call]).callee())];
+      const Callee& inner = callees[ir::callee_of(context, context[call])];
       if (!inner.obstacle.empty()) continue;
       callee.straight = callee.straight && inner.straight;
       callee.aborts = callee.aborts || inner.aborts;
@@ -96,8 +97,7 @@ std::string_view check_arguments(const ir::Context& context, const ir::Instructi
     if (context.type_of(argument) != parameter.type) return kMismatch;
     if (is_undefined_pointer(context, argument)) return "an argument is an undefined pointer";
     if (is_passed_by_value(context, parameter.result)) return "a parameter is a copy of what the argument points to";
-    if (ir::find_decoration(context, parameter.result, spv::Decoration::Volatile) != nullptr)
-      return "a parameter is volatile";
+    if (ir::has_decoration(context, parameter.result, spv::Decoration::Volatile)) return "a parameter is volatile";
     if (!ir::is_understood(context, parameter)) return "a parameter has a decoration that is not understood";
   }
   return {};
@@ -114,7 +114,7 @@ bool header_can_be_split(const ir::Context& context, BlockId header) {
 bool is_needed_without(const ir::Context& context, FunctionId function, const std::vector<bool>& inlined) {
   const ir::Id id = context.function(function).id;
   return context.get<analysis::CallGraph>().calls_to(function).empty() ||
-         ir::find_decoration(context, id, spv::Decoration::LinkageAttributes) != nullptr ||
+         ir::has_decoration(context, id, spv::Decoration::LinkageAttributes) ||
          std::ranges::any_of(context.uses(id), [&](const ir::Use& use) {
            return !(inlined[use.user] && use.operand == ir::Call::callee_at) && !ir::is_descriptive(context, use);
          });
@@ -132,7 +132,7 @@ void apply_limits(const ir::Context& context, InliningChoice& choice) {
     if (choice.stays[*caller]) ++copies[*caller];
     for (const ir::Index call : graph.calls_in(*caller)) {
       if (!choice.inlined[call]) continue;
-      const FunctionId callee = context.function_named(ir::Call(context[call]).callee());
+      const FunctionId callee = ir::callee_of(context, context[call]);
       const uint64_t cost = copies[*caller] * context.function(callee).all.size();
       const uint32_t wrapper = context.function(callee).blocks.size() > 1 || facts.callees[callee].aborts ? 1 : 0;
       const uint32_t at = depth[*caller] + facts.sites[context.block_of(call)].depth + wrapper;
@@ -149,7 +149,7 @@ void apply_limits(const ir::Context& context, InliningChoice& choice) {
 
 std::string_view why_not_inlined(const ir::Context& context, ir::Index call) {
   const BlockId block = context.block_of(call);
-  const FunctionId function = context.function_named(ir::Call(context[call]).callee());
+  const FunctionId function = ir::callee_of(context, context[call]);
   if (!context[call].is(Op::OpFunctionCall) || !block.valid() || !function.valid()) return "it calls no function";
   if (!context.get<analysis::Cfg>().well_formed(context.block(block).function) ||
       call > context.block(block).end_of_code())

@@ -138,7 +138,7 @@ class SingleExitBuilder {
   void redirect(Instruction& instruction, BlockId block) {
     if (instruction.is(Op::OpSelectionMerge) && block == plan_.selection()) {
       instruction.operands[ir::Merge::merge_block_at] = tail_.label;
-    } else if (!is_return(instruction.opcode)) {
+    } else if (!ir::is_return(instruction.opcode)) {
       instruction.map_ids([&](Id id) {
         const Loop* loop = landings_.empty() ? nullptr : loop_merging_at(context_.block_labelled(id));
         return loop != nullptr && constructs_.contains(loop->header, block) ? landings_[loop].label : id;

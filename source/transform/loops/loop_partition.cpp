@@ -84,8 +84,7 @@ class LoopPartitioner {
     if (is_induction(variable, header_)) return true;
     if (variables_.enters_iterations(variable, header_)) return false;
     const std::span<const ir::Index> stores = variables_.within(variables_.stores(variable), header_);
-    return stores.size() == 1 ||
-           is_induction(variable, analysis::innermost_loop(constructs_, context_.block_of(stores.back())));
+    return stores.size() == 1 || is_induction(variable, constructs_.innermost_loop(context_.block_of(stores.back())));
   }
 
   bool is_recurrence(ir::Index index) const {

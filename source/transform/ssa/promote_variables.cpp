@@ -1,6 +1,7 @@
 #include "transform/ssa/promote_variables.h"
 
 #include "analysis/memory/variable_accesses.h"
+#include "ir/queries.h"
 #include "transform/debug_references.h"
 #include "transform/idioms.h"
 #include "transform/ssa/ssa_repair.h"
@@ -46,7 +47,7 @@ std::optional<std::vector<Id>> forwarded_values(const ir::Context& context, ir::
 
 void replace_load(ir::Editor& editor, ir::Index index, Id value, const ir::Operands& path) {
   const ir::Instruction& load = editor.context()[index];
-  if (path.empty() && ir::find_decoration(editor.context(), load.result, spv::Decoration::NonUniform) == nullptr)
+  if (path.empty() && !ir::has_decoration(editor.context(), load.result, spv::Decoration::NonUniform))
     return bypass(editor, index, value);
   ir::Operands operands{value};
   operands.insert(operands.end(), path.begin(), path.end());

@@ -300,7 +300,7 @@ void require_uniform_descriptor(Machine& machine, const Step& step, const Regist
       if (first.undefined() || own.undefined() || Pointer::of(own).object == Pointer::of(first).object) continue;
       const Resource* array = objects[Pointer::of(own).object].resource;
       if (array == nullptr || array != objects[Pointer::of(first).object].resource) continue;
-      if (ir::find_decoration(machine.program.module, operand.id, spv::Decoration::NonUniform) != nullptr) return;
+      if (ir::has_decoration(machine.program.module, operand.id, spv::Decoration::NonUniform)) return;
       machine.fail(step, lane, "a descriptor that differs between invocations is not decorated NonUniform");
     }
   }

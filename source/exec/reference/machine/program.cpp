@@ -54,9 +54,8 @@ size_t work_of(const Step& step) {
 }
 
 bool is_control(Op opcode) {
-  return ir::is_branch(opcode) || opcode == Op::OpFunctionCall || opcode == Op::OpReturn ||
-         opcode == Op::OpReturnValue || opcode == Op::OpUnreachable || opcode == Op::OpKill ||
-         opcode == Op::OpTerminateInvocation;
+  return ir::is_branch(opcode) || opcode == Op::OpFunctionCall || ir::is_return(opcode) ||
+         opcode == Op::OpUnreachable || opcode == Op::OpKill || opcode == Op::OpTerminateInvocation;
 }
 
 class Decoder {
@@ -223,7 +222,7 @@ class Decoder {
       next_ = frame_starts[*function];
       add_function(*function);
       for (const ir::Index call : calls.calls_in(*function)) {
-        uint32_t& start = frame_starts[module_.function_named(ir::Call(module_[call]).callee())];
+        uint32_t& start = frame_starts[ir::callee_of(module_, module_[call])];
         start = std::max(start, next_);
       }
     }
@@ -365,12 +364,6 @@ class Decoder {
   uint32_t next_ = 0;  // The first free register.
 };
 
-bool declares_vulkan_memory_model(const ir::Context& module) {
-  for (const ir::Index index : module.section(ir::Section::Settings))
-    if (module[index].is(Op::OpMemoryModel)) return ir::MemoryModel(module[index]).memory() == spv::MemoryModel::Vulkan;
-  return false;
-}
-
 }  // namespace
 
 Program::Program(const Shader& decoded, uint32_t lane_count, Handler (*handler_for)(const Step&))
@@ -379,7 +372,7 @@ Program::Program(const Shader& decoded, uint32_t lane_count, Handler (*handler_f
       lanes(lane_count),
       types(decoded),
       float_rules{float_rules_of(decoded, 16), float_rules_of(decoded, 32), float_rules_of(decoded, 64)},
-      has_vulkan_memory_model(declares_vulkan_memory_model(module)) {
+      has_vulkan_memory_model(ir::has_vulkan_memory_model(module)) {
   Decoder(*this, handler_for).decode();
 }
 

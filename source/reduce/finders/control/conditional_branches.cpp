@@ -9,7 +9,7 @@ namespace {
 bool can_lose_edge(const ir::Context& context, ir::BlockId block, ir::BlockId target) {
   const auto& constructs = context.get<analysis::Constructs>();
   if (constructs.latch(target) == block) return false;
-  const ir::BlockId loop = constructs.is_loop(block) ? block : constructs.enclosing_loop(block);
+  const ir::BlockId loop = constructs.innermost_loop(block);
   return !loop.valid() || constructs.continue_target(loop) != loop || !constructs.contains(loop, target);
 }
 

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "analysis/memory/composite_accesses.h"
+#include "ir/queries.h"
 #include "reduce/opportunity.h"
 #include "transform/idioms.h"
 
@@ -29,7 +30,7 @@ void unwrap_constructions(Draft& draft, const ir::Instruction& type) {
 void hand_down_block_decoration(Draft& draft, const ir::Instruction& type) {
   if (!draft.context().definition(element_of(type)).is(Op::OpTypeStruct)) return;
   for (const spv::Decoration kind : {spv::Decoration::Block, spv::Decoration::BufferBlock})
-    if (ir::find_decoration(draft.context(), type.result, kind) != nullptr)
+    if (ir::has_decoration(draft.context(), type.result, kind))
       draft.add_global(ir::statement(Op::OpDecorate, {element_of(type), ir::literal(kind)}));
 }
 

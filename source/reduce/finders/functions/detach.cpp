@@ -1,5 +1,6 @@
 #include "reduce/finders/functions/detach.h"
 
+#include "ir/queries.h"
 #include "transform/idioms.h"
 #include "transform/signature.h"
 
@@ -10,7 +11,7 @@ bool can_detach_signature(const ir::Context& context, ir::FunctionId function) {
     if (!transform::can_drop_parameter(context, function, number)) return false;
   return !context.function(function).blocks.empty() && transform::has_free_signature(context, function) &&
          (transform::returns_void(context, function) || transform::can_drop_result(context, function)) &&
-         ir::find_decoration(context, context.function(function).id, spv::Decoration::LinkageAttributes) == nullptr;
+         !ir::has_decoration(context, context.function(function).id, spv::Decoration::LinkageAttributes);
 }
 
 void detach_signature(Draft& draft, ir::FunctionId function) {
