@@ -1,4 +1,5 @@
 #include "amber/container.h"
+#include "io/versions.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +24,7 @@ Result<std::string> Container::statement_for(size_t shader, ir::WordSpan words) 
   if (!assembly) return assembly.error();
   // Assembly that left its version to Amber's command line goes on doing so.
   std::string environment(source.target_env);
-  if (environment.empty() && source.language != "SPIRV-ASM") environment = target_env_of(words);
+  if (environment.empty() && source.language != "SPIRV-ASM") environment = io::environment_of(words);
   return fmt::format("SHADER {} {} SPIRV-ASM{}\n{}END", source.stage != nullptr ? source.stage->name : "multi",
                      source.name, environment.empty() ? "" : " TARGET_ENV " + environment, *assembly);
 }

@@ -72,9 +72,7 @@ bool holds(const ExpectNumbers& expect, const Number& number, const Field& field
 
 // As EQ_RGBA sees a channel: from 0 to 1 if it is normalized.
 double colour_of(double stored, const Field& channel, bool is_curved) {
-  const double value = channel.encoding == Encoding::Unorm || channel.encoding == Encoding::Snorm
-                           ? stored / exec::normalized_one(channel)
-                           : stored;
+  const double value = channel.is_normalized() ? stored / exec::normalized_one(channel) : stored;
   if (!is_curved) return value;
   return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }

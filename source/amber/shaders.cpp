@@ -146,8 +146,4 @@ Result<std::string> embedded_assembly(ir::WordSpan words, bool friendly_names) {
   return text;
 }
 
-std::string target_env_of(ir::WordSpan words) {
-  return fmt::format("spv{}.{}", words[1] >> 16 & 0xFF, words[1] >> 8 & 0xFF);
-}
-
 }  // namespace spvshrink::amber

@@ -19,7 +19,5 @@ std::vector<std::vector<exec::Stage>> compile_pipelines(const Source& source, co
 
 // Assembly that can stand in a script, where the first "END" ends it.
 Result<std::string> embedded_assembly(ir::WordSpan words, bool friendly_names);
-// Such as "spv1.3".
-std::string target_env_of(ir::WordSpan words);
 
 }  // namespace spvshrink::amber

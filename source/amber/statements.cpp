@@ -1,10 +1,10 @@
 #include "amber/statements.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <optional>
 
@@ -18,9 +18,7 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool looks_like_number(std::string_view word) {
   const size_t digit = word.find_first_not_of("-.");
-  return (digit <= 2 && is_digit(word[digit])) ||
-         (word.size() == 3 &&
-          std::equal(word.begin(), word.end(), "nan", [](char a, char b) { return (a | 0x20) == b; }));
+  return (digit <= 2 && is_digit(word[digit])) || (word.size() == 3 && in_lower_case(word) == "nan");
 }
 
 std::optional<Number> number_in(std::string_view word) {
@@ -29,9 +27,8 @@ std::optional<Number> number_in(std::string_view word) {
   const bool is_hex = word.starts_with("0x");
   const std::string_view digits = word.substr(is_hex ? 2 : negative ? 1 : 0);
   Number number;
-  const auto [end, error] =
-      std::from_chars(digits.data(), digits.data() + digits.size(), number.integer, is_hex ? 16 : 10);
-  if (error == std::errc() && end == digits.data() + digits.size()) {
+  if (const auto integer = whole_number<uint64_t>(digits, is_hex ? 16 : 10)) {
+    number.integer = *integer;
     // A negative zero is an integer, and so has no sign.
     number.real = negative ? 0 - static_cast<double>(number.integer) : static_cast<double>(number.integer);
     if (negative) number.integer = 0 - number.integer;

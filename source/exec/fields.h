@@ -18,6 +18,7 @@ struct Field {
 
   uint32_t end() const { return offset + (shift + width + 7) / 8; }
   bool is_integer() const { return encoding == Encoding::Unsigned || encoding == Encoding::Signed; }
+  bool is_normalized() const { return encoding == Encoding::Unorm || encoding == Encoding::Snorm; }
   Field moved_by(size_t bytes) const { return {static_cast<uint32_t>(offset + bytes), shift, width, encoding}; }
   bool operator==(const Field&) const = default;
 };

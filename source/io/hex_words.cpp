@@ -1,11 +1,11 @@
 #include "io/hex_words.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "ir/module.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace spvshrink::io {
 namespace {
@@ -28,10 +28,7 @@ std::string_view take_hex_token(std::string_view& text) {
 std::optional<uint32_t> hex_word(std::string_view token) {
   if (!token.starts_with("0x") && !token.starts_with("0X")) return std::nullopt;
   if (token.ends_with('u') || token.ends_with('U')) token.remove_suffix(1);
-  uint32_t word = 0;
-  const char* end = token.data() + token.size();
-  const std::from_chars_result result = std::from_chars(token.data() + 2, end, word, 16);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(word) : std::nullopt;
+  return whole_number<uint32_t>(token.substr(2), 16);
 }
 
 bool starts_with_magic_bytes(std::string_view text) {
@@ -40,7 +37,7 @@ bool starts_with_magic_bytes(std::string_view text) {
     const uint32_t value = hex_word(take_hex_token(text)).value_or(0);
     word = value <= UINT8_MAX ? word << 8 | value : 0;
   }
-  return word == spv::MagicNumber || word == __builtin_bswap32(spv::MagicNumber);
+  return ir::is_magic_number(word);
 }
 
 // The text from the first word on, or nothing if that is not the magic number.

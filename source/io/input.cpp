@@ -18,7 +18,7 @@ constexpr const char* kNoKnownFormat = "not SPIR-V (binary, assembly or hex word
 
 bool is_binary(std::string_view bytes) {
   const ir::Words first = words_of(bytes.substr(0, sizeof(uint32_t)));
-  return first == ir::Words{spv::MagicNumber} || first == ir::Words{__builtin_bswap32(spv::MagicNumber)};
+  return !first.empty() && ir::is_magic_number(first[0]);
 }
 
 // In this machine's byte order, without the zeros or line ends that may follow the last instruction.

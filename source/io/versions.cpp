@@ -31,6 +31,10 @@ std::optional<uint32_t> version_of_environment(const std::string& target_env) {
   return version;
 }
 
+std::string environment_of(ir::WordSpan words) {
+  return fmt::format("spv{}.{}", words[1] >> 16 & 0xFF, words[1] >> 8 & 0xFF);
+}
+
 Status check_version(uint32_t version) {
   const uint32_t major = version >> 16 & 0xFF;
   const uint32_t minor = version >> 8 & 0xFF;

@@ -4,12 +4,16 @@
 #include <optional>
 #include <string>
 
+#include "ir/module.h"
 #include "support/result.h"
 
 namespace spvshrink::io {
 
 // The newest SPIR-V version that a target environment takes. Nothing for the universal one.
 std::optional<uint32_t> version_of_environment(const std::string& target_env);
+
+// The environment of just this module's version, such as "spv1.3".
+std::string environment_of(ir::WordSpan words);
 
 // Refuses a header's version that the linked SPIRV-Tools does not know.
 Status check_version(uint32_t version);

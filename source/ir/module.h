@@ -16,6 +16,11 @@ constexpr size_t kHeaderWords = 5;
 
 constexpr uint32_t spirv_version(uint32_t major, uint32_t minor) { return major << 16 | minor << 8; }
 
+// In either byte order.
+constexpr bool is_magic_number(uint32_t word) {
+  return word == spv::MagicNumber || word == __builtin_bswap32(spv::MagicNumber);
+}
+
 // A module is its header and its instructions in binary order, so whatever parses is kept word for word.
 // A Context adds structure; an Editor makes a changed copy.
 struct Module {

@@ -3,6 +3,7 @@
 #include <spirv-tools/libspirv.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace spvshrink::ir {
@@ -13,6 +14,13 @@ using ToolsContext = std::unique_ptr<spv_context_t, decltype(&spvContextDestroy)
 
 inline ToolsContext make_tools_context(spv_target_env environment = SPV_ENV_UNIVERSAL_1_6) {
   return {spvContextCreate(environment), spvContextDestroy};
+}
+
+// As spirv-val names it. Empty is universal.
+inline std::optional<spv_target_env> environment_named(const std::string& name) {
+  spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
+  if (name.empty() || name == "universal" || spvParseTargetEnv(name.c_str(), &environment)) return environment;
+  return std::nullopt;
 }
 
 class Diagnostic {

@@ -18,6 +18,8 @@ struct TextStyle {
 
 Result<std::string> disassemble(WordSpan words, TextStyle style = {});
 
+// Such as "%12".
+inline std::string id_text(Id id) { return "%" + std::to_string(raw(id)); }
 // Such as "OpLoad".
 std::string opcode_name(Op opcode);
 

@@ -11,12 +11,6 @@
 namespace spvshrink::ir {
 namespace {
 
-std::optional<spv_target_env> environment_named(const std::string& name) {
-  spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
-  if (name.empty() || name == "universal" || spvParseTargetEnv(name.c_str(), &environment)) return environment;
-  return std::nullopt;
-}
-
 Result<Words> without_debug_instructions(WordSpan words) {
   Result<Module> module = parse(words);
   if (!module) return module.error();

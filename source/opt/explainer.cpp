@@ -1,10 +1,9 @@
 #include "ir/queries.h"
+#include "ir/text.h"
 #include "opt/pass.h"
 
 namespace spvshrink::opt {
 namespace {
-
-std::string explained_number(ir::Id id) { return "%" + std::to_string(ir::raw(id)); }
 
 // Without the parameter types that glslang appends to a function's name.
 std::string explained_name(const ir::Context& context, ir::Id id) {
@@ -20,12 +19,12 @@ void Explainer::say(const std::string& line) const {
 
 void Explainer::say(const ir::Context& context, std::string_view kind, ir::Id subject, std::string_view verdict) const {
   if (!wanted()) return;
-  std::string line = std::string(kind) + " " + explained_number(subject);
+  std::string line = std::string(kind) + " " + ir::id_text(subject);
   if (const std::string name = explained_name(context, subject); !name.empty()) line += " (" + name + ")";
   if (const ir::BlockId block = context.block_of(context.index_of(subject)); block.valid()) {
     const ir::Id function = context.function(context.block(block).function).id;
     const std::string name = explained_name(context, function);
-    line += " in " + (name.empty() ? explained_number(function) : name);
+    line += " in " + (name.empty() ? ir::id_text(function) : name);
   }
   say(line.append(": ").append(verdict));
 }

@@ -1,7 +1,7 @@
-#include <charconv>
 
 #include "analysis/memory/liveness.h"
 #include "opt/passes.h"
+#include "support/text.h"
 #include "transform/schedule/schedule.h"
 
 namespace spvshrink::opt {
@@ -43,11 +43,8 @@ Result<PassRun> configure_schedule_pass(const PassValue& value) {
   if (order == "canonical") return schedule_with(transform::canonical_policy);
   if (order == "source") return schedule_with([](const ir::Context&) { return transform::source_policy(); });
   if (order.starts_with(kRandom)) {
-    uint64_t seed = 0;
-    const char* const end = order.data() + order.size();
-    const std::from_chars_result read = std::from_chars(order.data() + kRandom.size(), end, seed);
-    if (read.ec == std::errc() && read.ptr == end)
-      return schedule_with([seed](const ir::Context&) { return transform::random_policy(seed); });
+    if (const auto seed = whole_number<uint64_t>(order.substr(kRandom.size())))
+      return schedule_with([seed](const ir::Context&) { return transform::random_policy(*seed); });
   }
   return Error{"expected pressure, source, canonical or random:SEED, where SEED is a whole number"};
 }

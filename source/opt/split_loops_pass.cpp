@@ -1,9 +1,9 @@
-#include <charconv>
 #include <unordered_set>
 
 #include "analysis/loops/loop_dependence.h"
 #include "analysis/memory/liveness.h"
 #include "opt/passes.h"
+#include "support/text.h"
 #include "transform/loops/split_loop.h"
 
 namespace spvshrink::opt {
@@ -61,12 +61,8 @@ ir::Module split_all_loops(const ir::Context& input, std::optional<uint32_t> pre
 }  // namespace
 
 Result<PassRun> configure_split_loops(const PassValue& value) {
-  std::optional<uint32_t> pressure_limit;
-  if (value) {
-    const char* end = value->data() + value->size();
-    const std::from_chars_result read = std::from_chars(value->data(), end, pressure_limit.emplace());
-    if (read.ec != std::errc() || read.ptr != end) return Error{"expected a number of registers"};
-  }
+  const std::optional<uint32_t> pressure_limit = whole_number<uint32_t>(value.value_or(""));
+  if (value && !pressure_limit) return Error{"expected a number of registers"};
   return PassRun([pressure_limit](const ir::Context& context, const Explainer& explainer) -> Result<ir::Module> {
     return split_all_loops(context, pressure_limit, explainer);
   });

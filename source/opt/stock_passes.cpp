@@ -5,6 +5,7 @@
 #include <mutex>
 #include <spirv-tools/optimizer.hpp>
 
+#include "ir/spirv_tools_handles.h"
 #include "ir/validator.h"
 
 namespace spvshrink::opt {
@@ -96,12 +97,11 @@ class StockOptimizer {
 Result<ir::Words> run_stock_passes(ir::WordSpan words, const std::vector<std::string>& flags,
                                    const std::string& target_env, spv_optimizer_options options,
                                    std::ostream* listing) {
-  spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
-  if (!target_env.empty() && target_env != "universal" && !spvParseTargetEnv(target_env.c_str(), &environment))
-    return Error{"unknown target environment '" + target_env + "'"};
+  const std::optional<spv_target_env> environment = ir::environment_named(target_env);
+  if (!environment) return Error{"unknown target environment '" + target_env + "'"};
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
-  StockOptimizer optimizer(environment);
+  StockOptimizer optimizer(*environment);
   if (const Status configured = optimizer.configure(flags); !configured) return configured.error();
   optimizer.list_to(listing);
   return optimizer.run(words, options);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/output.h"
+#include "io/versions.h"
 #include "oracle/command/shell_text.h"
 #include "oracle/stage_name.h"
 #include "support/files.h"
@@ -45,9 +46,8 @@ std::string typed_reproduction(const ToolSettings& settings, const std::string& 
   const std::string output = shell_quoted(stem + ".out.spv");
   if (!io::is_assembly_path(path)) return chain_text(settings, settings.commands, shell_quoted(path), output, words);
   const std::string binary = shell_quoted(path + ".spv");
-  return fmt::format("spirv-as --preserve-numeric-ids --target-env spv{}.{} {} -o {} && {}", words[1] >> 16 & 0xFF,
-                     words[1] >> 8 & 0xFF, shell_quoted(path), binary,
-                     chain_text(settings, settings.commands, binary, output, words));
+  return fmt::format("spirv-as --preserve-numeric-ids --target-env {} {} -o {} && {}", io::environment_of(words),
+                     shell_quoted(path), binary, chain_text(settings, settings.commands, binary, output, words));
 }
 
 std::string scripted_reproduction(const ToolSettings& settings, std::string_view shader, ir::WordSpan words) {

@@ -41,7 +41,7 @@ std::optional<Result<ir::Words>> read_written_module(const std::string& path) {
   const Result<std::string> bytes = is_stream(path) ? Error{} : read_file(path, io::kMaxInputBytes);
   if (!bytes) return std::nullopt;
   ir::Words words = words_of(*bytes);
-  if (!words.empty() && (words[0] == spv::MagicNumber || words[0] == __builtin_bswap32(spv::MagicNumber))) {
+  if (!words.empty() && ir::is_magic_number(words[0])) {
     if (bytes->size() != bytes_of(words).size()) return Error{"its size is not a whole number of words"};
     return words;
   }

@@ -44,19 +44,10 @@ std::string amber_feature(std::string_view name) {
   return "";
 }
 
-std::vector<std::string_view> alternatives(std::string_view names) {
-  constexpr std::string_view kOr = " or ";
-  std::vector<std::string_view> each;
-  for (size_t end = 0; (end = names.find(kOr)) != std::string_view::npos; names.remove_prefix(end + kOr.size()))
-    each.push_back(names.substr(0, end));
-  if (!names.empty()) each.push_back(names);
-  return each;
-}
-
 }  // namespace
 
 void Features::add_any_of(std::string_view names) {
-  const std::vector<std::string_view> each = alternatives(names);
+  const std::vector<std::string_view> each = exec::vulkan::alternatives(names);
   const auto find = [&](auto is_it) { return std::find_if(each.begin(), each.end(), is_it); };
   if (find([](std::string_view name) { return name == "Vulkan 1.0" || name == "Vulkan 1.1"; }) != each.end()) return;
   if (const auto known = find([](std::string_view name) { return !amber_feature(name).empty(); });

@@ -10,6 +10,7 @@
 #include "amber/vocabulary.h"
 #include "exec/refusal.h"
 #include "exec/seeding.h"
+#include "io/versions.h"
 #include "ir/queries.h"
 #include "spirv/scalar.h"
 
@@ -126,7 +127,7 @@ std::string ScriptText::add_shader(const exec::Shader& shader, const std::string
   std::string name = fresh_name(wanted);
   shaders_ +=
       fmt::format("\n{}SHADER {} {} SPIRV-ASM TARGET_ENV {}\n{}END\n", comment.empty() ? "" : comment_of(comment),
-                  stage->name, name, target_env_of(words), exec::value_or_fail(embedded_assembly(words, true)));
+                  stage->name, name, io::environment_of(words), exec::value_or_fail(embedded_assembly(words, true)));
   return name;
 }
 

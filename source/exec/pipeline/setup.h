@@ -11,12 +11,9 @@ namespace spvshrink::exec {
 //
 // A compute shader stands alone. Vertex and fragment shaders get a `Draw`, unless the job has one:
 //
-// | Given    | What is drawn |
-// |----------|---------------|
-// | Fragment | The whole rectangle, by a generated vertex shader with seeded outputs (seeded_draw.h) |
-// | Vertex   | Nothing. The shader is rewritten to store its outputs (output_capture.h), and gets seeded attributes. |
-// | Both     | A strip of four vertices. The first attribute holds the rectangle's corners, and the others are seeded.
-// |
+// - A fragment shader alone draws the whole rectangle, behind a generated vertex shader (seeded_draw.h).
+// - A vertex shader alone draws nothing. It gets seeded attributes, and stores its outputs (output_capture.h).
+// - Both draw a strip of four vertices. The first attribute holds the rectangle's corners, and the others are seeded.
 class Setup {
  public:
   // It sees each module before anything else does, the generated ones too, and throws to refuse it.

@@ -1,18 +1,13 @@
 #include "exec/vulkan/driver.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 namespace spvshrink::exec::vulkan {
 namespace {
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 std::string describe_device(const Api& api, VkPhysicalDevice physical) {
   VkPhysicalDeviceDriverProperties driver{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
@@ -38,7 +33,7 @@ VkPhysicalDevice select_device(const Api& api, const std::string& selector) {
   for (uint32_t number = 0; number < count; ++number) {
     const std::string description = describe_device(api, devices[number]);
     if (by_number ? selector.empty() || selector == std::to_string(number)
-                  : lower_case(description).find(lower_case(selector)) != std::string::npos)
+                  : in_lower_case(description).find(in_lower_case(selector)) != std::string::npos)
       return devices[number];
     choices += fmt::format("{}{}: {}", number == 0 ? "" : "; ", number, description);
   }

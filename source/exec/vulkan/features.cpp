@@ -44,10 +44,7 @@ void Features::query(const Api& api, VkPhysicalDevice physical, uint32_t version
 }
 
 bool Features::has(std::string_view names) const {
-  constexpr std::string_view kOr = " or ";
-  for (size_t end = 0; (end = names.find(kOr)) != std::string_view::npos; names.remove_prefix(end + kOr.size()))
-    if (names_.contains(names.substr(0, end))) return true;
-  return names_.contains(names);
+  return std::ranges::any_of(alternatives(names), [&](std::string_view name) { return names_.contains(name); });
 }
 
 bool Features::enable_late_point_size(bool wanted) {
@@ -99,6 +96,15 @@ void Features::query_properties(const Api& api, VkPhysicalDevice physical) {
     if ((subgroup_.supportedOperations & bit) != 0) names_.emplace(name);
   for (const auto& [member, name] : kProperties)
     if (core.*member != VK_FALSE) names_.emplace(name);
+}
+
+std::vector<std::string_view> alternatives(std::string_view names) {
+  constexpr std::string_view kOr = " or ";
+  std::vector<std::string_view> each;
+  for (size_t end = 0; (end = names.find(kOr)) != std::string_view::npos; names.remove_prefix(end + kOr.size()))
+    each.push_back(names.substr(0, end));
+  if (!names.empty()) each.push_back(names);
+  return each;
 }
 
 Need need_of(const ir::Instruction& declaration) {

@@ -56,6 +56,9 @@ class Features {
   VkPhysicalDeviceMeshShaderPropertiesEXT mesh_limits_{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
 };
 
+// The names in "a or b".
+std::vector<std::string_view> alternatives(std::string_view names);
+
 struct Need {
   std::string what;           // Such as "the capability Int64".
   std::string_view enablers;  // As Features::has takes them. Empty if nothing that we can enable provides it.

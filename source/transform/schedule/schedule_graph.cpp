@@ -156,11 +156,11 @@ Error ScheduleGraph::describe_cycle(const std::vector<uint32_t>& waiting_for) co
   const auto name = [&](Member member) {
     const ir::Instruction& instruction = context_[members_[member]];
     const std::string opcode = ir::opcode_name(instruction.opcode);
-    if (instruction.result != ir::Id::None) return "%" + std::to_string(ir::raw(instruction.result)) + " = " + opcode;
+    if (instruction.result != ir::Id::None) return ir::id_text(instruction.result) + " = " + opcode;
     const ir::Id subject = ir::Unary(instruction).operand();
-    return subject == ir::Id::None ? opcode : opcode + " %" + std::to_string(ir::raw(subject));
+    return subject == ir::Id::None ? opcode : opcode + " " + ir::id_text(subject);
   };
-  std::string text = "block %" + std::to_string(ir::raw(context_.block(block_).label)) + " has a cycle: " + name(start);
+  std::string text = "block " + ir::id_text(context_.block(block_).label) + " has a cycle: " + name(start);
   for (Member member = next(start); member != start; member = next(member))
     text += " needs " + name(member) + ", which";
   return {text + " needs " + name(start)};

@@ -276,9 +276,9 @@ class Sample {
     }
     for (size_t component = 0; component < sums.size(); ++component) {
       const Field& field = image_.channels()[std::min(component, image_.channels().size() - 1)];
-      const bool is_normalized = field.encoding == Encoding::Unorm || field.encoding == Encoding::Snorm;
-      const double error = is_normalized ? 2 / normalized_one(field)
-                                         : sizes[component] * power_of_two(field.width >= 32 ? -20 : 8 - field.width);
+      const double error = field.is_normalized()
+                               ? 2 / normalized_one(field)
+                               : sizes[component] * power_of_two(field.width >= 32 ? -20 : 8 - field.width);
       sums[component] = math_.between(kSingle.nearest(sums[component].value), sums[component].low - error,
                                       sums[component].high + error);
     }

@@ -43,8 +43,7 @@ void finish_channel(const Value& value, const Field& field, Memory& memory) {
   write_field(memory.after, field, stored_bits(value, field));
   if (value.exact()) return;
   if (value.state == State::Undecided || field.is_integer()) return add_undecided(memory, field);
-  const bool is_normalized = field.encoding == Encoding::Unorm || field.encoding == Encoding::Snorm;
-  if (!is_normalized) return memory.ranges.push_back({field, value.low, value.high});
+  if (!field.is_normalized()) return memory.ranges.push_back({field, value.low, value.high});
   const uint64_t low = nearest_bits(value.low, field);
   const uint64_t high = nearest_bits(value.high, field);
   if (low != high) memory.ranges.push_back({field, number_from(low, field), number_from(high, field)});

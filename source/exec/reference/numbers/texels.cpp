@@ -9,10 +9,6 @@ namespace {
 
 constexpr FloatRules kTexelRules;
 
-bool is_normalized(const Field& channel) {
-  return channel.encoding == Encoding::Unorm || channel.encoding == Encoding::Snorm;
-}
-
 // Reading a normalized number is a division, except that the ends of its range are exact.
 Value normalized_value(double nominal, double low, double high, const Field& channel) {
   const Arithmetic math(kTexelRules, {});
@@ -54,7 +50,7 @@ Value channel_value(uint64_t bits, const Field& channel) {
   if (channel.width >= 32 || channel.encoding == Encoding::Unsigned) return {bits};
   if (channel.encoding == Encoding::Signed) return {spirv::low_bits(spirv::sign_extended(bits, channel.width), 32)};
   const double number = number_from(bits, channel);
-  if (is_normalized(channel)) return normalized_value(number, number, number, channel);
+  if (channel.is_normalized()) return normalized_value(number, number, number, channel);
   const bool is_plain = number == 0 || (std::isfinite(number) && std::fabs(number) >= kHalf.least_normal());
   return is_plain ? Value{float_to_bits(number, 32)} : stored_small_float(Real::exactly(number), channel);
 }
@@ -70,7 +66,7 @@ Value stored_value(const Value& written, const Field& channel, ir::Index writer)
   Real number = math.operand(written);
   number.scale = 0;
   if (channel.width == 32) return math.result(number);
-  return is_normalized(channel) ? stored_normalized(number, channel) : stored_small_float(number, channel);
+  return channel.is_normalized() ? stored_normalized(number, channel) : stored_small_float(number, channel);
 }
 
 uint64_t stored_bits(const Value& stored, const Field& channel) {
