@@ -69,4 +69,4 @@ function(spvshrink_generate folder name)
 endfunction()
 
 spvshrink_generate(spirv traits ${CMAKE_CURRENT_SOURCE_DIR}/spirv/effects.txt)
-spvshrink_generate(exec/vulkan registry ${SPVSHRINK_VULKAN_REGISTRY})
+spvshrink_generate(exec/vulkan/driver registry ${SPVSHRINK_VULKAN_REGISTRY})

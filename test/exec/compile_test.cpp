@@ -1,5 +1,5 @@
 #include "exec/pipeline/partner_stage.h"
-#include "exec/vulkan/features.h"
+#include "exec/vulkan/driver/features.h"
 #include "ir/validator.h"
 #include "opt/execution.h"
 #include "reflect/varyings.h"

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "exec/definedness/operations.h"
+#include "exec/definedness/ranges/operations.h"
 
 namespace spvshrink::definedness {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "amber/vocabulary.h"
-#include "exec/vulkan/features.h"
+#include "exec/vulkan/driver/features.h"
 #include "ir/queries.h"
 
 namespace spvshrink::amber {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "exec/definedness/cell.h"
+#include "exec/definedness/ranges/cell.h"
 
 namespace spvshrink::definedness {
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "exec/definedness/ranges/hazard.h"
 #include "reflect/bindings.h"
 #include "reflect/specialization.h"
 
@@ -24,23 +25,6 @@
 // Derivatives and descriptors need invocations to agree, which the analysis of uniformity proves, or else they are
 // hazards.
 namespace spvshrink::definedness {
-
-enum class Hazard : uint8_t {
-  Undef,
-  Uninitialized,
-  OutOfBounds,
-  DivisionByZero,
-  OversizedShift,
-  OutsideDomain,
-  Race,
-  DivergentBarrier,
-  DivergentDerivative,
-  MissingNonUniform,
-  Forbidden,
-  EndlessLoop,
-  Unreachable,
-  NotUnderstood,
-};
 
 // Such as "an index out of bounds".
 const char* describe(Hazard hazard);

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "exec/definedness/operations.h"
+#include "exec/definedness/ranges/operations.h"
 #include "exec/definedness/trace.h"
 
 namespace spvshrink::definedness {

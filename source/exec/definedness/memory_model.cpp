@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/definedness/cell.h"
+#include "exec/definedness/ranges/cell.h"
 #include "ir/constants.h"
 
 namespace spvshrink::definedness {

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <string_view>
-
 #include "exec/executor.h"
+#include "exec/vulkan/driver/listener.h"
 
 namespace spvshrink::exec::vulkan {
-
-// Gets what a driver or a layer says, on any thread but one at a time. A message may have several lines.
-using DriverListener = std::function<void(std::string_view message, bool is_error)>;
 
 // A Vulkan device in this process, so a driver's crash is ours too, and a run cannot be cancelled.
 // `selector` is a device's number or a part of its name or its driver's, in any case; empty takes the first.

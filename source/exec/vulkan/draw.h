@@ -1,7 +1,7 @@
 #pragma once
 
 #include "exec/pipeline/setup.h"
-#include "exec/vulkan/driver.h"
+#include "exec/vulkan/driver/driver.h"
 
 namespace spvshrink::exec::vulkan {
 

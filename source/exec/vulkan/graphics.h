@@ -5,9 +5,6 @@
 
 namespace spvshrink::exec::vulkan {
 
-// Throws if a stage has more inputs, outputs or vertices than the device allows.
-void require_stage_limits(const Driver& driver, const Shader& shader);
-
 // All of a graphics pipeline but its shaders and its layout.
 struct FixedState {
   std::vector<VkVertexInputBindingDescription> vertex_buffers;

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "exec/vulkan/driver.h"
+#include "exec/vulkan/driver/driver.h"
 
 namespace spvshrink::exec::vulkan {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/vulkan/driver.h"
+#include "exec/vulkan/driver/driver.h"
 
 namespace spvshrink::exec::vulkan {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/vulkan/driver.h"
+#include "exec/vulkan/driver/driver.h"
 
 namespace spvshrink::exec::vulkan {
 
@@ -11,6 +11,9 @@ void require_module_support(const Driver& driver, const ir::Context& module, con
 
 // What depends on the stage and on how the shader uses its capabilities.
 void require_shader_support(const Driver& driver, const Shader& shader);
+
+// Throws if a stage has more inputs, outputs or vertices than the device allows.
+void require_stage_limits(const Driver& driver, const Shader& shader);
 
 // Throws unless the device has one of the features.
 void require_feature(const Driver& driver, std::string_view features, std::string_view purpose);

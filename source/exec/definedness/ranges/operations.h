@@ -1,10 +1,13 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
-#include "exec/definedness/cell.h"
-#include "exec/definedness/hazards.h"
+#include "exec/definedness/ranges/cell.h"
+#include "exec/definedness/ranges/hazard.h"
+#include "ir/instruction.h"
 #include "spirv/scalar.h"
+#include "spirv/traits.h"
 
 // What arithmetic does to ranges, one scalar at a time.
 namespace spvshrink::definedness {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "exec/definedness/interval.h"
+#include "exec/definedness/ranges/interval.h"
 #include "support/hash.h"
 
 namespace spvshrink::definedness {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "exec/refusal.h"
-#include "exec/vulkan/api.h"
-#include "exec/vulkan/features.h"
-#include "exec/vulkan/messenger.h"
+#include "exec/vulkan/driver/api.h"
+#include "exec/vulkan/driver/features.h"
+#include "exec/vulkan/driver/messenger.h"
 
 namespace spvshrink::exec::vulkan {
 

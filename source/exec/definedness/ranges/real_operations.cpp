@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "exec/definedness/operations.h"
+#include "exec/definedness/ranges/operations.h"
 
 namespace spvshrink::definedness {
 namespace {

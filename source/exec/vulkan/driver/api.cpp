@@ -1,4 +1,4 @@
-#include "exec/vulkan/api.h"
+#include "exec/vulkan/driver/api.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "exec/vulkan/messenger.h"
+#include "exec/vulkan/driver/messenger.h"
 
 #include <utility>
 

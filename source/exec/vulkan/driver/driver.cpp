@@ -1,4 +1,4 @@
-#include "exec/vulkan/driver.h"
+#include "exec/vulkan/driver/driver.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "exec/texel_format.h"
-#include "exec/vulkan/api.h"
+#include "exec/vulkan/driver/api.h"
 #include "ir/instruction.h"
 
 namespace spvshrink::exec::vulkan {

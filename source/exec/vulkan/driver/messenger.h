@@ -1,9 +1,10 @@
 #pragma once
 
 #include <mutex>
+#include <string>
 
-#include "exec/vulkan/api.h"
-#include "exec/vulkan/device.h"
+#include "exec/vulkan/driver/api.h"
+#include "exec/vulkan/driver/listener.h"
 
 namespace spvshrink::exec::vulkan {
 

@@ -1,4 +1,4 @@
-#include "exec/vulkan/features.h"
+#include "exec/vulkan/driver/features.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -27,7 +27,7 @@ using SubgroupRow = std::pair<VkSubgroupFeatureFlags, std::string_view>;
 using PropertyRow = std::pair<VkBool32 VkPhysicalDeviceVulkan12Properties::*, std::string_view>;
 using FormatRow = std::pair<std::string_view, VkFormat>;
 
-#include "exec/vulkan/registry.inc"
+#include "exec/vulkan/driver/registry.inc"
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-#include "exec/definedness/interval.h"
+#include "exec/definedness/ranges/interval.h"
 
 #include <algorithm>
 #include <cassert>

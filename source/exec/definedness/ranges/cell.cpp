@@ -1,4 +1,4 @@
-#include "exec/definedness/cell.h"
+#include "exec/definedness/ranges/cell.h"
 
 namespace spvshrink::definedness {
 namespace {
