@@ -55,19 +55,14 @@ Resource reflect_resource(const Shader& shader, ir::Id variable) {
   return resource;
 }
 
-bool has_depth_reference(Op opcode) {
-  return opcode == Op::OpImageSampleDrefExplicitLod || opcode == Op::OpImageSampleDrefImplicitLod ||
-         opcode == Op::OpImageSampleProjDrefExplicitLod || opcode == Op::OpImageSampleProjDrefImplicitLod ||
-         opcode == Op::OpImageDrefGather;
-}
-
 // Everything that the sampled image of a depth comparison comes from, variables included.
 std::unordered_set<ir::Id> compared_ids(const Shader& shader) {
   const ir::Context& module = shader.module;
   std::vector<ir::Id> pending;
   for (const ir::FunctionId function : shader.use.functions)
     for (const ir::Index index : module.function(function).all)
-      if (has_depth_reference(module[index].opcode)) pending.push_back(ir::ImageAccess(module[index]).image());
+      if (has(module[index].opcode, ir::Trait::ComparesDepth))
+        pending.push_back(ir::ImageAccess(module[index]).image());
 
   std::unordered_set<ir::Id> found;
   while (!pending.empty()) {

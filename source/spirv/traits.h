@@ -43,9 +43,10 @@ enum class Trait : uint8_t {
   WritesPointers,  // Through every pointer among its operands.
   Volatile,
   Atomic,
-  Commutes,  // Several of it leave the same value in memory in any order.
-  Texture,   // It samples, gathers or fetches.
-  Barrier,   // Nothing may move across it.
+  Commutes,       // Several of it leave the same value in memory in any order.
+  Texture,        // It samples, gathers or fetches.
+  ComparesDepth,  // It does so with a depth reference.
+  Barrier,        // Nothing may move across it.
 
   Derivative,       // It takes one, if only to choose a level of detail.
   Subgroup,         // It combines or exchanges values within a subgroup or workgroup, and touches no memory.
