@@ -71,7 +71,7 @@ Result<ir::Words> words_in_file(std::string_view bytes, const std::string& path,
   std::vector<std::string_view> blocks = fenced_blocks(*text);
   std::erase_if(blocks, [](std::string_view block) { return !looks_like_shader(block); });
   if (blocks.size() > 1) return Error{std::to_string(blocks.size()) + " code fences hold a shader; keep one"};
-  return blocks.empty() ? whole : words_in_text(blocks[0], path, options);
+  return blocks.empty() ? whole : words_in_text(on_its_own_lines(blocks[0], *text), path, options);
 }
 
 // Says more plainly than the parser what is wrong with a file as a whole.

@@ -41,4 +41,12 @@ std::vector<std::string_view> fenced_blocks(std::string_view text) {
   return blocks;
 }
 
+std::string on_its_own_lines(std::string_view block, std::string_view text) {
+  const auto skipped = static_cast<size_t>(std::count(text.data(), block.data(), '\n'));
+  // GLSL ES wants its version on the very first line.
+  const size_t first_end = std::min(block.find('\n'), block.size());
+  const size_t place = block.substr(0, first_end).find("#version") != block.npos ? first_end : 0;
+  return std::string(block).insert(place, skipped, '\n');
+}
+
 }  // namespace spvshrink::io

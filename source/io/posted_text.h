@@ -13,4 +13,7 @@ std::string with_plain_spaces(std::string_view text, bool is_assembly);
 // The contents of the Markdown code fences.
 std::vector<std::string_view> fenced_blocks(std::string_view text);
 
+// A block of `text` after enough empty lines for each of its lines to keep its number.
+std::string on_its_own_lines(std::string_view block, std::string_view text);
+
 }  // namespace spvshrink::io

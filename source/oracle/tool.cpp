@@ -24,6 +24,13 @@ std::string without(std::string_view text, std::string_view part) {
   return rest += text;
 }
 
+// Our own complaint, as of a missing entry point, must not be filed against a driver's compiler.
+bool never_reached_driver(const ProcessResult& process, const CommandLine& line) {
+  return is_device_command(line) && std::ranges::count(line.words, "--compile-only") > 0 &&
+         process.ending == ProcessResult::Ending::Exited && process.code == 1 &&
+         contains(process.err, "spirv-shrink: error: ") && !contains(process.err, " failed with ");
+}
+
 ToolRun::Verdict verdict_of(const ProcessResult& process, const CommandLine& line, bool is_last, bool hang_is_failure) {
   using Verdict = ToolRun::Verdict;
   if (process.ending == ProcessResult::Ending::Cancelled) return Verdict::Cancelled;
@@ -33,6 +40,7 @@ ToolRun::Verdict verdict_of(const ProcessResult& process, const CommandLine& lin
   if (process.ending == ProcessResult::Ending::Exited && process.code == kDeviceUnsupportedStatus &&
       (is_device_command(line) || contains(process.err, "spirv-shrink: ")))
     return Verdict::Unsupported;
+  if (never_reached_driver(process, line)) return Verdict::Unsupported;
   return process.succeeded() ? Verdict::Passed : is_last ? Verdict::Failed : Verdict::FailedEarly;
 }
 

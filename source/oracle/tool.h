@@ -38,7 +38,7 @@ struct ToolRun {
     NoModule,     // The command succeeded, but left no SPIR-V to check.
     Unjudged,     // It left some, on which the validator hung or crashed.
     TimedOut,
-    Unsupported,  // `spirv-shrink run` says that the device cannot take the module.
+    Unsupported,  // `spirv-shrink run` could not give the module to the device.
     Cancelled,
   };
 

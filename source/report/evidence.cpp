@@ -9,6 +9,7 @@
 #include "oracle/command/named_tools.h"
 #include "oracle/command/output_text.h"
 #include "oracle/reproduction.h"
+#include "oracle/signature/stable_message.h"
 #include "report/report_folder.h"
 #include "report/reproducer.h"
 #include "support/files.h"
@@ -32,17 +33,37 @@ std::string headline_of(const oracle::Chain& commands, const std::string& device
   return fmt::format("{} {} on what {} writes for", culprit, verb, culprit_in(commands[commands.size() - 2], device));
 }
 
-// Without the status, and without the labels and file names that lead up to the words.
-std::string_view message_in(std::string_view signature) {
-  if (signature.starts_with("exit ")) signature = oracle::after(signature, ": ");
-  while (oracle::starts_with_any(signature, {"spirv-shrink: ", "error: ", "ERROR: ", "FILE: ", "FILE:N: ", "line N: ",
-                                             "invalid output: ", "SPIRV-Cross threw an exception: "}))
-    signature = oracle::after(signature, ": ");
-  return signature;
+// What the signature quotes, with the names and numbers that it left out, and without the labels and places that lead
+// up to the words.
+std::string message_in(std::string_view signature, std::string_view output) {
+  std::string_view message = signature.starts_with("exit ") ? oracle::after(signature, ": ") : signature;
+  for (const std::string_view line : oracle::split_lines(output))
+    if (!message.empty() && oracle::stable_message(line) == message) message = oracle::trimmed(line);
+  const auto is_label = [](std::string_view part) {
+    return part.starts_with("line ") || part == "invalid output" || part.ends_with(" threw an exception") ||
+           part == "spirv-shrink" || in_lower_case(part) == "error" || part == "FILE" ||
+           (!oracle::contains(part, " ") && oracle::contains_any(part, {":", "."}) && !oracle::contains(part, "::"));
+  };
+  while (oracle::contains(message, ": ") && is_label(oracle::before(message, ": ")))
+    message = oracle::after(message, ": ");
+  return std::string(message);
 }
 
-// The two most specific operations or, failing those, whatever comes first.
-std::string trigger_text(const SourceLines& lines, size_t instructions) {
+// The first capability or built-in that a shader has of its own, for one that fails on a declaration.
+std::string declared_trigger(ir::WordSpan reduced) {
+  const Result<std::string> assembly = ir::disassemble(reduced);
+  for (const std::string_view line : assembly ? oracle::split_lines(*assembly) : std::vector<std::string_view>()) {
+    const std::string_view last = oracle::last_part(line, ' ');
+    if (oracle::trimmed(line).starts_with("OpCapability ") && last != "Shader")
+      return "the capability " + std::string(last);
+    if (oracle::contains(line, "Decorate ") && oracle::contains(line, " BuiltIn "))
+      return "the built-in " + std::string(last);
+  }
+  return "";
+}
+
+// The two most specific operations or, failing those, a declaration or whatever comes first.
+std::string trigger_text(const SourceLines& lines, ir::WordSpan reduced) {
   std::string first;
   for (const SourceLine& line : lines)
     for (const SourceLine::Survivor& survivor : line.survivors) {
@@ -50,10 +71,11 @@ std::string trigger_text(const SourceLines& lines, size_t instructions) {
       if (!first.empty()) return first + " and " + survivor.operation;
       first = survivor.operation;
     }
+  if (first.empty()) first = declared_trigger(reduced);
   if (!first.empty()) return first;
-  if (lines.empty()) return "a shader of " + counted(instructions, "instruction");
+  if (lines.empty()) return "a shader of " + counted(ir::count_instructions(reduced), "instruction");
   const SourceLine::Survivor& survivor = lines[0].survivors[0];
-  return survivor.name.empty() ? survivor.operation : survivor.name;
+  return survivor.name.empty() ? survivor.operation : "the variable " + survivor.name;
 }
 
 }  // namespace
@@ -62,6 +84,14 @@ std::string tool_names(const oracle::CommandLine& line) {
   std::string names;
   for (const std::string& tool : oracle::named_tools(line))
     names.append(names.empty() ? "" : " or ").append(oracle::last_part(tool, '/'));
+  return names;
+}
+
+std::string named_files(const oracle::ToolSettings& tool) {
+  std::string names;
+  const oracle::NamedFiles files = oracle::files_of(tool);
+  for (const auto& [name, entry] : files.layout.entries)
+    if (entry.kind != oracle::ScratchEntry::Kind::Folder) names += name + "\n";
   return names;
 }
 
@@ -87,10 +117,11 @@ Evidence failure_evidence(const std::string& signature, const oracle::ToolSettin
   Evidence evidence{.signature = signature,
                     .weak = run.signature.weak,
                     .headline = headline_of(tool.commands, device, run),
-                    .message = std::string(message_in(signature)),
+                    .message = message_in(signature, oracle::printable(run.output())),
                     .script = reproducer_script(signature, tool, reduced),
                     .output = transcript(run),
                     .written = written_as_text(run.written)};
+  evidence.named_files = named_files(tool);
   const oracle::CommandLine& first = tool.commands[0];
   if (tool.commands.size() > 1 || first.count(oracle::kOutputMarker) + first.count(oracle::kStageMarker) > 0)
     evidence.invocation = oracle::typed_reproduction(tool, tool.packaging ? kAmberFile : kReducedFile, reduced);
@@ -119,9 +150,9 @@ void add_written_script(Evidence& evidence, const Result<amber::WrittenScript>& 
     evidence.amber_note += (evidence.amber_note.empty() ? "" : " ") + caveat;
 }
 
-std::string report_title(const Evidence& evidence, const SourceLines& lines, size_t instructions) {
+std::string report_title(const Evidence& evidence, const SourceLines& lines, ir::WordSpan reduced) {
   constexpr size_t kLongestTitle = 160;
-  const std::string trigger = evidence.trigger.empty() ? trigger_text(lines, instructions) : evidence.trigger;
+  const std::string trigger = evidence.trigger.empty() ? trigger_text(lines, reduced) : evidence.trigger;
   const std::string title =
       oracle::printable(evidence.headline + " " + trigger + (evidence.message.empty() ? "" : ": " + evidence.message));
   return title.size() > kLongestTitle ? std::string(oracle::shortened(title, kLongestTitle)) + "..." : title;

@@ -21,6 +21,7 @@ struct Evidence {
 
   std::string command;     // As typed, with @@ for the shader.
   std::string invocation;  // Where filling in @@ is not enough.
+  std::string named_files;
   std::string script;
   std::string output;
   std::string written;  // What a command wrote that the failure is about, if anything.
@@ -49,10 +50,13 @@ void add_written_script(Evidence& evidence, const Result<amber::WrittenScript>& 
 std::string tool_names(const oracle::CommandLine& line);
 std::string driver_name(std::string_view device);
 
+// The user's files that the commands name, a line each.
+std::string named_files(const oracle::ToolSettings& tool);
+
 // The files that a command wrote, by what follows @out in their names, with SPIR-V as assembly.
 std::string written_as_text(const std::map<std::string, std::string>& files);
 
 // Names the culprit and the trigger, in one line.
-std::string report_title(const Evidence& evidence, const SourceLines& lines, size_t instructions);
+std::string report_title(const Evidence& evidence, const SourceLines& lines, ir::WordSpan reduced);
 
 }  // namespace spvshrink::report

@@ -64,6 +64,7 @@ struct Shrunk {
   bool empty_shader_fails = false;  // In the same way, so the command may not look at its input.
   bool keeps_undef = false;         // In spite of --no-undef.
   std::string invocation;           // How to run the commands on the shader, where filling in @@ is not enough.
+  std::string named_files;          // The user's files that the commands name, a line each.
   std::string title;                // For a bug tracker. Empty in the reports of 0.1.0.
   std::string source_lines;         // Where in `source` the shader came from, a row each.
   Script script = Script::None;

@@ -10,6 +10,8 @@
 namespace spvshrink::report {
 namespace {
 
+constexpr size_t kAssemblyLines = 600;
+
 // More backticks than the text has in a row, so that nothing in it can end the code.
 std::string fence_for(std::string_view text, size_t least) {
   size_t run = 0;
@@ -27,6 +29,16 @@ std::string code_span(std::string_view bytes) {
 }
 
 std::string code_block(std::string_view text) { return fmt::format("{0}\n{1}{0}\n", fence_for(text, 3), text); }
+
+// A file that is too long to paste must be attached.
+std::string listing_section(const char* name, std::string_view introduction, std::string_view text) {
+  const std::string shown = excerpt(text, kAssemblyLines);
+  const bool is_cut = shown.size() != oracle::printable(text).size();
+  return fmt::format(
+      "\n## {}\n\n{}{}{}", name, introduction,
+      is_cut ? "This is an excerpt. To reproduce, use the whole file that comes with this report.\n\n" : "",
+      code_block(shown));
+}
 
 std::string steps_to_reproduce(const Shrunk& shrunk, std::string_view command, std::string_view assembly) {
   const bool was_script = shrunk.script == Shrunk::Script::WasInput;
@@ -71,7 +83,6 @@ std::string excerpt(std::string_view text, size_t most_lines) {
 
 std::string bug_report_markdown(const Bucket& bucket, std::string_view command, const BucketContents& contents) {
   constexpr size_t kOutputLines = 60;
-  constexpr size_t kAssemblyLines = 600;
   const Shrunk& shrunk = *bucket.shrunk;
   std::string text =
       fmt::format("# {}\n\nThe shader below has {} instructions; spirv-shrink made it from {}, which has {}.\n",
@@ -83,12 +94,15 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
     text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));
 
   if (shrunk.script != Shrunk::Script::None)
-    text += fmt::format("\n## {}\n\nThis script is for [Amber](https://github.com/google/amber).\n\n{}", kAmberFile,
-                        code_block(excerpt(contents.script, kAssemblyLines)));
+    text += listing_section(kAmberFile, "This script is for [Amber](https://github.com/google/amber).\n\n",
+                            contents.script);
   if (shrunk.script == Shrunk::Script::None && !shrunk.script_note.empty())
     text += fmt::format("\nThere is no Amber script: {}\n", code_span(shrunk.script_note));
 
   text += "\n## To reproduce\n" + steps_to_reproduce(shrunk, command, contents.assembly);
+  if (!shrunk.named_files.empty())
+    text += "\nThe command names these files, which are not part of this report:\n\n" +
+            code_block(excerpt(shrunk.named_files, kOutputLines));
   text += fmt::format("\n## {}\n\n{}", output_heading(shrunk), code_block(excerpt(contents.output, kOutputLines)));
   if (contents.has_pictures)
     text += fmt::format("\n| Expected | Got | Where they differ |\n|---|---|---|\n| ![]({}) | ![]({}) | ![]({}) |\n",
@@ -98,8 +112,7 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
     text += fmt::format("\n## {}\n\n{}", shrunk.is_wrong_result ? "The command's output" : "The file that was rejected",
                         code_block(excerpt(contents.written, kAssemblyLines)));
   if (!shrunk.source_lines.empty()) text += "\n## In the original shader\n\n" + code_block(shrunk.source_lines);
-  if (shrunk.script != Shrunk::Script::WasInput)
-    text += fmt::format("\n## {}\n\n{}", kAssemblyFile, code_block(excerpt(contents.assembly, kAssemblyLines)));
+  if (shrunk.script != Shrunk::Script::WasInput) text += listing_section(kAssemblyFile, "", contents.assembly);
   return text + "\n## Versions\n\n" + code_block(excerpt(shrunk.versions, kOutputLines));
 }
 

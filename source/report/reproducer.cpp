@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spirv-tools/libspirv.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -95,6 +96,7 @@ std::string describe_versions(const oracle::Chain& commands, const std::string& 
       if (const std::string versions = tool_versions(tool, line, stop); !oracle::contains(text, versions))
         text += versions;
   if (!driver.empty()) text += "device: " + driver + "\n";
+  text += fmt::format("validator and disassembler: SPIRV-Tools {}\n", spvSoftwareVersionString());
   if (utsname system{}; uname(&system) == 0) text += fmt::format("system: {} {}\n", system.sysname, system.machine);
   return text;
 }

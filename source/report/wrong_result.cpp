@@ -112,8 +112,9 @@ Evidence wrong_result_evidence(const MismatchFinding& finding, const reduce::Red
   add_written_script(evidence, workflow::script_of(finding));
   evidence.script = recheck_script(finding, evidence, recheck);
   if (least && least->transformed) {
-    evidence.invocation = oracle::typed_reproduction(
-        {.commands = {*finding.settings.command}, .entry = finding.settings.entry}, kReducedFile, reduction.words);
+    const oracle::ToolSettings tool{.commands = {*finding.settings.command}, .entry = finding.settings.entry};
+    evidence.invocation = oracle::typed_reproduction(tool, kReducedFile, reduction.words);
+    evidence.named_files = named_files(tool);
     evidence.written = written_as_text({{"", std::string(bytes_of(least->transformed->words))}});
   } else if (evidence.amber.empty()) {
     evidence.invocation = fmt::format("spirv-shrink mismatch {} -o /dev/null --step-limit=0 {} {}", kReducedFile,

@@ -94,6 +94,7 @@ std::string bucket_line(const std::string& signature, const Shrunk& shrunk) {
                 {"empty_shader_fails", shrunk.empty_shader_fails},
                 {"keeps_undef", shrunk.keeps_undef},
                 {"invocation", percent_encoded(shrunk.invocation)},
+                {"named_files", percent_encoded(shrunk.named_files)},
                 {"title", percent_encoded(shrunk.title)},
                 {"source_lines", percent_encoded(shrunk.source_lines)},
                 {"script", shrunk.script},
@@ -116,6 +117,7 @@ Shrunk shrunk_in(const Record& record) {
   shrunk.empty_shader_fails = record.value("empty_shader_fails", false);
   shrunk.keeps_undef = record.value("keeps_undef", false);
   shrunk.invocation = later_text_field(record, "invocation");
+  shrunk.named_files = later_text_field(record, "named_files");
   shrunk.title = later_text_field(record, "title");
   shrunk.source_lines = later_text_field(record, "source_lines");
   shrunk.script = record.value("script", Shrunk::Script::None);

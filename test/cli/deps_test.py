@@ -60,8 +60,14 @@ class DepsTest(CliTest):
         self.assertIn("tex", self.variables("leaky.frag", "--slice", "leaky.frag:9"))
         plain = self.variables(str(self.dir / "leaky.frag"), "--slice", "leaky.frag:10")
         self.assertTrue("plain" in plain and "tex" not in plain, plain)
+        self.assertIn("tex", self.variables("leaky.frag", "--slice", f"{self.dir}/./leaky.frag:9"))
+        self.write("post.frag", "It leaks:\n\n```glsl\n" + (self.dir / "leaky.frag").read_text() + "```\n")
+        self.assertEqual(self.variables("post.frag", "--slice", "post.frag:13"), plain)
         self.assert_refused("deps", "leaky.frag", "--slice", "ky.frag:9", saying="no code at ky.frag:9")
         self.assert_refused("deps", self.write("in.spvasm", SHADER), "--slice", "a.comp:3", saying="no line information")
+
+    def test_a_second_check_is_not_dropped_silently(self) -> None:
+        self.assertIn("one check", self.run_program("deps", "leaky.frag", "--check", "timing", "--check=barriers", status=1).stderr)
 
     def test_barriers_in_divergent_control_flow(self) -> None:
         shader = """#version 450

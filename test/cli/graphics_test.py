@@ -3,7 +3,7 @@ import struct
 import unittest
 import zlib
 
-from harness import LAVAPIPE, NEW_LAVAPIPE, CliTest, DeviceTest
+from harness import LAVAPIPE, NEW_LAVAPIPE, SHADER, CliTest, DeviceTest
 
 STRIPES = """#version 450
 layout(location = 0) in vec2 uv;
@@ -80,6 +80,11 @@ class OnLavapipe(DeviceTest):
         self.assertEqual(pixels_of((self.dir / "a.png").read_bytes()),
                          [[(0, 0, 0, 0), *[(255, 0, 255, 255)] * 2], [(0, 0, 0, 0), *[(51, 0, 255, 255)] * 2]])
         self.assert_refused("run", "a.vert", "--image", "b.png", saying="needs a fragment shader")
+
+    def test_our_own_complaint_is_no_failure_of_the_driver(self) -> None:
+        self.write("a.spvasm", SHADER)
+        for flags, saying in (["--entry", "other"], "no entry point"), (["--with", "a.frag"], "no partner stages"):
+            self.assertIn(saying, self.run_program("crash", "a.spvasm", "-o", "o.spv", "--vulkan", *flags, status=3).stderr)
 
     def test_with_gives_the_other_stage(self) -> None:
         self.write("zero", bytes(4))

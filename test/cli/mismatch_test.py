@@ -45,6 +45,10 @@ class WithoutDriver(Mismatches):
         self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
         self.assertLess(len(opcodes(self.dir / "out.spv")), 28)
 
+    def test_a_command_may_name_the_input(self) -> None:
+        said = self.mismatch(PRODUCT, "--step-limit=0", *[word.replace("@@", "./a.comp") for word in self.swapping(IMUL, ISUB)])
+        self.assertIn("takes the place of", said)
+
     def test_a_device_that_was_asked_for_must_be_there(self) -> None:
         self.assertRegex(self.mismatch(PRODUCT, "--device", "0", *self.swapping(IMUL, ISUB), status=1), "no (driver|Vulkan)")
 

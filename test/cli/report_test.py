@@ -88,13 +88,26 @@ class ReportTest(CliTest):
         self.script("slow.sh", f'{HAS_IMUL} || exit 0\n[ -e "{self.dir}/fast" ] || [ $(wc -c <"$1") -ge 280 ] || '
                                f'{{ touch "{self.dir}/waiting"; sleep 100; }}\nexit 1')
         process = self.start_program("crash", "my in.spv", "-o", "my out.spv", "-j1", "--timeout=200", "--", "./slow.sh",
-                                     "my in.spv", stderr=subprocess.PIPE, text=True)
+                                     "./my in.spv", stderr=subprocess.PIPE, text=True)
         self.wait_until((self.dir / "waiting").exists)
         process.send_signal(signal.SIGINT)
         command = process.communicate()[1].partition("To go on from here: spirv-shrink ")[2]
         self.assertEqual(command, "crash 'my out.spv' -o 'my out.spv' -j1 --timeout=200 -- ./slow.sh @@\n")
         self.write("fast", "")
         self.assertIn("Shrank", self.shell(f"{PROGRAM} {command}").stdout)
+
+    def test_a_title_has_the_real_message_and_a_declaration_as_its_trigger(self) -> None:
+        self.write("a.spvasm", SHADER.replace("OpCapability Shader", "OpCapability Shader\nOpCapability Int64"))
+        self.write("flags.cfg", "")
+        self.script("cc.sh", 'od -An -v -tx4 -w4 "$2" | grep -A1 00020011 | grep -q 0000000b || exit 0\n'
+                             "echo \"ERROR: $2:0:12: 'long' needs version 400\" >&2; exit 1")
+        text = self.markdown("a.spvasm", "--", "./cc.sh", "flags.cfg", "@@")
+        self.assertRegex(text, "^# `cc.sh fails on the capability Int64: 'long' needs version 400`")
+        self.assertIn("not part of this report:\n\n```\ncc.sh\nflags.cfg\n```", text)
+        self.assertNotIn("excerpt", text)
+
+    def test_a_shader_too_long_to_paste_is_said_to_be_cut(self) -> None:
+        self.assertIn("This is an excerpt", self.markdown(self.generated(1, 4), "--step-limit=0", "--", "false"))
 
     def test_a_refusal_mentions_repeat(self) -> None:
         self.write("in.spvasm", SHADER)

@@ -56,8 +56,7 @@ Result<int> crash_command(Flags& flags, Session& session) {
   Result<ChosenTool> chosen = choose_tool(request.tool, shrink.command, shrink.search, session);
   if (!chosen) return chosen.error();
   oracle::ToolSettings& tool = chosen->settings;
-  if (shrink.in != "-" && oracle::mark_input(tool.commands, shrink.in))
-    print_note("The candidate takes the place of " + shrink.in + " in the command.");
+  put_candidate_for_input(tool.commands, shrink.in);
   // The faults that were excused in the input are not the command's.
   if (task->input.admission) tool.output_rules = task->input.admission->rules;
   tool.watched = request.match;

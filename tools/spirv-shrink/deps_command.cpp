@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "frame/input_flags.h"
 #include "report/deps/loop_report.h"
 #include "report/deps/report_builder.h"
@@ -40,7 +42,10 @@ void add_deps_flags(Flags& flags, DepsFlags& deps) {
   flags.add_switch("--uniformity", deps.query.uniformity, "Mark values and branches as uniform or divergent");
   flags.add_switch("--loops", deps.loops, "Show each loop's induction variables and memory dependences instead");
   add_input_flags(flags, deps.input);
-  flags.add_check([&deps]() -> Status {
+  flags.add_check([&deps, &flags]() -> Status {
+    if (std::ranges::count_if(flags.arguments(), [](const std::string& word) { return word.starts_with("--check"); }) >
+        1)
+      return Error{"--check takes one check a run"};
     if (deps.loops &&
         (!deps.check.empty() || !deps.query.slices.empty() || deps.query.uniformity || deps.format == "dot"))
       return Error{"--loops goes only with --format text or json"};

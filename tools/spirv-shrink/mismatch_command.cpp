@@ -121,7 +121,10 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
   declare_mismatch_request(flags, request);
   if (const std::optional<int> status = flags.parse()) return *status;
 
-  const ShrinkFlags& shrink = request.shrink;
+  ShrinkFlags& shrink = request.shrink;
+  oracle::Chain typed{{.words = shrink.command}};
+  put_candidate_for_input(typed, shrink.in);
+  shrink.command = typed.front().words;
   if (const Status free = request.image.empty() ? Status() : check_picture_paths(request); !free) return free.error();
   Result<workflow::Task> task = prepare_task(shrink, session);
   if (!task) return task.error();

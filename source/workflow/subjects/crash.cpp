@@ -91,7 +91,7 @@ class CrashSubject : public CommandSubject {
 
   // Why the run on the input gives nothing to keep, or "".
   std::string objection() const {
-    if (seen_.verdict == ToolVerdict::Unsupported) return "the device does not support the module";
+    if (seen_.verdict == ToolVerdict::Unsupported) return "the module cannot be given to the device";
     if (seen_.verdict == ToolVerdict::TimedOut)
       return "the command timed out; --hang SECONDS shrinks a hang, and --timeout gives it longer";
     const std::string ending = describe_ending(seen_.process);

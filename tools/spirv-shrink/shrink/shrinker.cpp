@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "io/output.h"
+#include "oracle/command/named_files.h"
 #include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
-#include "oracle/command/shell_words.h"
 #include "report/bucket_files.h"
 #include "report/report_folder.h"
 #include "report/summary.h"
@@ -45,6 +45,20 @@ Status prepare_report(const ShrinkFlags& flags) {
   return report::prepare_lone_report(flags.report);
 }
 
+// Unlike a test script, a subcommand's tool may have been given the candidate by IN's name.
+void mark_input_in(std::vector<std::string>& words, const std::string& in) {
+  const auto command = std::ranges::find(words, "--") + 1;
+  oracle::Chain chain{{.words = {command, words.end()}}};
+  std::vector<std::string*> steps;
+  for (auto word = words.begin() + 1; word < command; ++word)
+    if (word[-1] == "--then" || word[-1].starts_with("--then="))
+      steps.push_back(word[-1] == "--then" ? &*word : &word[-1]);
+  for (const std::string* step : steps) chain.push_back({.words = {*step}});
+  oracle::mark_input(chain, in);
+  std::ranges::copy(chain.front().words, command);
+  for (size_t at = 0; at < steps.size(); ++at) *steps[at] = chain[at + 1].words.front();
+}
+
 // The same command line, with OUT for IN.
 std::string resuming_command(const ShrinkFlags& flags) {
   std::vector<std::string> words = flags.arguments;
@@ -54,12 +68,7 @@ std::string resuming_command(const ShrinkFlags& flags) {
     *word = flags.out.starts_with('-') ? "./" + flags.out : flags.out;
     break;
   }
-  // Unlike a test script, a subcommand's tool may have been given the candidate by IN's name.
-  const auto has_marker = [](const std::string& word) { return oracle::contains(word, oracle::kCandidateMarker); };
-  if (oracle::contains(flags.subcommand, " ") && std::none_of(separator, words.end(), has_marker))
-    for (auto word = separator; word != words.end(); ++word)
-      if (*word == flags.in || std::ranges::count(oracle::split_shell_words(*word).words, flags.in) > 0)
-        if (const size_t at = word->find(flags.in); at != std::string::npos) word->replace(at, flags.in.size(), "@@");
+  if (oracle::contains(flags.subcommand, " ") && separator != words.end()) mark_input_in(words, flags.in);
   return flags.subcommand + " " + oracle::shell_quoted(words);
 }
 
@@ -92,6 +101,11 @@ int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   if (refusal.cause == workflow::Refusal::Cause::Undefined) return kExitFound;
   if (refusal.cause == workflow::Refusal::Cause::Unsupported) return kExitUnsupported;
   return refusal.cause == workflow::Refusal::Cause::DeviceLost ? kExitDeviceLost : kExitError;
+}
+
+void put_candidate_for_input(oracle::Chain& commands, const std::string& in) {
+  if (in != "-" && oracle::mark_input(commands, in))
+    print_note("The candidate takes the place of " + in + " in the command.");
 }
 
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs) {

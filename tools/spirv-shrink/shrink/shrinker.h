@@ -34,6 +34,9 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink);
 // from here on.
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session);
 
+// For a command that was pasted as it failed, and so names IN. It says so.
+void put_candidate_for_input(oracle::Chain& commands, const std::string& in);
+
 // Makes a module that was shrunk into an Amber script.
 using ScriptWriter = std::function<Result<amber::WrittenScript>(ir::WordSpan result)>;
 
