@@ -26,7 +26,9 @@ Result<std::string> Container::statement_for(size_t shader, ir::WordSpan words) 
   std::string environment(source.target_env);
   if (environment.empty() && source.language != "SPIRV-ASM") environment = io::environment_of(words);
   return fmt::format("SHADER {} {} SPIRV-ASM{}\n{}END", source.stage != nullptr ? source.stage->name : "multi",
-                     source.name, environment.empty() ? "" : " TARGET_ENV " + environment, *assembly);
+                     source.name.find_first_of(" \t#") == std::string_view::npos ? std::string(source.name)
+                                                                                 : fmt::format("\"{}\"", source.name),
+                     environment.empty() ? "" : " TARGET_ENV " + environment, *assembly);
 }
 
 std::string Container::spliced(const std::map<size_t, std::string>& statements) const {

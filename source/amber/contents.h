@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "amber/script.h"
 #include "exec/outcome.h"
 
@@ -24,14 +26,19 @@ class Contents {
   void fill(std::span<const uint8_t> texel, size_t size);
 
  private:
+  // The number of several bytes that has a range and holds this byte.
+  const exec::Field* ranged_around(size_t byte) const;
+  // Whether it would read a float with a range as something else, for which the ends of the range say nothing.
+  bool misreads_range(const exec::Field& field) const;
   void admit_doubt();
   void set(size_t offset, uint8_t byte);
 
   exec::Bytes bytes_;
-  // All three are empty while the bytes are exact.
+  // All these are empty while the bytes are exact.
   exec::Bytes lowest_;
   exec::Bytes highest_;
   std::vector<bool> undecided_;
+  std::map<size_t, exec::Field> ranged_;  // By offset.
 };
 
 }  // namespace spvshrink::amber

@@ -56,6 +56,7 @@ class Arrangement {
 
   DataType of(const Shape& shape) && {
     add(shape);
+    type_.fills_floats = shape.members.empty();
     if (shape.members.empty() && shape.columns == 1)
       type_.format = exec::plain_format(shape.scalar.kind, shape.scalar.size * 8U, shape.rows);
     return std::move(type_);
@@ -132,7 +133,9 @@ class Arrangement {
 
 DataType texel_type(const exec::TexelFormat& format) {
   // Three channels are padded like a vector, though Vulkan does not expect that.
-  DataType type{.size = (format.channels == 3 ? 4U : format.channels) * format.channel_size, .format = format};
+  DataType type{.size = (format.channels == 3 ? 4U : format.channels) * format.channel_size,
+                .format = format,
+                .fills_floats = format.channels == 1 && !format.is_depth()};
   for (uint32_t channel = 0; channel < format.channels; ++channel)
     type.fields.push_back(exec::field_of({channel * format.channel_size, format.channel_size, format.kind}));
   return type;

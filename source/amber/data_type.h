@@ -13,12 +13,16 @@ struct DataType {
   uint32_t size = 0;
   std::optional<exec::TexelFormat> format;  // If it can be a texel. With a stencil, that of the depth alone.
   bool has_stencil = false;
+  // For a struct, a depth or a named format of several channels, Amber's FILL leaves zero in every float.
+  bool fills_floats = true;
 
   // Where the number at this position of a list goes.
   exec::Field field_at(size_t position) const {
     return fields[position % fields.size()].moved_by(position / fields.size() * size);
   }
-  bool operator==(const DataType&) const = default;
+  bool operator==(const DataType& other) const {
+    return fields == other.fields && size == other.size && format == other.format && has_stencil == other.has_stencil;
+  }
 };
 
 DataType texel_type(const exec::TexelFormat& format);

@@ -170,6 +170,8 @@ class JobBuilder {
 
   void add_image(Slot slot, const Binding& binding, uint32_t levels) {
     const Buffer& buffer = script_.buffers[binding.buffer.value()];
+    if (format_of(binding).channels == 3)
+      not_supported(binding.line, "an image of three channels, which Amber pads to four,");
     exec::ImageShape shape{.format = format_of(binding),
                            .dim = buffer.dim,
                            .extent = buffer.extent,

@@ -77,6 +77,7 @@ void ScriptReader::read_contents(Buffer& buffer, std::optional<uint64_t> element
   if (!is_series && !cursor_.accept("FILL")) cursor_.wanted("FILL, SERIES_FROM, DATA or FILE");
   if (is_series && buffer.type.fields.size() > 1) malformed(line, "a series needs a scalar type");
   Number next = strictly_typed(cursor_.number("a number"));
+  if (!is_series && !buffer.type.fills_floats) next.real = 0;
   if (is_series) cursor_.require("INC_BY");
   const Number step = is_series ? strictly_typed(cursor_.number("a number")) : Number();
   const size_t written = is_series ? *elements : std::min<size_t>(*elements, 1);

@@ -1,10 +1,14 @@
 #include "amber/runner.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "amber/expectations.h"
 #include "amber/jobs.h"
+#include "exec/reference/reference.h"
+#include "ir/queries.h"
 #include "ir/views.h"
 
 namespace spvshrink::amber {
@@ -45,6 +49,11 @@ bool drop_refused_promise(exec::Job& job, std::string_view refusal) {
     stage.words = ir::serialize(*module);
   }
   return dropped > 0;
+}
+
+bool has_subgroup_operations(const exec::Stage& stage) {
+  Result<ir::Module> module = ir::parse(stage.words);
+  return module && ir::has_capability(ir::Context(*std::move(module)), spv::Capability::GroupNonUniform);
 }
 
 struct ClearValues {
@@ -94,6 +103,9 @@ class Runner {
  private:
   void carry_out(const Run& run) {
     PlacedJob placed = job_for(script_, *command_, contents_, stages_[run.pipeline], options_.inputs);
+    if (executor_.is_reference() && !std::has_single_bit(placed.job.inputs.subgroups.size) &&
+        !report_.assumed_subgroup_size)
+      report_.assumed_subgroup_size = std::ranges::any_of(placed.job.stages, has_subgroup_operations);
     const exec::Outcome outcome = run_job(placed.job);
     for (const exec::Memory& memory : outcome.memories) {
       const auto place = placed.places.find(memory.slot);
@@ -185,6 +197,33 @@ Result<RunReport> reported(const std::function<void(RunReport&)>& work) {
 
 Result<RunReport> run_script(const Source& source, exec::Executor& executor, const RunOptions& options) {
   return reported([&](RunReport& report) { Runner(source, executor, options, report).run(); });
+}
+
+Result<RunReport> check_script(const Source& source, exec::Executor& executor, const RunOptions& options) {
+  Result<RunReport> report = run_script(source, executor, options);
+  if (!report || !report->problem) return report;
+  const Problem problem = *report->problem;
+  RunOptions other = options;
+  if (problem.kind == Problem::Kind::Undefined) {
+    // Conformance scripts often race harmlessly, or count on an access out of bounds being dropped.
+    other.inputs.endures_undefined = true;
+    Result<RunReport> again = run_script(source, executor, other);
+    if (!again || again->problem) return report;
+    again->endured = problem.what();
+    return again;
+  }
+  if (problem.kind != Problem::Kind::Unexpected || !report->assumed_subgroup_size) return report;
+  other.on_run = nullptr;
+  for (uint32_t size = 4; size <= exec::reference::kLargestSubgroup; size *= 2) {
+    other.inputs.subgroup_size = size;
+    if (size == options.inputs.subgroup_size) continue;
+    if (const Result<RunReport> again = run_script(source, executor, other); !again || again->problem) continue;
+    report->problem =
+        Problem(Problem::Kind::Unsupported, problem.line,
+                "the EXPECT depends on the size of a subgroup, and holds with --subgroup-size " + std::to_string(size));
+    break;
+  }
+  return report;
 }
 
 Result<RunReport> compile_script(const Source& source, exec::Executor& executor, const RunOptions& options) {

@@ -20,10 +20,15 @@ struct RunReport {
   size_t expectations = 0;         // That held.
   // The first guarantee about subgroups that the device could not give, so that the script went on without it.
   std::string unpromised;
+  bool assumed_subgroup_size = false;  // The reference ran subgroup operations at a size that the script leaves open.
+  std::string endured;                 // The undefined behaviour that `check_script` went on past.
 };
 
 // Everything is read and compiled before anything runs. An error means that the executor can run nothing.
 Result<RunReport> run_script(const Source& source, exec::Executor& executor, const RunOptions& options);
+
+// The same, but the reference gives no verdict that a device might rightly contradict.
+Result<RunReport> check_script(const Source& source, exec::Executor& executor, const RunOptions& options);
 
 // Builds each pipeline's shaders as --compile-only does, in a script of any kind, and passes over all else.
 Result<RunReport> compile_script(const Source& source, exec::Executor& executor, const RunOptions& options);

@@ -185,9 +185,9 @@ const ShaderStage* stage_of(Model model) {
 }
 
 Result<Source> Source::parse(std::string_view bytes, std::optional<std::string> folder) {
-  // Line ends are kept, unless the encoding has to change anyway.
-  Result<std::string> text =
-      bytes.find('\0') == std::string_view::npos ? std::string(without_mark(bytes)) : io::decode_text(bytes);
+  // Line ends are kept, unless they are lone returns or the encoding has to change anyway.
+  const bool is_plain = bytes.find('\0') == std::string_view::npos && bytes.find('\n') != std::string_view::npos;
+  Result<std::string> text = is_plain ? std::string(without_mark(bytes)) : io::decode_text(bytes);
   if (!text) return Error{"not an Amber script: " + text.error().message};
   Source source;
   source.text_ = std::make_unique<const std::string>(*std::move(text));

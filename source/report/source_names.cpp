@@ -23,8 +23,6 @@ std::optional<std::string> scalar_constant_text(const ir::Context& context, ir::
 
 }  // namespace
 
-std::string id_number(ir::Id id) { return "%" + std::to_string(ir::raw(id)); }
-
 SourceNames::SourceNames(const ir::Context& context) : context_(context), positions_(reflect::source_places(context)) {}
 
 std::string SourceNames::name(ir::Id id) const {
@@ -39,13 +37,14 @@ std::string SourceNames::brief(ir::Id id) const {
   if (value.is(Op::OpConstantComposite) && type.is(Op::OpTypeVector) && value.size() <= 4) {
     std::string parts;
     for (const ir::Operand& part : value.operands)
-      parts += (parts.empty() ? "(" : ", ") + scalar_constant_text(context_, part.id()).value_or(id_number(part.id()));
+      parts +=
+          (parts.empty() ? "(" : ", ") + scalar_constant_text(context_, part.id()).value_or(ir::id_text(part.id()));
     return parts + ")";
   }
   if (std::string own = name(id); !own.empty()) return own;
   // A block without an instance name goes by its type's.
   const std::string block = ir::is_variable(value.opcode) ? name(ir::pointee_type(context_, value.type)) : "";
-  return block.empty() ? id_number(id) : block;
+  return block.empty() ? ir::id_text(id) : block;
 }
 
 // SPIRV-Tools tells the name only by disassembling, so it is given a module of just this instruction and its import.
@@ -55,7 +54,7 @@ std::string SourceNames::extended_name(const ir::Instruction& instruction) const
   if (!is_new) return known->second;
   ir::Module alone{.bound = context_.id_limit(), .instructions = {context_.definition(call.set()), instruction}};
   const Result<std::string> text = ir::disassemble(ir::serialize(alone), {.header = false, .indent = false});
-  const std::string before = " " + id_number(call.set()) + " ";
+  const std::string before = " " + ir::id_text(call.set()) + " ";
   const size_t at = text ? text->rfind(before) : std::string::npos;
   const size_t start = at + before.size();
   known->second = at == std::string::npos ? "" : text->substr(start, text->find_first_of(" \n", start) - start);

@@ -55,6 +55,4 @@ class SourceNames {
   mutable std::map<std::pair<ir::Id, uint32_t>, std::string> extended_names_;
 };
 
-std::string id_number(ir::Id id);
-
 }  // namespace spvshrink::report

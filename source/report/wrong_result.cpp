@@ -7,6 +7,7 @@
 #include "exec/compare.h"
 #include "oracle/command/shell_text.h"
 #include "oracle/reproduction.h"
+#include "oracle/stage_name.h"
 #include "report/picture.h"
 #include "report/report_folder.h"
 #include "report/trigger.h"
@@ -70,7 +71,8 @@ std::optional<std::string> seeded_flags(const oracle::MismatchTest::Settings& se
 }
 
 // Data that is not seeded is in the Amber script alone.
-std::string recheck_script(const MismatchFinding& finding, const Evidence& evidence, const Recheck& recheck) {
+std::string recheck_script(const MismatchFinding& finding, const Evidence& evidence, ir::WordSpan reduced,
+                           const Recheck& recheck) {
   const std::optional<std::string> flags = seeded_flags(finding.settings);
   std::string script = fmt::format(
       "#!/bin/sh\n# Expected: {}\n# Compares the results again. Exits with 2 if they differ, and with 0 if they "
@@ -83,7 +85,10 @@ std::string recheck_script(const MismatchFinding& finding, const Evidence& evide
   script += fmt::format(
       "scratch=$(mktemp -d) || exit 1\ntrap 'rm -rf \"$scratch\"' EXIT\n"
       "{} <\"${{1:-$(dirname -- \"$0\")/{}}}\" >\"$scratch/{}\" || exit 1\n",
-      holds_output ? "sed -E 's/^  ATTACH (comp|frag)/  ATTACH original/'" : "cat", name, name);
+      holds_output
+          ? fmt::format("sed 's/^  ATTACH {}/  ATTACH original/'", oracle::stage_name(reduced, finding.settings.entry))
+          : "cat",
+      name, name);
   script += fmt::format("cd {} 2>/dev/null\n", oracle::shell_quoted(absolute_path(".")));
   return script + fmt::format(
                       "{} mismatch \"$scratch/{}\" -o /dev/null --step-limit=0 {}{} >\"$scratch/said\" 2>&1\n"
@@ -110,7 +115,7 @@ Evidence wrong_result_evidence(const MismatchFinding& finding, const reduce::Red
 
   const Result<amber::WrongResult>& least = finding.on_least_data;
   add_written_script(evidence, workflow::script_of(finding));
-  evidence.script = recheck_script(finding, evidence, recheck);
+  evidence.script = recheck_script(finding, evidence, reduction.words, recheck);
   if (least && least->transformed) {
     const oracle::ToolSettings tool{.commands = {*finding.settings.command}, .entry = finding.settings.entry};
     evidence.invocation = oracle::typed_reproduction(tool, kReducedFile, reduction.words);

@@ -66,6 +66,8 @@ for right, wrong in (0x50084, 0x50082), (0x50085, 0x50083):
 open(sys.argv[2], "wb").write(code)
 """
 WRONG = {
+    "undrawn.frag": "layout(location = 0) out vec4 c; void main() { if (gl_FragCoord.x * 2.0 > 2.5) discard; c = vec4(0); }",
+    "undrawn-depth.frag": "void main() { if (gl_FragCoord.x * 2.0 > 2.5) discard; gl_FragDepth = 0.0; }",
     "mixed.comp": "layout(binding = 0) buffer B { uint n; float f[]; }; layout(push_constant) uniform P { float p; };"
                   "void main() { f[2] = f[1] * p; }",
     "image.comp": "layout(binding = 0) uniform sampler2D t; layout(binding = 1, rgba8) uniform image2D o;"
@@ -112,6 +114,11 @@ class AsAContainer(CliTest):
         self.assertEqual(said.count("Signature"), 1)
         self.assertIn(FIRST + "\nSHADER compute second SPIRV-ASM", (self.dir / "out.amber").read_text())
 
+    def test_a_quoted_name_stays_one_word(self) -> None:
+        self.write("b.amber", PRODUCT.replace("compute c ", 'compute "my c" ').replace("ATTACH c", 'ATTACH "my c"'))
+        self.run_program("b.amber", "-o", "o.amber", "--step-limit=9", "--", "grep", "-q", "RUN")
+        self.assertIn('SHADER compute "my c" SPIRV-ASM', (self.dir / "o.amber").read_text())
+
     def test_a_failing_expect_is_no_test(self) -> None:
         self.write("b.amber", PRODUCT)
         run = [PROGRAM, "run", "--device", "reference"]
@@ -157,6 +164,30 @@ class WrongResults(DeviceTest):
             self.assertIn(line, script)
         self.assertIn("no mismatch", self.run_program("mismatch", "a.amber", "-o", "o.amber", "--device", "reference",
                                                       "--against", "reference", status=1).stderr)
+
+    def test_mismatch_gives_the_command_a_scripts_vertex_shader_too(self) -> None:
+        self.script("compiler", MISCOMPILER, first_line="")
+        vertex = "GLSL\n#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = vec4(p.x * 2.0, p.y, 0, 1); }\nEND"
+        self.write("a.amber", PRODUCT.replace("PASSTHROUGH", vertex).replace("a[1] * k", "k"))
+        self.run_program("mismatch", "a.amber", "-o", "o.spvasm", "--device", "reference", "--step-limit=0", "--report", "bug",
+                         "--", "./compiler", "@@", "@out")
+        self.assertIn("OpEntryPoint Vertex", (self.dir / "o.spvasm").read_text())
+        self.assertEqual(self.shell("bug/reproduce.sh").returncode, 2)
+
+    def test_no_output_replaces_a_file_that_is_read(self) -> None:
+        self.script("compiler", MISCOMPILER, first_line="")
+        self.write("a.comp", "#version 450\n" + WRONG["mixed.comp"])
+        self.write("a.amber", PRODUCT.replace("FILL 3", "FILE BINARY data"))
+        for name in "data", "o.amber.spvasm":
+            self.write(name, "1234")
+        compare = ["--device", "reference", "--step-limit=0", "--", "./compiler", "@@", "@out"]
+        for arguments in (["a.amber", "-o", "data", "--", "true"], ["mismatch", "a.comp", "--push", "data", "-o", "data", *compare],
+                          ["mismatch", "a.comp", "--with", "data", "-o", "o.spv", "--stats-json", "data", *compare],
+                          ["crash", "a.comp", "--vulkan", "--with", "data", "-o", "./data"],
+                          ["run", "a.comp", "--buffer", "0:0=data", "--image", "data"]):
+            self.assert_refused(*arguments, saying="data: writing it would overwrite an input")
+        self.run_program("mismatch", "a.comp", "-o", "o.amber", *compare)
+        self.assertEqual([(self.dir / name).read_text() for name in ("data", "o.amber.spvasm")], ["1234"] * 2)
 
     def test_what_amber_cannot_express_is_said_and_the_result_is_kept(self) -> None:
         self.script("compiler", MISCOMPILER, first_line="")

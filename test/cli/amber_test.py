@@ -95,6 +95,39 @@ class OnTheReference(WithScript):
         for encoding in ("utf-8-sig", "utf-16"):
             self.write_script(SCRIPT.replace("\n", "\r\n"), encoding)
             self.assertIn("passed 4 EXPECTs", self.run_script().stdout)
+        self.write_script(SCRIPT.replace("\n", "\r"))
+        self.assertIn("passed 4 EXPECTs", self.run_script().stdout)
+
+    def test_fill_gives_floats_only_where_amber_does(self) -> None:
+        for data_type, number in [("vec2<float>", 1), ("R32_SFLOAT", 1), ("R32G32_SFLOAT", 0), ("D32_SFLOAT", 0), ("s", 0)]:
+            self.write_script(f"#!amber\nSTRUCT s\nfloat a\nEND\nBUFFER b DATA_TYPE {data_type} SIZE 2 FILL 1.0\n"
+                              f"EXPECT b IDX 0 EQ {number}.0\n")
+            self.assertIn("passed 1 EXPECT", self.run_script().stdout)
+
+    def test_no_verdict_that_a_device_might_rightly_contradict(self) -> None:
+        def script(data: str, expectation: str, *bodies: str) -> str:
+            shaders = "".join(f"""SHADER compute c{n} GLSL TARGET_ENV spv1.3
+                #version 450
+                #extension GL_KHR_shader_subgroup_basic : require
+                layout(binding = 0) buffer B {{ float x, y; }};
+                void main() {{ {body} }}\nEND
+                PIPELINE compute p{n}\nATTACH c{n}\nBIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0\nEND
+                RUN p{n} 1 1 1\n""" for n, body in enumerate(bodies))
+            return f"#!amber\nBUFFER b DATA_TYPE {data} END\n{shaders}EXPECT b IDX 4 EQ {expectation}\n"
+
+        for text, status, saying in [
+                (script("float DATA 0 0", "0.25", "y = sin(x) + 0.5;", "y = 0.75;"), 3, "cannot decide"),
+                (script("uint32 DATA 0x3fc90fdb 7", "0", "y = cos(x);"), 3, "cannot decide"),
+                (script("float DATA 0 0", "32.0", "y = float(gl_SubgroupSize);"), 3, "holds with --subgroup-size 32"),
+                (script("float DATA 0 0", "33.0", "y = float(gl_SubgroupSize);"), 2, "expected 33, got 8")]:
+            self.write_script(text)
+            self.assertIn(saying, self.run_script(status=status).stderr)
+        self.write_script(SCRIPT.replace("B8G8R8A8", "R8G8B8"))
+        self.assertIn("three channels", self.run_script(status=3).stderr)
+
+    def test_the_picture_replaces_no_file_that_is_read(self) -> None:
+        self.write_script()
+        self.assertIn("overwrite an input", self.run_script("--image", "in/reds.txt", status=1).stderr)
 
     def test_exit_statuses(self) -> None:
         for old, new, status, saying in [

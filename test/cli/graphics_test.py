@@ -62,7 +62,7 @@ class WithoutDriver(CliTest):
     def test_bad_flags(self) -> None:
         self.write("a.frag", STRIPES)
         for flags, saying in [(["--size", "0"], "--size"), (["--size", "1x2x3"], "--size"),
-                              (["--image", "a.frag"], "replace an input"), (["--image", "none/a.png"], "none/a.png"),
+                              (["--image", "a.frag"], "overwrite an input"), (["--image", "none/a.png"], "none/a.png"),
                               (["--image", "a.png", "--compile-only"], "--compile-only")]:
             self.assertRegex(self.run_program("run", "a.frag", *flags, status=1).stderr, saying)
         self.assertEqual((self.dir / "a.frag").read_text(), STRIPES)

@@ -51,6 +51,7 @@ Result<int> crash_command(Flags& flags, Session& session) {
   apply_vulkan_rules(request.tool, request.shrink.search);
 
   ShrinkFlags& shrink = request.shrink;
+  shrink.other_inputs = request.tool.partners;
   Result<workflow::Task> task = prepare_task(shrink, session);
   if (!task) return task.error();
   Result<ChosenTool> chosen = choose_tool(request.tool, shrink.command, shrink.search, session);

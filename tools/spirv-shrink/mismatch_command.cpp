@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <deque>
 
 #include "device/comparison_flags.h"
@@ -78,14 +79,6 @@ std::array<std::string, 3> picture_paths(const std::string& image) {
   return {stem + ".first.png", stem + ".second.png", image};
 }
 
-Status check_picture_paths(const MismatchRequest& request) {
-  std::vector<std::string> shaders = request.partners;
-  shaders.insert(shaders.end(), {request.shrink.in, request.shrink.out});
-  for (const std::string& path : picture_paths(request.image))
-    if (Status free = check_picture_path(path, shaders); !free) return free;
-  return {};
-}
-
 Status save_pictures(const std::string& image, const std::optional<oracle::MismatchRuns>& runs) {
   const std::optional<report::Picture> first = runs ? report::picture_of(runs->first) : std::nullopt;
   const std::optional<report::Picture> second = runs ? report::picture_of(runs->second) : std::nullopt;
@@ -125,7 +118,9 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
   oracle::Chain typed{{.words = shrink.command}};
   put_candidate_for_input(typed, shrink.in);
   shrink.command = typed.front().words;
-  if (const Status free = request.image.empty() ? Status() : check_picture_paths(request); !free) return free.error();
+  shrink.other_inputs = request.partners;
+  std::ranges::copy(request.comparison.run.files, std::back_inserter(shrink.other_inputs));
+  if (!request.image.empty()) std::ranges::copy(picture_paths(request.image), std::back_inserter(shrink.other_outputs));
   Result<workflow::Task> task = prepare_task(shrink, session);
   if (!task) return task.error();
   Result<MismatchTest::Settings> settings =

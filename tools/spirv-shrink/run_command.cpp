@@ -13,6 +13,7 @@
 #include "exec/results.h"
 #include "exec/vulkan/device.h"
 #include "frame/input_flags.h"
+#include "io/output.h"
 #include "oracle/command/output_text.h"
 #include "report/picture.h"
 #include "subcommands.h"
@@ -122,9 +123,10 @@ void print_driver_message(std::string_view message, bool is_error) {
 
 Status check_image_path(const RunRequest& request) {
   if (request.image.empty()) return {};
-  std::vector<std::string> shaders = request.partners;
-  shaders.push_back(request.in);
-  return check_picture_path(request.image, shaders);
+  Status free = check_spares_inputs(request.image, {request.in});
+  if (free) free = check_spares_inputs(request.image, request.partners);
+  if (free) free = check_spares_inputs(request.image, request.run.files);
+  return free ? io::check_output(request.image) : free;
 }
 
 Status save_image(const RunRequest& request, const exec::Outcome& outcome) {
@@ -156,6 +158,7 @@ Result<int> run_amber_script(const RunRequest& request, Session& session) {
     return Error{request.in + ": a script has its own stages and data, and takes no flags for them and no --dump"};
   const Result<amber::Source> source = amber::Source::read(request.in);
   if (!source) return source.error();
+  if (const Status free = check_spares_inputs(request.image, files_named_in(*source)); !free) return free.error();
   const Result<std::unique_ptr<exec::Executor>> device = open_chosen_device(request);
   if (!device) return device.error();
 
@@ -168,19 +171,12 @@ Result<int> run_amber_script(const RunRequest& request, Session& session) {
                                   }};
   std::jthread watchdog;
   if (request.timeout || !request.compile_only) watchdog = start_watchdog(request.in, options.inputs.timeout.count());
-  Result<amber::RunReport> report =
-      (request.compile_only ? amber::compile_script : amber::run_script)(*source, **device, options);
-  if (report && report->problem && report->problem->kind == amber::Problem::Kind::Undefined) {
-    // Conformance scripts often race harmlessly, or count on an access out of bounds being dropped.
-    amber::RunOptions enduring = options;
-    enduring.inputs.endures_undefined = true;
-    if (Result<amber::RunReport> again = amber::run_script(*source, **device, enduring); again && !again->problem) {
-      print_warning(request.in + ": " + oracle::printable(report->problem->what()) + "; it went on past that");
-      report = std::move(again);
-    }
-  }
+  const Result<amber::RunReport> report =
+      (request.compile_only ? amber::compile_script : amber::check_script)(*source, **device, options);
   watchdog = {};
   if (!report) return report.error();
+  if (!report->endured.empty())
+    print_warning(request.in + ": " + oracle::printable(report->endured) + "; it went on past that");
   // The picture is of most use when an EXPECT fails.
   const Status saved = report->problem && last_draw.memories.empty() ? Status() : save_image(request, last_draw);
   if (!saved) return saved.error();

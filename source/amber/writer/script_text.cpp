@@ -52,7 +52,7 @@ std::string initializer(const DataType& type, const exec::Bytes& bytes, const st
   while (alike < count && bits_at(alike) == bits_at(0)) ++alike;
   const Field first = type.fields.front();
   // It takes no hexadecimal numbers.
-  if (alike == count)
+  if (alike == count && (type.fills_floats || first.is_integer() || bits_at(0) == 0))
     return size + "FILL " +
            (first.encoding == exec::Encoding::Unsigned ? std::to_string(bits_at(0))
                                                        : literal_for_bits(bits_at(0), first));
@@ -157,6 +157,13 @@ BufferText ScriptText::add_buffer(const exec::Memory& memory, std::optional<Scal
   BufferText buffer{std::move(name), std::string(shape.format.vulkan_name()), texel_type(shape.format)};
   if (buffer.type.size != shape.format.size() || !can_write(buffer.type, memory.before))
     unsupported("it cannot write the texels of " + slot_name(memory.slot));
+  // It is the same format, under a name that FILL works with.
+  const bool is_float_vector = shape.format.numeric_type() == "SFLOAT" && shape.format.channels > 1;
+  if (is_float_vector) {
+    buffer.type_name = fmt::format("vec{}<{}>", shape.format.channels,
+                                   scalar_type_name({0, shape.format.channel_size, Scalar::Kind::Float}));
+    buffer.type.fills_floats = true;
+  }
   if (shape.dim == spv::Dim::Buffer) {
     buffers_ += fmt::format("BUFFER {} DATA_TYPE {} {}\n", buffer.name, buffer.type_name,
                             initializer(buffer.type, memory.before, fmt::format("SIZE {} ", shape.texels())));
@@ -167,8 +174,8 @@ BufferText ScriptText::add_buffer(const exec::Memory& memory, std::optional<Scal
   if (sides > 1) options += fmt::format("HEIGHT {} ", shape.extent[1]);
   if (sides > 2) options += fmt::format("DEPTH {} ", shape.extent[2]);
   if (shape.samples > 1) options += fmt::format("SAMPLES {} ", shape.samples);
-  buffers_ += fmt::format("IMAGE {} FORMAT {} {}{}\n", buffer.name, buffer.type_name, options,
-                          initializer(buffer.type, memory.before, ""));
+  buffers_ += fmt::format("IMAGE {} {} {} {}{}\n", buffer.name, is_float_vector ? "DATA_TYPE" : "FORMAT",
+                          buffer.type_name, options, initializer(buffer.type, memory.before, ""));
   return buffer;
 }
 

@@ -41,6 +41,16 @@ exec::Inputs with_one_pixel(exec::Inputs inputs) {
   return inputs;
 }
 
+// The job's last stage, with its buffers and images but on seeded attributes, and with its outputs captured.
+exec::Job vertices_alone(const exec::Job& job) {
+  exec::Job alone{{job.stages.back()}, job.inputs};
+  alone.inputs.draw.reset();
+  const auto belongs_to_draw = [](const auto& entry) { return entry.first.set >= exec::kAttributeSet; };
+  std::erase_if(alone.inputs.buffers, belongs_to_draw);
+  std::erase_if(alone.inputs.images, belongs_to_draw);
+  return alone;
+}
+
 class RunChooser {
  public:
   RunChooser(const Task& task, MismatchTest::Settings settings) : task_(task), test_(std::move(settings)) {}
@@ -56,25 +66,25 @@ class RunChooser {
       return true;
     }
     job.inputs.windows.clear();
-    if (job.stages.size() > 1 && is_vertex_stage(job.stages.front())) std::swap(job.stages.front(), job.stages.back());
-    MismatchTest::Settings& settings = test_.settings();
-    settings.entry = job.stages.front().entry;
-    settings.spec = job.stages.front().spec;
-    settings.partners.assign(job.stages.begin() + 1, job.stages.end());
+    const bool has_two_stages = job.stages.size() > 1;
+    if (has_two_stages && is_vertex_stage(job.stages.front())) std::swap(job.stages.front(), job.stages.back());
+    const bool has_command = test_.settings().command.has_value();
+    std::vector<exec::Job> choices = {job};
+    if (job.inputs.draw) choices.insert(choices.begin(), {job.stages, with_one_pixel(job.inputs)});
+    const size_t first_whole = choices.size() - 1;
+    if (has_two_stages && has_command) choices.push_back({{job.stages.back(), job.stages.front()}, job.inputs});
 
-    std::vector<exec::Inputs> choices = {job.inputs};
-    if (job.inputs.draw) choices.insert(choices.begin(), with_one_pixel(job.inputs));
-    for (const exec::Inputs& inputs : choices) {
-      settings.inputs = inputs;
-      const Result<MismatchVerdict> verdict = test_.examine({job.stages.front().words, 0, task_.options.stop});
-      if (!verdict) error_ = verdict.error();
-      if (!verdict || task_.options.stop.stop_requested()) return false;
-      if (verdict->differs()) {
-        task_.events.on_note(fmt::format("The first mismatch is in the RUN on line {}.", line));
-        chosen_ = std::move(job.stages.front().words);
-        return false;
-      }
-      if (&inputs == &choices.back()) note_agreement(line, *verdict);
+    for (size_t at = 0; at < choices.size(); ++at) {
+      const std::optional<MismatchVerdict> verdict = choose(choices[at]);
+      if (!verdict) return false;
+      if (!verdict->differs() && at >= first_whole) note_agreement(line, *verdict);
+      if (!verdict->differs()) continue;
+      task_.events.on_note(fmt::format("The first mismatch is in the RUN on line {}.", line));
+      // The picture does not tell which stage a driver gets wrong.
+      const std::optional<MismatchVerdict> alone =
+          has_two_stages && !has_command ? choose(vertices_alone(job)) : verdict;
+      if (alone && !alone->differs()) choose(choices[at]);
+      return false;
     }
     return true;
   }
@@ -95,6 +105,20 @@ class RunChooser {
   }
 
  private:
+  // Makes the job's first stage the shader under test. Nothing after an error or a stop.
+  std::optional<MismatchVerdict> choose(const exec::Job& job) {
+    const exec::Stage& stage = job.stages.front();
+    MismatchTest::Settings& settings = test_.settings();
+    settings.entry = stage.entry;
+    settings.spec = stage.spec;
+    settings.partners.assign(job.stages.begin() + 1, job.stages.end());
+    settings.inputs = job.inputs;
+    const Result<MismatchVerdict> verdict = test_.examine({stage.words, 0, task_.options.stop});
+    if (!verdict) error_ = verdict.error();
+    chosen_ = verdict && verdict->differs() ? std::optional(stage.words) : std::nullopt;
+    return verdict && !task_.options.stop.stop_requested() ? std::optional(*verdict) : std::nullopt;
+  }
+
   void note_agreement(size_t line, const MismatchVerdict& verdict) {
     if (verdict.kind == MismatchVerdict::Kind::Agree) ++agreements_;
     if (verdict.kind == MismatchVerdict::Kind::Agree || doubt_) return;

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "frame/exit_status.h"
-#include "io/output.h"
 #include "ir/queries.h"
 #include "reflect/bindings.h"
 #include "reflect/specialization.h"
@@ -49,7 +48,7 @@ Status read_size(const std::string& text, std::array<uint32_t, 2>& size) {
   return given > 0 ? Status() : Error{"expected one or two numbers above 0, such as 128x64, not '" + text + "'"};
 }
 
-Status read_buffer(const std::string& text, exec::Inputs& inputs) {
+Status read_buffer(const std::string& text, RunFlags& run) {
   const size_t colon = text.find(':');
   const size_t equals = text.find('=');
   exec::Slot slot;
@@ -58,14 +57,16 @@ Status read_buffer(const std::string& text, exec::Inputs& inputs) {
     return Error{"expected SET:BINDING=FILE, not '" + text + "'"};
   Result<exec::Bytes> contents = read_contents(text.substr(equals + 1));
   if (!contents) return contents.error();
-  inputs.buffers[slot] = *std::move(contents);
+  run.inputs.buffers[slot] = *std::move(contents);
+  run.files.push_back(text.substr(equals + 1));
   return {};
 }
 
-Status read_push(const std::string& path, exec::Inputs& inputs) {
+Status read_push(const std::string& path, RunFlags& run) {
   Result<exec::Bytes> contents = read_contents(path);
   if (!contents) return contents.error();
-  inputs.push = *std::move(contents);
+  run.inputs.push = *std::move(contents);
+  run.files.push_back(path);
   return {};
 }
 
@@ -102,10 +103,10 @@ void add_run_flags(Flags& flags, RunFlags& run) {
             "A device's number, a part of its name or its driver's, or 'reference' (default: 0)");
   add_seeding_flags(flags, inputs);
   flags.add_custom(
-      "--buffer", "SET:BINDING=FILE", [&inputs](const std::string& text) { return read_buffer(text, inputs); },
+      "--buffer", "SET:BINDING=FILE", [&run](const std::string& text) { return read_buffer(text, run); },
       "The bytes of a buffer, or an image's texels");
   flags.add_custom(
-      "--push", "FILE", [&inputs](const std::string& text) { return read_push(text, inputs); },
+      "--push", "FILE", [&run](const std::string& text) { return read_push(text, run); },
       "The bytes of the push constants");
   flags.add_custom(
       "--spec", "ID=VALUE", [&inputs](const std::string& text) { return read_spec(text, inputs); },
@@ -114,12 +115,6 @@ void add_run_flags(Flags& flags, RunFlags& run) {
       "--subgroup-size", "N", [&run](const std::string& text) { return read_subgroup_size(text, run); },
       "The invocations in a subgroup of the reference (default: 8)");
   flags.section("Options");
-}
-
-Status check_picture_path(const std::string& path, const std::vector<std::string>& shaders) {
-  for (const std::string& shader : shaders)
-    if (path == shader || is_same_file(path, shader)) return Error{path + ": the picture would replace an input"};
-  return io::check_output(path);
 }
 
 void add_size_flag(Flags& flags, exec::Inputs& inputs) {

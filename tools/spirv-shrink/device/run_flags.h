@@ -18,6 +18,7 @@ struct RunFlags {
   std::string device;
   exec::Inputs inputs;
   bool has_subgroup_size = false;
+  std::vector<std::string> files;  // That the data came from.
 
   bool uses_reference() const { return device == exec::reference::kDeviceName; }
 };
@@ -26,8 +27,6 @@ struct RunFlags {
 void add_run_flags(Flags& flags, RunFlags& run);
 // Only those of them that suit any shader.
 void add_seeding_flags(Flags& flags, exec::Inputs& inputs);
-// Refuses a path for a picture that cannot be written, or that is one of these files.
-Status check_picture_path(const std::string& path, const std::vector<std::string>& shaders);
 
 // For a subcommand that also runs vertex and fragment shaders, which need a size.
 void add_size_flag(Flags& flags, exec::Inputs& inputs);

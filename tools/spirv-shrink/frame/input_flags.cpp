@@ -2,6 +2,7 @@
 
 #include "frame/print.h"
 #include "io/output.h"
+#include "support/files.h"
 #include "workflow/subjects/decoded_input.h"
 
 namespace spvshrink::cli {
@@ -52,6 +53,19 @@ Status check_module_output(const std::string& path) {
   if (const std::optional<std::string> warning = io::misleading_name(path); writable && warning)
     print_warning(*warning);
   return writable;
+}
+
+Status check_spares_inputs(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs)
+    if (input != "-" && !output.empty() && is_same_file(output, input))
+      return Error{output + ": writing it would overwrite an input"};
+  return {};
+}
+
+std::vector<std::string> files_named_in(const amber::Source& script) {
+  std::vector<std::string> paths;
+  for (const std::string& name : script.named_files()) paths.push_back(script.path_of(name));
+  return paths;
 }
 
 Result<Input> load_input(const std::string& path, const InputFlags& flags, Session& session) {

@@ -35,6 +35,12 @@ void add_output_flag(Flags& flags, std::string& path);
 // Refuses what cannot or must not be written, and warns of a misleading name.
 Status check_module_output(const std::string& path);
 
+// Refuses an output that is one of these files.
+Status check_spares_inputs(const std::string& output, const std::vector<std::string>& inputs);
+
+// The paths of the files that a script reads.
+std::vector<std::string> files_named_in(const amber::Source& script);
+
 using workflow::Input;
 
 // Reads a module in any format and validates it, unless told not to. Any number of threads may call it.

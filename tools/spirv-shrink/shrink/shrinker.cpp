@@ -29,20 +29,28 @@ Status check_script_output(const ShrinkFlags& flags) {
   return is_earlier_result ? check_writable(flags.out) : check_module_output(flags.out);
 }
 
-Status check_outputs(const ShrinkFlags& flags) {
-  if (Status writable = check_script_output(flags); !writable || flags.stats_json.empty()) return writable;
-  for (const std::string& module : {flags.in, flags.out})
-    if (is_same_file(flags.stats_json, module))
-      return Error{flags.stats_json + ": --stats-json would overwrite a module"};
-  return io::check_output(flags.stats_json);
+// OUT alone may be IN.
+Status check_outputs(const ShrinkFlags& flags, std::vector<std::string> inputs) {
+  std::vector<std::string> outputs = flags.other_outputs;
+  if (!flags.stats_json.empty()) outputs.push_back(flags.stats_json);
+  Status status = check_script_output(flags);
+  if (status) status = check_spares_inputs(flags.out, inputs);
+  if (!is_same_file(flags.in, flags.out)) inputs.push_back(flags.in);
+  for (const char* name : report::kBucketFiles)
+    if (status && !flags.report.empty()) status = check_spares_inputs(flags.report + "/" + name, inputs);
+  for (const std::string& output : outputs) {
+    if (status) status = check_spares_inputs(output, inputs);
+    if (status && is_same_file(output, flags.out)) status = Error{output + ": it is OUT too"};
+    if (status) status = io::check_output(output);
+  }
+  return status;
 }
 
-Status prepare_report(const ShrinkFlags& flags) {
-  if (flags.report.empty()) return {};
-  if (flags.in != "-" && !is_same_file(flags.in, flags.out))
-    for (const char* name : report::kBucketFiles)
-      if (is_same_file(flags.in, flags.report + "/" + name)) return Error{flags.in + ": --report would overwrite it"};
-  return report::prepare_lone_report(flags.report);
+// For the best so far of a result that is to become a script.
+std::string free_assembly_path(const std::string& out) {
+  std::string path = out + ".spvasm";
+  for (unsigned number = 2; path_exists(path); ++number) path = out + "." + std::to_string(number) + ".spvasm";
+  return path;
 }
 
 // Unlike a test script, a subcommand's tool may have been given the candidate by IN's name.
@@ -126,12 +134,14 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink) {
 }
 
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
-  if (const Status writable = check_outputs(flags); !writable) return writable.error();
+  if (const Status writable = check_outputs(flags, flags.other_inputs); !writable) return writable.error();
   session.set_time_limit(flags.search.max_time);
   Result<Input> input =
       amber::is_script(flags.in) ? load_script(flags, session) : load_input(flags.in, flags.search.input, session);
   if (!input) return input.error();
-  if (const Status prepared = prepare_report(flags); !prepared) return prepared.error();
+  Status prepared = input->script ? check_outputs(flags, files_named_in(input->script->source())) : Status();
+  if (prepared && !flags.report.empty()) prepared = report::prepare_lone_report(flags.report);
+  if (!prepared) return prepared.error();
   Result<reduce::Options> options = search_options(flags.search, session);
   if (!options) return options.error();
   if (input->admission) options->validation = input->admission->rules_for_candidates();
@@ -155,10 +165,8 @@ Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_su
     return Error{flags.out + ": only `crash --vulkan` and `mismatch` make an Amber script of a module"};
   if (script != nullptr && (has_extension(flags.out, ".spv") || io::is_assembly_path(flags.out)))
     return Error{flags.out + ": the result of a script is a script; name it .amber"};
-  const std::string out = becomes_script ? flags.out + ".spvasm" : flags.out;
+  const std::string out = becomes_script ? free_assembly_path(flags.out) : flags.out;
   if (const Status free = becomes_script ? io::check_output(out) : Status(); !free) return free.error();
-  if (becomes_script && is_same_file(flags.in, out))
-    return Error{out + ": the work in progress would replace the input"};
 
   // A file always holds the best so far; a stream gets only the result.
   const bool replaceable = io::is_replaceable(out);

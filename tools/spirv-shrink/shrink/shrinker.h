@@ -20,6 +20,9 @@ struct ShrinkFlags {
   std::string stats_json;
   std::string report;
   SearchFlags search;
+  // What the subcommand reads and writes besides, so that no output replaces an input.
+  std::vector<std::string> other_inputs;
+  std::vector<std::string> other_outputs;
   std::string subcommand;  // With the program's name. It and the next are for the command that resumes.
   std::vector<std::string> arguments;
 };
