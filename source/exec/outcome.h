@@ -61,6 +61,8 @@ struct Outcome {
   std::string indecision;
   // What the shader's subgroup operations ran with, or would have.
   uint32_t subgroup_size = 0;
+  // The reference's subgroups crossed the rows of a workgroup, where a device may as well start a new one.
+  bool guessed_subgroups = false;
 
   bool done() const { return verdict == Verdict::Done; }
 };

@@ -38,6 +38,7 @@ std::optional<Outcome> choose_run(workflow::Task& task, MismatchTest::Settings& 
 Result<Classified> compare_task(workflow::Task& task, const std::string& path, const Settings& settings) {
   const Comparing& comparing = settings.comparing.value();
   MismatchTest::Settings test = comparing.test;
+  test.wants_any_difference = false;
   const workflow::RunPolicy policy{settings.repetition, test.limits.seconds, kDefaultTimeout};
   test.limits.seconds = policy.timeout.value_or(policy.first_timeout);
   if (std::optional<Outcome> outcome = (task.input.script ? choose_run : set_aside)(task, test, settings))

@@ -125,6 +125,14 @@ class OnTheReference(WithScript):
         self.write_script(SCRIPT.replace("B8G8R8A8", "R8G8B8"))
         self.assertIn("three channels", self.run_script(status=3).stderr)
 
+    def test_an_unwritten_channel_is_undecided_in_any_order_of_channels(self) -> None:
+        for name in "R8G8B8A8", "B8G8R8A8":
+            self.write_script("#!amber\nSHADER vertex v PASSTHROUGH\nSHADER fragment f GLSL\n#version 450\nvoid main() {}\nEND\n"
+                              f"BUFFER frame FORMAT {name}_UNORM\nPIPELINE graphics p\nATTACH v\nATTACH f\nFRAMEBUFFER_SIZE 2 2\n"
+                              "BIND BUFFER frame AS color LOCATION 0\nEND\nRUN p DRAW_RECT POS 0 0 SIZE 2 2\n"
+                              "EXPECT frame IDX 0 0 SIZE 2 2 EQ_RGBA 9 9 9 9\n")
+            self.assertIn("cannot decide", self.run_script(status=3).stderr)
+
     def test_the_picture_replaces_no_file_that_is_read(self) -> None:
         self.write_script()
         self.assertIn("overwrite an input", self.run_script("--image", "in/reds.txt", status=1).stderr)

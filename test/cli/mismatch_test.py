@@ -111,6 +111,15 @@ class OnLavapipe(Mismatches, DeviceTest):
         for sides in ["--against", "reference"], ["--device", "reference", "--against", "0"]:
             self.assertIn("no mismatch", self.mismatch(FAULTS / "blur.comp", *sides, status=1))
 
+    def test_a_driver_may_start_a_subgroup_with_each_row(self) -> None:
+        shader = """#version 450
+            #extension GL_KHR_shader_subgroup_basic : require
+            layout(local_size_x = 3, local_size_y = 2) in;
+            layout(binding = 0) buffer Data { uint data[6]; };
+            void main() { data[gl_LocalInvocationIndex] = gl_SubgroupInvocationID; }"""
+        said = self.mismatch(shader, "--target-env", "vulkan1.1", "--against", "reference", status=1)
+        self.assertRegex(said, "no mismatch: both runs give the same|subgroups in its own way")
+
     def test_a_driver_that_cuts_loops_short_is_named(self) -> None:
         shader = FAULTS / "long-loop.comp"
         if len({self.run_program("run", shader, "--device", device).stdout for device in ("0", "reference")}) == 1:

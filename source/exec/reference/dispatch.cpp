@@ -41,6 +41,9 @@ class ComputePipeline final : public Pipeline {
   std::vector<const Program*> programs() const override { return {&program_}; }
 
   void run(Resources& resources) override {
+    if (size_[0] != program_.lanes && size_[0] % inputs_.subgroup_size != 0 &&
+        ir::has_capability(program_.module, spv::Capability::GroupNonUniform))
+      resources.note_guessed_subgroups();
     Machine machine(program_, resources, inputs_.subgroup_size);
     const std::vector<ir::Id> inputs = variables_of(program_, spv::StorageClass::Input);
     for (uint32_t group = 0; group < volume_of(inputs_.groups); ++group) {

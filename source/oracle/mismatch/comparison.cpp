@@ -184,14 +184,19 @@ MismatchVerdict Comparison::assign_blame(MismatchVerdict difference, const Compa
   }
 
   difference.ran_clean = true;
+  const auto left_open = [&](std::string doubt) -> MismatchVerdict {
+    if (!rules.counts_subgroup_differences) return {Kind::NotCompared, "Vulkan leaves the results open: " + doubt};
+    difference.doubt = std::move(doubt);
+    return difference;
+  };
+  if (for_first.guessed_subgroups || for_second.guessed_subgroups)
+    return left_open("a device may divide the workgroup's rows into subgroups in its own way");
   difference.blame.first = exec::first_difference(for_first, first, rules.tolerance).has_value();
   if (exec::first_difference(for_second, second, rules.tolerance)) difference.blame.second = blame_second(rules);
   if (difference.blame.any()) return difference;
-  if (exec::first_difference(for_first, for_second, rules.tolerance)) {
-    difference.doubt =
-        fmt::format("each is right for its own subgroup size, {} and {}", first.subgroup_size, second.subgroup_size);
-    return difference;
-  }
+  if (exec::first_difference(for_first, for_second, rules.tolerance))
+    return left_open(
+        fmt::format("each is right for its own subgroup size, {} and {}", first.subgroup_size, second.subgroup_size));
   return {Kind::Agree, difference.explanation + ", and Vulkan allows both" +
                            (for_first.indecision.empty() ? "" : ": " + for_first.indecision)};
 }

@@ -18,9 +18,10 @@ struct Executors {
 struct ComparisonRules {
   bool asks_reference = true;
   bool allows_undefined = false;
-  bool counts_undefined_output = false;  // On the reference, a command that adds undefined behaviour is wrong.
-  double tolerance = 0;                  // Where the reference gives ranges.
-  double blind_tolerance = 0;            // Where it does not.
+  bool counts_undefined_output = false;     // On the reference, a command that adds undefined behaviour is wrong.
+  bool counts_subgroup_differences = true;  // Those that two devices may have rightly.
+  double tolerance = 0;                     // Where the reference gives ranges.
+  double blind_tolerance = 0;               // Where it does not.
   double reference_seconds = 0;
   uint32_t subgroup_size = 0;  // The first device's, once that is known.
   Blame kept;                  // If it names anyone, a difference counts only with the same blame.

@@ -95,6 +95,7 @@ Result<MismatchVerdict> MismatchTest::choose_rules(Comparison& input, const std:
   reference_is_a_side_ = !has_device_ || all.first.is_reference() || all.second.is_reference();
   rules_ = {.allows_undefined = settings_.allow_undefined,
             .counts_undefined_output = !has_device_,
+            .counts_subgroup_differences = settings_.wants_any_difference && !reference_is_a_side_,
             .tolerance = settings_.tolerance.value_or(0),
             .blind_tolerance = settings_.tolerance.value_or(kDefaultTolerance),
             .reference_seconds = reference_is_a_side_ ? INFINITY : kSecondsForAdvice};

@@ -28,7 +28,8 @@ class MismatchTest {
     exec::Inputs inputs;
     ProcessLimits limits;  // For the command. The time is each run's limit too.
     std::optional<double> tolerance;
-    bool allow_undefined = false;  // In the input.
+    bool allow_undefined = false;      // In the input.
+    bool wants_any_difference = true;  // Between two devices, also one that their subgroups explain.
   };
 
   explicit MismatchTest(Settings settings) : settings_(std::move(settings)) {}

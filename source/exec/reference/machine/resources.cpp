@@ -31,12 +31,19 @@ SharedMemory::Shape image_memory_shape(const Memory& image, const std::vector<Fi
   return {number, Storage::Image, image.writable, static_cast<uint32_t>(size), 1, initial};
 }
 
-void add_undecided(Memory& memory, const Field& field) {
-  if (!memory.undecided.empty() && memory.undecided.back().end >= field.offset) {
-    memory.undecided.back().end = field.end();
-  } else {
-    memory.undecided.push_back({field.offset, field.end()});
+void add_undecided(Memory& memory, const Field& field) { memory.undecided.push_back({field.offset, field.end()}); }
+
+// Channels come as red, green, blue, which is not their order in every format.
+void put_in_order(Memory& memory) {
+  std::ranges::sort(memory.ranges, {},
+                    [](const NumberRange& range) { return std::pair(range.field.offset, range.field.shift); });
+  std::ranges::sort(memory.undecided, {}, &ByteSpan::offset);
+  std::vector<ByteSpan> joined;
+  for (const ByteSpan& span : memory.undecided) {
+    if (joined.empty() || joined.back().end < span.offset) joined.push_back(span);
+    joined.back().end = std::max(joined.back().end, span.end);
   }
+  memory.undecided = std::move(joined);
 }
 
 void finish_channel(const Value& value, const Field& field, Memory& memory) {
@@ -129,6 +136,7 @@ void Resources::give_up(const std::string& why) {
 
 Outcome Resources::finish() {
   Outcome outcome = start_;
+  outcome.guessed_subgroups = guessed_subgroups_;
   outcome.indecision = indecision_;
   for (Memory& memory : outcome.memories) {
     memory.after = memory.before;
@@ -142,6 +150,7 @@ Outcome Resources::finish() {
       if (!memory.image) return finish_buffer_cell(bound.cells, offset, cell, memory);
       finish_channel(cell.value, channel_at(memory, bound.channels, offset), memory);
     });
+    put_in_order(memory);
     if (indecision_.empty() || !memory.writable) continue;
     memory.ranges.clear();
     memory.undecided = {{0, static_cast<uint32_t>(memory.after.size())}};

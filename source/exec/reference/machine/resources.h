@@ -37,6 +37,7 @@ class Resources {
   void check_time() const;
   // Makes every result undecided.
   void give_up(const std::string& why);
+  void note_guessed_subgroups() { guessed_subgroups_ = true; }
 
   // The outcome that was started from, completed. Throws a Fault if an undefined value is left in it.
   Outcome finish();
@@ -57,6 +58,7 @@ class Resources {
   void join_windows(const std::vector<PlacedWindow>& windows, uint32_t cell_size);
 
   const Outcome& start_;
+  bool guessed_subgroups_ = false;
   Clock::time_point deadline_;
   std::stop_token cancel_;
   std::map<Slot, BoundMemory> memories_;
