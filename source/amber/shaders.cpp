@@ -11,6 +11,7 @@
 #include "io/versions.h"
 #include "ir/text.h"
 #include "opt/stock_passes.h"
+#include "reflect/entry_points.h"
 #include "support/files.h"
 
 namespace spvshrink::amber {
@@ -76,7 +77,7 @@ Result<ir::Words> words_of_shader(const ShaderSource& shader, const std::string&
   if (shader.stage == nullptr) return Error{"a multi shader must be SPIR-V"};
   return io::compile_source(*text, shader.language == "HLSL" ? io::Language::Hlsl : io::Language::Glsl,
                             std::string(kEmbeddedName),
-                            {.stage = std::string(shader.stage->extension), .target_env = environment});
+                            {.stage = reflect::stage_extension(shader.stage->model), .target_env = environment});
 }
 
 // A compiler counts lines from the start of the shader.

@@ -20,18 +20,18 @@ constexpr size_t kMostDeclarations = 1024;  // Of each kind.
 constexpr size_t kMostAttachments = 256;
 
 constexpr ShaderStage kShaderStages[] = {
-    {"compute", Model::GLCompute, "comp"},
-    {"vertex", Model::Vertex, "vert"},
-    {"tessellation_control", Model::TessellationControl, "tesc"},
-    {"tessellation_evaluation", Model::TessellationEvaluation, "tese"},
-    {"geometry", Model::Geometry, "geom"},
-    {"fragment", Model::Fragment, "frag"},
-    {"ray_generation", Model::RayGenerationKHR, "rgen"},
-    {"any_hit", Model::AnyHitKHR, "rahit"},
-    {"closest_hit", Model::ClosestHitKHR, "rchit"},
-    {"miss", Model::MissKHR, "rmiss"},
-    {"intersection", Model::IntersectionKHR, "rint"},
-    {"callable", Model::CallableKHR, "rcall"},
+    {"compute", Model::GLCompute},
+    {"vertex", Model::Vertex},
+    {"tessellation_control", Model::TessellationControl},
+    {"tessellation_evaluation", Model::TessellationEvaluation},
+    {"geometry", Model::Geometry},
+    {"fragment", Model::Fragment},
+    {"ray_generation", Model::RayGenerationKHR},
+    {"any_hit", Model::AnyHitKHR},
+    {"closest_hit", Model::ClosestHitKHR},
+    {"miss", Model::MissKHR},
+    {"intersection", Model::IntersectionKHR},
+    {"callable", Model::CallableKHR},
 };
 
 std::string_view without_mark(std::string_view text) {

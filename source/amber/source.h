@@ -17,7 +17,6 @@ bool is_script(const std::string& path);
 struct ShaderStage {
   std::string_view name;  // Amber's.
   exec::Model model;
-  std::string_view extension;
 };
 
 // Null if Amber has no such stage.

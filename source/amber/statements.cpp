@@ -1,5 +1,4 @@
 #include "amber/statements.h"
-#include "support/text.h"
 
 #include <fmt/core.h>
 
@@ -8,13 +7,14 @@
 #include <cstdlib>
 #include <optional>
 
+#include "support/foreign_text.h"
+#include "support/text.h"
+
 namespace spvshrink::amber {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\f\v";
 constexpr std::string_view kBreaks = " \t\r\f\v\n";
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool looks_like_number(std::string_view word) {
   const size_t digit = word.find_first_not_of("-.");

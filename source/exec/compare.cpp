@@ -16,10 +16,7 @@ uint64_t first_bit(const Field& field) { return uint64_t{field.offset} * 8 + fie
 
 // What one run left in a memory.
 struct Contents {
-  bool is_undecided(const Field& field) const {
-    const auto span = std::ranges::upper_bound(undecided, field.offset, {}, &ByteSpan::end);
-    return span != undecided.end() && span->offset < field.end();
-  }
+  bool is_undecided(const Field& field) const { return overlaps_any(undecided, field); }
   // The first that overlaps the field.
   const NumberRange* range_over(const Field& field) const {
     const auto range = std::ranges::upper_bound(

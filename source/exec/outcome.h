@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "exec/fields.h"
 #include "exec/job.h"
 
@@ -18,6 +21,12 @@ struct ByteSpan {
   uint32_t offset = 0;
   uint32_t end = 0;
 };
+
+// The spans are sorted and without overlaps.
+inline bool overlaps_any(std::span<const ByteSpan> spans, const Field& field) {
+  const auto span = std::ranges::upper_bound(spans, field.offset, {}, &ByteSpan::end);
+  return span != spans.end() && span->offset < field.end();
+}
 
 // A buffer, or an image's texels.
 struct Memory {

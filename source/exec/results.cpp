@@ -27,8 +27,7 @@ void for_each_scalar_or_byte(const Memory& memory, Visit visit) {
 
 // What else the reference allows in a scalar.
 std::string latitude_text(const Memory& memory, const Field& field) {
-  const auto span = std::ranges::upper_bound(memory.undecided, field.offset, {}, &ByteSpan::end);
-  if (span != memory.undecided.end() && span->offset < field.end()) return "; undecided";
+  if (overlaps_any(memory.undecided, field)) return "; undecided";
   std::string text;
   auto range = std::ranges::lower_bound(memory.ranges, field.offset, {},
                                         [](const NumberRange& one) { return one.field.offset; });

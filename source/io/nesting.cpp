@@ -42,8 +42,8 @@ uint32_t deepest_construct(const ir::Module& module) {
 }
 
 Status check_depth(const std::string& what, uint32_t depth) {
-  if (depth <= kMaxNesting) return {};
-  return Error{what + " nested " + std::to_string(depth) + " deep; the limit is " + std::to_string(kMaxNesting)};
+  if (depth <= ir::kMaxNesting) return {};
+  return Error{what + " nested " + std::to_string(depth) + " deep; the limit is " + std::to_string(ir::kMaxNesting)};
 }
 
 }  // namespace

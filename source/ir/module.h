@@ -13,6 +13,7 @@ using Words = std::vector<uint32_t>;
 using WordSpan = std::span<const uint32_t>;
 
 constexpr size_t kHeaderWords = 5;
+constexpr uint32_t kMaxNesting = 1023;  // The specification's limit for control flow.
 
 constexpr uint32_t spirv_version(uint32_t major, uint32_t minor) { return major << 16 | minor << 8; }
 

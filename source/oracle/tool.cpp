@@ -4,11 +4,11 @@
 
 #include "io/assembly.h"
 #include "io/input.h"
-#include "oracle/command/output_text.h"
 #include "oracle/signature/output_sieve.h"
 #include "oracle/signature/tracer.h"
 #include "oracle/stage_name.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -1,6 +1,6 @@
 #include "oracle/wanted_failure.h"
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 

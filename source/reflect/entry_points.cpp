@@ -18,6 +18,28 @@ Result<ir::Index> select_entry_point(const ir::Context& context, const std::stri
   return Error{"the module has no entry point '" + name + "', only " + names};
 }
 
+const char* stage_extension(spv::ExecutionModel stage) {
+  using enum spv::ExecutionModel;
+  constexpr std::pair<spv::ExecutionModel, const char*> kStageExtensions[] = {{Vertex, "vert"},
+                                                                              {TessellationControl, "tesc"},
+                                                                              {TessellationEvaluation, "tese"},
+                                                                              {Geometry, "geom"},
+                                                                              {Fragment, "frag"},
+                                                                              {TaskNV, "task"},
+                                                                              {TaskEXT, "task"},
+                                                                              {MeshNV, "mesh"},
+                                                                              {MeshEXT, "mesh"},
+                                                                              {RayGenerationKHR, "rgen"},
+                                                                              {IntersectionKHR, "rint"},
+                                                                              {AnyHitKHR, "rahit"},
+                                                                              {ClosestHitKHR, "rchit"},
+                                                                              {MissKHR, "rmiss"},
+                                                                              {CallableKHR, "rcall"}};
+  for (const auto& [model, extension] : kStageExtensions)
+    if (model == stage) return extension;
+  return "comp";
+}
+
 StaticUse static_use(const ir::Context& context, ir::Index entry_point) {
   StaticUse use;
   std::vector<bool> seen(context.size());

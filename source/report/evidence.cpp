@@ -7,12 +7,12 @@
 #include "io/text_encoding.h"
 #include "ir/text.h"
 #include "oracle/command/named_tools.h"
-#include "oracle/command/output_text.h"
 #include "oracle/reproduction.h"
 #include "oracle/signature/stable_message.h"
 #include "report/report_folder.h"
 #include "report/reproducer.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "support/text.h"
 
 namespace spvshrink::report {
@@ -36,28 +36,25 @@ std::string headline_of(const oracle::Chain& commands, const std::string& device
 // What the signature quotes, with the names and numbers that it left out, and without the labels and places that lead
 // up to the words.
 std::string message_in(std::string_view signature, std::string_view output) {
-  std::string_view message = signature.starts_with("exit ") ? oracle::after(signature, ": ") : signature;
-  for (const std::string_view line : oracle::split_lines(output))
-    if (!message.empty() && oracle::stable_message(line) == message) message = oracle::trimmed(line);
+  std::string_view message = signature.starts_with("exit ") ? after(signature, ": ") : signature;
+  for (const std::string_view line : split_lines(output))
+    if (!message.empty() && oracle::stable_message(line) == message) message = trimmed(line);
   const auto is_label = [](std::string_view part) {
     return part.starts_with("line ") || part == "invalid output" || part.ends_with(" threw an exception") ||
            part == "spirv-shrink" || in_lower_case(part) == "error" || part == "FILE" ||
-           (!oracle::contains(part, " ") && oracle::contains_any(part, {":", "."}) && !oracle::contains(part, "::"));
+           (!contains(part, " ") && contains_any(part, {":", "."}) && !contains(part, "::"));
   };
-  while (oracle::contains(message, ": ") && is_label(oracle::before(message, ": ")))
-    message = oracle::after(message, ": ");
+  while (contains(message, ": ") && is_label(before(message, ": "))) message = after(message, ": ");
   return std::string(message);
 }
 
 // The first capability or built-in that a shader has of its own, for one that fails on a declaration.
 std::string declared_trigger(ir::WordSpan reduced) {
   const Result<std::string> assembly = ir::disassemble(reduced);
-  for (const std::string_view line : assembly ? oracle::split_lines(*assembly) : std::vector<std::string_view>()) {
-    const std::string_view last = oracle::last_part(line, ' ');
-    if (oracle::trimmed(line).starts_with("OpCapability ") && last != "Shader")
-      return "the capability " + std::string(last);
-    if (oracle::contains(line, "Decorate ") && oracle::contains(line, " BuiltIn "))
-      return "the built-in " + std::string(last);
+  for (const std::string_view line : assembly ? split_lines(*assembly) : std::vector<std::string_view>()) {
+    const std::string_view last = last_part(line, ' ');
+    if (trimmed(line).starts_with("OpCapability ") && last != "Shader") return "the capability " + std::string(last);
+    if (contains(line, "Decorate ") && contains(line, " BuiltIn ")) return "the built-in " + std::string(last);
   }
   return "";
 }
@@ -83,7 +80,7 @@ std::string trigger_text(const SourceLines& lines, ir::WordSpan reduced) {
 std::string tool_names(const oracle::CommandLine& line) {
   std::string names;
   for (const std::string& tool : oracle::named_tools(line))
-    names.append(names.empty() ? "" : " or ").append(oracle::last_part(tool, '/'));
+    names.append(names.empty() ? "" : " or ").append(last_part(tool, '/'));
   return names;
 }
 
@@ -96,8 +93,7 @@ std::string named_files(const oracle::ToolSettings& tool) {
 }
 
 std::string driver_name(std::string_view device) {
-  return oracle::printable(
-      oracle::before(oracle::contains(device, ", driver ") ? oracle::after(device, ", driver ") : device, " ("));
+  return printable(before(contains(device, ", driver ") ? after(device, ", driver ") : device, " ("));
 }
 
 std::string written_as_text(const std::map<std::string, std::string>& files) {
@@ -105,7 +101,7 @@ std::string written_as_text(const std::map<std::string, std::string>& files) {
   for (const auto& [suffix, bytes] : files) {
     Result<std::string> readable = ir::disassemble(words_of(bytes));
     if (!readable) readable = io::decode_text(bytes);
-    if (files.size() > 1) text += fmt::format("==> @out{} <==\n", oracle::printable(suffix));
+    if (files.size() > 1) text += fmt::format("==> @out{} <==\n", printable(suffix));
     text += readable ? *readable : "[" + counted(bytes.size(), "byte") + " that are neither text nor SPIR-V]";
     if (!text.empty() && !text.ends_with('\n')) text += '\n';
   }
@@ -117,7 +113,7 @@ Evidence failure_evidence(const std::string& signature, const oracle::ToolSettin
   Evidence evidence{.signature = signature,
                     .weak = run.signature.weak,
                     .headline = headline_of(tool.commands, device, run),
-                    .message = message_in(signature, oracle::printable(run.output())),
+                    .message = message_in(signature, printable(run.output())),
                     .script = reproducer_script(signature, tool, reduced),
                     .output = transcript(run),
                     .written = written_as_text(run.written)};
@@ -154,8 +150,8 @@ std::string report_title(const Evidence& evidence, const SourceLines& lines, ir:
   constexpr size_t kLongestTitle = 160;
   const std::string trigger = evidence.trigger.empty() ? trigger_text(lines, reduced) : evidence.trigger;
   const std::string title =
-      oracle::printable(evidence.headline + " " + trigger + (evidence.message.empty() ? "" : ": " + evidence.message));
-  return title.size() > kLongestTitle ? std::string(oracle::shortened(title, kLongestTitle)) + "..." : title;
+      printable(evidence.headline + " " + trigger + (evidence.message.empty() ? "" : ": " + evidence.message));
+  return title.size() > kLongestTitle ? std::string(shortened(title, kLongestTitle)) + "..." : title;
 }
 
 }  // namespace spvshrink::report

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "oracle/command/output_text.h"
 #include "report/report_folder.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::report {
 namespace {
@@ -23,9 +23,9 @@ std::string fence_for(std::string_view text, size_t least) {
 }
 
 std::string code_span(std::string_view bytes) {
-  std::string text = oracle::printable(bytes);
+  std::string text = printable(bytes);
   std::replace(text.begin(), text.end(), '\n', ' ');
-  return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, 1), oracle::contains(text, "`") ? " " : "", text);
+  return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, 1), contains(text, "`") ? " " : "", text);
 }
 
 std::string code_block(std::string_view text) { return fmt::format("{0}\n{1}{0}\n", fence_for(text, 3), text); }
@@ -33,7 +33,7 @@ std::string code_block(std::string_view text) { return fmt::format("{0}\n{1}{0}\
 // A file that is too long to paste must be attached.
 std::string listing_section(const char* name, std::string_view introduction, std::string_view text) {
   const std::string shown = excerpt(text, kAssemblyLines);
-  const bool is_cut = shown.size() != oracle::printable(text).size();
+  const bool is_cut = shown.size() != printable(text).size();
   return fmt::format(
       "\n## {}\n\n{}{}{}", name, introduction,
       is_cut ? "This is an excerpt. To reproduce, use the whole file that comes with this report.\n\n" : "",
@@ -43,15 +43,15 @@ std::string listing_section(const char* name, std::string_view introduction, std
 std::string steps_to_reproduce(const Shrunk& shrunk, std::string_view command, std::string_view assembly) {
   const bool was_script = shrunk.script == Shrunk::Script::WasInput;
   std::string invocation;
-  for (; oracle::contains(command, "@@"); command = oracle::after(command, "@@"))
-    invocation.append(oracle::before(command, "@@")).append(was_script ? kAmberFile : kReducedFile);
+  for (; contains(command, "@@"); command = after(command, "@@"))
+    invocation.append(before(command, "@@")).append(was_script ? kAmberFile : kReducedFile);
   invocation = shrunk.invocation.empty() ? invocation.append(command) : shrunk.invocation;
   const auto save_and_run = [](std::string_view what, const char* name, const std::string& steps) {
-    return fmt::format("\n{} as {}, and run:\n\n{}", what, name, code_block(oracle::printable(steps + "\n")));
+    return fmt::format("\n{} as {}, and run:\n\n{}", what, name, code_block(printable(steps + "\n")));
   };
   if (was_script) return save_and_run("Save the script above", kAmberFile, invocation);
 
-  const std::string_view version = oracle::before(oracle::after(assembly, "; Version: "), "\n").substr(0, 3);
+  const std::string_view version = before(after(assembly, "; Version: "), "\n").substr(0, 3);
   const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}", version,
                                         kAssemblyFile, kReducedFile, invocation);
   if (shrunk.script_program.empty()) return save_and_run("Save the shader below", kAssemblyFile, steps);
@@ -67,15 +67,15 @@ std::string steps_to_reproduce(const Shrunk& shrunk, std::string_view command, s
 
 std::string excerpt(std::string_view text, size_t most_lines) {
   constexpr size_t kLongestExcerptLine = 1000;
-  const std::string clean = oracle::printable(text);
-  const std::vector<std::string_view> lines = oracle::split_lines(clean);
+  const std::string clean = printable(text);
+  const std::vector<std::string_view> lines = split_lines(clean);
   std::string kept;
   for (size_t at = 0; at < lines.size(); ++at) {
     if (lines.size() > most_lines && at == most_lines / 2) {
       kept += fmt::format("[{} lines left out]\n", lines.size() - most_lines);
       at += lines.size() - most_lines;
     }
-    kept += oracle::shortened(lines[at], kLongestExcerptLine);
+    kept += shortened(lines[at], kLongestExcerptLine);
     kept += lines[at].size() > kLongestExcerptLine ? " [...]\n" : "\n";
   }
   return kept;
@@ -87,7 +87,7 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
   std::string text =
       fmt::format("# {}\n\nThe shader below has {} instructions; spirv-shrink made it from {}, which has {}.\n",
                   code_span(shrunk.title.empty() ? bucket.signature : shrunk.title), shrunk.instructions_after,
-                  code_span(oracle::last_part(shrunk.source, '/')), shrunk.instructions_before);
+                  code_span(last_part(shrunk.source, '/')), shrunk.instructions_before);
   if (bucket.inputs.size() > 1) text += fmt::format("{} inputs fail this way.\n", bucket.inputs.size());
   for (const std::string& caveat : caveats_of(bucket)) text += caveat + "\n";
   for (const std::string& other : bucket.same_trigger)

@@ -11,8 +11,8 @@
 #include <fstream>
 #include <memory>
 
-#include "oracle/command/output_text.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "support/hash.h"
 
 namespace spvshrink::report {
@@ -20,8 +20,8 @@ namespace spvshrink::report {
 std::string bucket_folder(const std::string& signature) {
   constexpr size_t kLongestHint = 24;
   std::string name;
-  for (const char c : oracle::before(oracle::before(signature, ":"), " in ").substr(0, kLongestHint)) {
-    if (oracle::is_lower(c) || oracle::is_upper(c) || oracle::is_digit(c)) {
+  for (const char c : before(before(signature, ":"), " in ").substr(0, kLongestHint)) {
+    if (is_lower(c) || is_upper(c) || is_digit(c)) {
       name += c;
     } else if (!name.empty() && !name.ends_with('-')) {
       name += '-';

@@ -9,11 +9,11 @@
 #include <map>
 
 #include "oracle/command/named_tools.h"
-#include "oracle/command/output_text.h"
 #include "oracle/reproduction.h"
 #include "report/report_folder.h"
 #include "support/descriptor.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "support/temp_folder.h"
 
 namespace spvshrink::report {
@@ -36,8 +36,8 @@ std::string first_line_from(Command command, const std::stop_token& stop) {
   command.limits.seconds = kPatienceSeconds;
   const Result<ProcessResult> result = run_process(command, stop);
   if (!result || !result->succeeded()) return "";
-  const std::string text = oracle::printable(result->out.empty() ? result->err : result->out);
-  return std::string(oracle::shortened(oracle::before(oracle::trimmed(text), "\n"), kLongestAnswer));
+  const std::string text = printable(result->out.empty() ? result->err : result->out);
+  return std::string(shortened(before(trimmed(text), "\n"), kLongestAnswer));
 }
 
 // Distributions often build without a version of the tool's own.
@@ -46,7 +46,7 @@ std::string debian_package_of(const std::string& program, const std::stop_token&
   const std::string owner = first_line_from({{"dpkg-query", "--search", program}}, stop);
   if (owner.empty()) return "";
   return first_line_from(
-      {{"dpkg-query", "--show", "--showformat=${Package} ${Version}", std::string(oracle::before(owner, ": "))}}, stop);
+      {{"dpkg-query", "--show", "--showformat=${Package} ${Version}", std::string(before(owner, ": "))}}, stop);
 }
 
 std::string tool_versions(const std::string& tool, const oracle::CommandLine& line, const std::stop_token& stop) {
@@ -57,7 +57,7 @@ std::string tool_versions(const std::string& tool, const oracle::CommandLine& li
     if (version.empty() && is_native_program(*program))
       version = first_line_from({{*program, flag}, line.environment}, stop);
   const std::string package = debian_package_of(*program, stop);
-  return fmt::format("{}: {}\n{}", oracle::last_part(*program, '/'), version.empty() ? "version unknown" : version,
+  return fmt::format("{}: {}\n{}", last_part(*program, '/'), version.empty() ? "version unknown" : version,
                      package.empty() ? "" : "package: " + package + "\n");
 }
 
@@ -76,14 +76,14 @@ std::string reproducer_script(const std::string& signature, const oracle::ToolSe
 
 std::string transcript(const oracle::ToolRun& run) {
   constexpr size_t kMostFrames = 16;
-  std::string text = oracle::printable(run.output());
+  std::string text = printable(run.output());
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   text += fmt::format("[The command {}.]\n", describe_ending(run.process));
   std::map<std::string, std::string> build_ids;
   for (size_t depth = 0; depth < std::min(run.stack.frames.size(), kMostFrames); ++depth) {
     const oracle::Frame& frame = run.stack.frames[depth];
-    text += fmt::format("  #{} {}\n", depth, oracle::printable(oracle::frame_name(frame)));
-    if (!frame.build_id.empty()) build_ids[oracle::printable(frame.module)] = frame.build_id;
+    text += fmt::format("  #{} {}\n", depth, printable(oracle::frame_name(frame)));
+    if (!frame.build_id.empty()) build_ids[printable(frame.module)] = frame.build_id;
   }
   for (const auto& [module, build_id] : build_ids) text += fmt::format("  {} has the build id {}\n", module, build_id);
   return text;
@@ -93,8 +93,7 @@ std::string describe_versions(const oracle::Chain& commands, const std::string& 
   std::string text;
   for (const oracle::CommandLine& line : commands)
     for (const std::string& tool : oracle::named_tools(line))
-      if (const std::string versions = tool_versions(tool, line, stop); !oracle::contains(text, versions))
-        text += versions;
+      if (const std::string versions = tool_versions(tool, line, stop); !contains(text, versions)) text += versions;
   if (!driver.empty()) text += "device: " + driver + "\n";
   text += fmt::format("validator and disassembler: SPIRV-Tools {}\n", spvSoftwareVersionString());
   if (utsname system{}; uname(&system) == 0) text += fmt::format("system: {} {}\n", system.sysname, system.machine);

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "ir/queries.h"
-#include "oracle/command/output_text.h"
 #include "report/source_names.h"
 #include "report/source_text.h"
 #include "report/trigger.h"
+#include "support/foreign_text.h"
 #include "support/text.h"
 
 namespace spvshrink::report {
@@ -45,7 +45,7 @@ std::vector<ir::Index> ranked_survivors(const ir::Context& input, const ir::Cont
 
 std::string on_one_line(std::string text) {
   std::replace(text.begin(), text.end(), '\n', ' ');
-  return oracle::printable(text);
+  return printable(text);
 }
 
 // With a line, the ids would be noise.

@@ -4,8 +4,8 @@
 
 #include "io/shader_source.h"
 #include "io/text_encoding.h"
-#include "oracle/command/output_text.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "transform/debug_references.h"
 
 namespace spvshrink::report {
@@ -36,11 +36,11 @@ void SourceText::add(std::string file, std::string_view text) {
   uint32_t number = 1;
   for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
     end = std::min(text.find('\n', at), text.size());
-    const std::string_view line = oracle::trimmed(text.substr(at, end - at));
+    const std::string_view line = trimmed(text.substr(at, end - at));
     if (line.starts_with("#line ")) {
-      const std::string_view rest = oracle::trimmed(oracle::after(line, " "));
+      const std::string_view rest = trimmed(after(line, " "));
       std::from_chars(rest.data(), rest.data() + rest.size(), number);
-      if (oracle::contains(rest, "\"")) file = oracle::before(oracle::after(rest, "\""), "\"");
+      if (contains(rest, "\"")) file = before(after(rest, "\""), "\"");
       continue;
     }
     if (!line.empty() && !line.starts_with("//")) {
@@ -57,8 +57,8 @@ std::string SourceText::line(const std::string& file, uint32_t number) {
     const Result<std::string> bytes = read_file(file, io::kMaxInputBytes);
     if (const Result<std::string> text = bytes ? io::decode_text(*bytes) : bytes) add(file, *text);
   }
-  const std::string text = oracle::printable(files_[file][number]);
-  return text.size() > kLongestLine ? std::string(oracle::shortened(text, kLongestLine)) + "..." : text;
+  const std::string text = printable(files_[file][number]);
+  return text.size() > kLongestLine ? std::string(shortened(text, kLongestLine)) + "..." : text;
 }
 
 }  // namespace spvshrink::report

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "oracle/command/output_text.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "workflow/subjects/amber_script.h"
 #include "workflow/subjects/decoded_input.h"
 
@@ -15,9 +15,9 @@ Error without_path(const Error& error, const std::string& path) {
 }
 
 std::string_view unsupported_reason(const oracle::ToolRun& run) {
-  const std::string_view last = oracle::last_part(oracle::trimmed(run.process.err), '\n');
+  const std::string_view last = last_part(trimmed(run.process.err), '\n');
   for (const char* name : {"shader.spv: ", "shader.amber: "})
-    if (oracle::contains(last, name)) return oracle::after(last, name);
+    if (contains(last, name)) return after(last, name);
   return last;
 }
 
@@ -39,7 +39,7 @@ std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool
     case oracle::ToolRun::Verdict::NoModule:
       return skipped_because("the command wrote no SPIR-V to @out");
     case oracle::ToolRun::Verdict::Unjudged:
-      return skipped_because(oracle::last_part(oracle::trimmed(run.process.err), '\n'));
+      return skipped_because(last_part(trimmed(run.process.err), '\n'));
     case oracle::ToolRun::Verdict::TimedOut:
       return skipped_because(fmt::format("timed out after {:g} s", tool.settings().limits.seconds.value_or(0)));
     case oracle::ToolRun::Verdict::Unsupported:
@@ -54,8 +54,8 @@ std::optional<Outcome> outcome_of(const oracle::ToolRun& run, const oracle::Tool
 
 Outcome skipped_because(std::string_view reason) {
   constexpr size_t kLongestReason = 300;
-  const std::string text = oracle::printable(reason);
-  return {Outcome::Kind::Skipped, std::string(oracle::shortened(oracle::before(text, "\n"), kLongestReason))};
+  const std::string text = printable(reason);
+  return {Outcome::Kind::Skipped, std::string(shortened(before(text, "\n"), kLongestReason))};
 }
 
 oracle::ToolSettings excusing_as(const std::optional<ir::ValidatorOptions>& input_rules, oracle::ToolSettings tool) {

@@ -10,8 +10,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "oracle/command/output_text.h"
 #include "report/report_folder.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::triage {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::array<std::string_view, 3> kOutcomeNames = {"passed", "failed", "
 
 // JSON holds only UTF-8, and a path can be any bytes.
 std::string percent_encoded(const std::string& bytes) {
-  const bool is_text = oracle::printable(bytes) == bytes;
+  const bool is_text = printable(bytes) == bytes;
   std::string text;
   for (const char c : bytes) {
     const auto byte = static_cast<unsigned char>(c);

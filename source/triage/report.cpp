@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "io/input.h"
-#include "oracle/command/output_text.h"
 #include "report/bucket_files.h"
 #include "report/html/page.h"
 #include "report/report_json.h"
 #include "report/trigger.h"
+#include "support/foreign_text.h"
 #include "triage/journal.h"
 
 namespace spvshrink::triage {
@@ -41,7 +41,7 @@ Status write_report(const ReportFolder& report, Findings& findings) {
 }
 
 std::string_view signature_kind(const Setup& setup) {
-  return setup.conditions.starts_with("signatures=") ? oracle::before(setup.conditions, " ") : "";
+  return setup.conditions.starts_with("signatures=") ? before(setup.conditions, " ") : "";
 }
 
 Status check_same_triage(const std::string& path, const Setup& existing, const Setup& wanted) {

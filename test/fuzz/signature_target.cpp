@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "fuzz/targets.h"
-#include "oracle/command/output_text.h"
 #include "oracle/signature/signature.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::fuzz {
 namespace {
@@ -19,12 +19,11 @@ oracle::Failure failure_in(std::string_view bytes) {
   failure.kind = (ending & kSignalled) != 0 ? oracle::Failure::Kind::Signal : oracle::Failure::Kind::Exit;
   failure.code = static_cast<int>(ending & ~(kSignalled | kOverflowed));
   failure.stack.overflowed = (ending & kOverflowed) != 0;
-  failure.standard_error = oracle::before(bytes.substr(1), "\f");
-  const std::string_view rest = oracle::after(bytes.substr(1), "\f");
-  failure.standard_output = oracle::before(rest, "\f");
-  for (const std::string_view line : oracle::split_lines(oracle::after(rest, "\f")))
-    failure.stack.frames.push_back(
-        {std::string(oracle::before(line, "@")), std::string(oracle::after(line, "@")), "0x10"});
+  failure.standard_error = before(bytes.substr(1), "\f");
+  const std::string_view rest = after(bytes.substr(1), "\f");
+  failure.standard_output = before(rest, "\f");
+  for (const std::string_view line : split_lines(after(rest, "\f")))
+    failure.stack.frames.push_back({std::string(before(line, "@")), std::string(after(line, "@")), "0x10"});
   return failure;
 }
 
@@ -40,13 +39,13 @@ Status check_signature(std::string_view bytes) {
   const std::string text = oracle::signature_of(failure).text;
   if (text.empty() || std::any_of(text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }))
     return Error{"the signature is not one line: " + text};
-  if (oracle::printable(text) != text) return Error{"the signature is not printable: " + text};
+  if (printable(text) != text) return Error{"the signature is not printable: " + text};
 
   const std::set<std::string, std::less<>> names{"main", "colour", "N"};
   if (!oracle::same_failure(text, text, names)) return Error{"a failure differs from itself: " + text};
   if (oracle::same_failure(text, text + " +", names)) return Error{"a longer signature counts as the same: " + text};
   const std::string_view other = failure.standard_output;
-  if (oracle::same_failure(text, other, names) && oracle::before(text, ":") != oracle::before(other, ":"))
+  if (oracle::same_failure(text, other, names) && before(text, ":") != before(other, ":"))
     return Error{"failures that ended differently count as the same: " + text};
   return {};
 }

@@ -266,10 +266,10 @@ std::string nested_selections(uint32_t depth) {
 }
 
 TEST(Input, NestingLimits) {
-  EXPECT_TRUE(decode_module(nested_selections(kMaxNesting), "in"));
-  EXPECT_TRUE(refused(nested_selections(kMaxNesting + 1), "control flow is nested 1024 deep; the limit is 1023"));
+  EXPECT_TRUE(decode_module(nested_selections(ir::kMaxNesting), "in"));
+  EXPECT_TRUE(refused(nested_selections(ir::kMaxNesting + 1), "control flow is nested 1024 deep; the limit is 1023"));
   std::string types = "%s0 = OpTypeBool\n";
-  for (uint32_t level = 1; level <= kMaxNesting + 1; ++level)
+  for (uint32_t level = 1; level <= ir::kMaxNesting + 1; ++level)
     types += "%s" + std::to_string(level) + " = OpTypeStruct %s" + std::to_string(level - 1) + "\n";
   EXPECT_TRUE(refused(types, "types are nested 1024 deep"));
 }

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <random>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 #include "support/process.h"
 
 namespace spvshrink::oracle {

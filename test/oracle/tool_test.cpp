@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 
 #include "oracle/command/needless_flags.h"
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
 #include "oracle/signature/tracer.h"
 #include "oracle/wanted_failure.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <deque>
 
 #include "device/comparison_flags.h"
 #include "device/worker.h"
@@ -54,19 +53,12 @@ Status add_stages(const MismatchRequest& request, const ir::Context& input, Sess
                   MismatchTest::Settings& settings) {
   const SearchFlags& search = request.shrink.search;
   const Result<ir::Index> entry = reflect::select_entry_point(input, search.input.source.entry);
-  std::deque<ir::Context> partners;
-  std::vector<const ir::Context*> stages{&input};
-  InputFlags partner_flags = search.input;
-  partner_flags.source.entry = partner_flags.source.stage = "";
-  for (const std::string& path : request.partners) {
-    Result<Input> partner = load_input(path, partner_flags, session);
-    if (!partner) return partner.error();
-    settings.partners.push_back({partner->words});
-    stages.push_back(&partners.emplace_back(std::move(partner->module)));
-  }
-  Status fits = entry ? check_run_flags(settings.inputs, stages) : entry.error();
+  Result<std::vector<exec::Stage>> partners = load_partners(request.partners, search.input, session);
+  if (!partners) return partners.error();
+  settings.partners = *std::move(partners);
+  Status fits = entry ? check_run_flags(settings.inputs, input, settings.partners) : entry.error();
   if (fits && !request.image.empty() && ir::EntryPoint(input[*entry]).model() != spv::ExecutionModel::Fragment &&
-      partners.empty())
+      settings.partners.empty())
     fits = Error{"--image needs a fragment shader"};
   if (!fits) return Error{io::input_name(request.shrink.in) + ": " + fits.error().message};
   settings.entry = ir::EntryPoint(input[*entry]).name();

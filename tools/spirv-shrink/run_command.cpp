@@ -1,23 +1,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <thread>
-#include <utility>
-
 #include "amber/runner.h"
 #include "device/run_flags.h"
 #include "exec/results.h"
 #include "exec/vulkan/device.h"
 #include "frame/input_flags.h"
 #include "io/output.h"
-#include "oracle/command/output_text.h"
 #include "report/picture.h"
 #include "subcommands.h"
+#include "support/deadline.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -42,15 +36,18 @@ struct RunRequest {
 }
 
 // Ends the program unless it is destroyed in time. A driver's compiler cannot be interrupted in any other way.
-std::jthread start_watchdog(const std::string& path, double seconds) {
-  return std::jthread([path, seconds](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    const std::chrono::duration<double> patience(std::min(seconds, 1e9));
-    if (!std::condition_variable_any().wait_for(lock, stop, patience, [&] { return stop.stop_requested(); }))
-      leave_lost_device(path, fmt::format("the device did not finish in {} s; --timeout gives it longer", seconds));
-  });
-}
+class Watchdog {
+ public:
+  Watchdog(const std::string& path, std::chrono::duration<double> time)
+      : deadline_({}, time), on_expiry_(deadline_.token(), [path, time] {
+          leave_lost_device(path,
+                            fmt::format("the device did not finish in {} s; --timeout gives it longer", time.count()));
+        }) {}
+
+ private:
+  Deadline deadline_;
+  std::stop_callback<std::function<void()>> on_expiry_;
+};
 
 void declare_run_request(Flags& flags, RunRequest& request) {
   flags.describe(
@@ -91,34 +88,32 @@ Result<exec::Job> load_job(const RunRequest& request, Session& session) {
   exec::Job job{.inputs = inputs_of(request, session), .compile_only = request.compile_only};
   InputFlags flags = request.input;
   flags.source.keep_lines = request.run.uses_reference();
-  std::deque<ir::Context> modules;
-  std::vector<const ir::Context*> stages;
-  for (size_t next = 0; next <= request.partners.size(); ++next) {
-    Result<Input> input = load_input(next == 0 ? request.in : request.partners[next - 1], flags, session);
-    if (!input) return input.error();
-    job.stages.push_back({ir::serialize(input->module), std::exchange(flags.source.entry, {})});
-    flags.source.stage.clear();
-    stages.push_back(&modules.emplace_back(std::move(input->module)));
-  }
+  Result<Input> input = load_input(request.in, flags, session);
+  if (!input) return input.error();
+  Result<std::vector<exec::Stage>> partners = load_partners(request.partners, flags, session);
+  if (!partners) return partners.error();
+  job.stages = {{std::move(input->words), flags.source.entry}};
+  job.stages.insert(job.stages.end(), partners->begin(), partners->end());
   // A reduction removes constants, and goes on to compile with the same flags.
-  if (const Status fits = job.compile_only ? Status() : check_run_flags(job.inputs, stages); !fits)
+  if (const Status fits =
+          job.compile_only ? Status() : check_run_flags(job.inputs, ir::Context(std::move(input->module)), *partners);
+      !fits)
     return Error{io::input_name(request.in) + ": " + fits.error().message};
   return job;
 }
 
 Result<exec::Outcome> run_watched(exec::Executor& device, const RunRequest& request, const exec::Job& job) {
-  std::jthread watchdog;
+  std::optional<Watchdog> watchdog;
   const bool keeps_time_itself = request.run.uses_reference();
-  if (!keeps_time_itself && (request.timeout || !job.compile_only))
-    watchdog = start_watchdog(request.in, job.inputs.timeout.count());
+  if (!keeps_time_itself && (request.timeout || !job.compile_only)) watchdog.emplace(request.in, job.inputs.timeout);
   return device.run(job, {});
 }
 
 // Every line of a warning is marked, so that none can pass for the reason of a failure.
 void print_driver_message(std::string_view message, bool is_error) {
-  const std::string text = oracle::printable(oracle::trimmed(message));
+  const std::string text = printable(trimmed(message));
   if (is_error) return print_note("driver error: " + text);
-  for (const std::string_view line : oracle::split_lines(text)) print_note("driver warning: " + std::string(line));
+  for (const std::string_view line : split_lines(text)) print_note("driver warning: " + std::string(line));
 }
 
 Status check_image_path(const RunRequest& request) {
@@ -145,7 +140,7 @@ Result<std::unique_ptr<exec::Executor>> open_chosen_device(const RunRequest& req
 int explain_problem(const RunRequest& request, const amber::Problem& problem) {
   using Kind = amber::Problem::Kind;
   if (problem.kind == Kind::DeviceLost) leave_lost_device(request.in, problem.what());
-  print_error({request.in + ": " + oracle::printable(problem.what())});
+  print_error({request.in + ": " + printable(problem.what())});
   if (problem.kind == Kind::Unexpected && !request.run.uses_reference())
     print_note("An empty shader would fail it too, so it is no test for shrinking; `spirv-shrink mismatch` is.");
   // Many scripts race harmlessly or read what they never use, and pass on every driver.
@@ -169,14 +164,14 @@ Result<int> run_amber_script(const RunRequest& request, Session& session) {
                                     if (job.inputs.draw && !request.image.empty()) last_draw = outcome;
                                     return true;
                                   }};
-  std::jthread watchdog;
-  if (request.timeout || !request.compile_only) watchdog = start_watchdog(request.in, options.inputs.timeout.count());
+  std::optional<Watchdog> watchdog;
+  if (request.timeout || !request.compile_only) watchdog.emplace(request.in, options.inputs.timeout);
   const Result<amber::RunReport> report =
       (request.compile_only ? amber::compile_script : amber::check_script)(*source, **device, options);
-  watchdog = {};
+  watchdog.reset();
   if (!report) return report.error();
   if (!report->endured.empty())
-    print_warning(request.in + ": " + oracle::printable(report->endured) + "; it went on past that");
+    print_warning(request.in + ": " + printable(report->endured) + "; it went on past that");
   // The picture is of most use when an EXPECT fails.
   const Status saved = report->problem && last_draw.memories.empty() ? Status() : save_image(request, last_draw);
   if (!saved) return saved.error();

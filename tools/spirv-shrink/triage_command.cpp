@@ -4,9 +4,9 @@
 #include "device/comparison_flags.h"
 #include "device/worker.h"
 #include "failure/tool_flags.h"
-#include "oracle/command/output_text.h"
 #include "report/report_folder.h"
 #include "subcommands.h"
+#include "support/foreign_text.h"
 #include "triage/triage.h"
 
 namespace spvshrink::cli {
@@ -25,8 +25,8 @@ struct TriageRequest {
 };
 
 Status read_shard(const std::string& text, report::Shard& shard) {
-  const bool numbers = read_value(std::string(oracle::before(text, "/")), shard.index) &&
-                       read_value(std::string(oracle::after(text, "/")), shard.count);
+  const bool numbers =
+      read_value(std::string(before(text, "/")), shard.index) && read_value(std::string(after(text, "/")), shard.count);
   if (numbers && shard.index >= 1 && shard.index <= shard.count) return {};
   return Error{"'" + text + "' is not K/N with K from 1 to N"};
 }

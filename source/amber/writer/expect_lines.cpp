@@ -65,8 +65,7 @@ WrongMemory::Allowed WrongMemory::allowed_in(const Field& field) const {
   for (size_t channel = 0; channel < channels_.size(); ++channel)
     if ((write_mask_ >> channel & 1) == 0 && field.offset % wrong_.image->format.size() == channels_[channel].offset)
       return {.is_anything = true};
-  const auto span = std::ranges::upper_bound(right_.undecided, field.offset, {}, &exec::ByteSpan::end);
-  if (span != right_.undecided.end() && overlaps(span->offset, span->end)) return {.is_anything = true};
+  if (exec::overlaps_any(right_.undecided, field)) return {.is_anything = true};
 
   double low = field.is_integer() ? 0 : exec::number_from(bits, field);
   double high = low;

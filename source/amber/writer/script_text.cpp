@@ -12,6 +12,7 @@
 #include "exec/seeding.h"
 #include "io/versions.h"
 #include "ir/queries.h"
+#include "reflect/entry_points.h"
 #include "spirv/scalar.h"
 
 namespace spvshrink::amber {
@@ -209,12 +210,12 @@ std::string ScriptText::begin_pipeline(std::span<const exec::Shader* const> shad
                                                                     : "graphics",
                             name);
   for (const exec::Shader* shader : shaders) {
-    const ShaderStage* stage = stage_of(shader->stage);
-    const std::string declared = add_shader(*shader, stage != nullptr ? std::string(stage->extension) : "");
+    const char* extension = reflect::stage_extension(shader->stage);
+    const std::string declared = add_shader(*shader, extension);
     const std::string options = attachment_options(*shader);
     if (traces && !options.empty())
       unsupported("it can neither specialize a ray tracing shader nor choose its entry point");
-    add_to_pipeline(traces ? fmt::format("SHADER_GROUP {}_group {}", stage->extension, declared)
+    add_to_pipeline(traces ? fmt::format("SHADER_GROUP {}_group {}", extension, declared)
                            : "ATTACH " + declared + options);
   }
   return name;

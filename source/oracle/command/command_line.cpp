@@ -4,9 +4,9 @@
 #include <cctype>
 #include <span>
 
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_words.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -7,10 +7,10 @@
 #include <fstream>
 #include <set>
 
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
 #include "oracle/command/shell_words.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -1,7 +1,7 @@
 #include "oracle/command/named_tools.h"
 
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_words.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -1,9 +1,9 @@
 #include "oracle/command/needless_flags.h"
 
-#include "oracle/command/output_text.h"
 #include "oracle/command/recipes.h"
 #include "oracle/command/shell_words.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

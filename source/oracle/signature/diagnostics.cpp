@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "oracle/command/output_text.h"
 #include "oracle/signature/stable_message.h"
+#include "support/foreign_text.h"
 #include "support/text.h"
 
 namespace spvshrink::oracle {

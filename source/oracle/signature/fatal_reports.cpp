@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "oracle/command/output_text.h"
 #include "oracle/signature/stable_message.h"
 #include "oracle/signature/stack.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

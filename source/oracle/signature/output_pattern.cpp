@@ -2,7 +2,7 @@
 
 #include <regex.h>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

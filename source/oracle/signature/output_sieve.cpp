@@ -1,7 +1,7 @@
 #include "oracle/signature/output_sieve.h"
 
-#include "oracle/command/output_text.h"
 #include "oracle/signature/fatal_reports.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 

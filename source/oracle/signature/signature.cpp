@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "oracle/command/output_text.h"
 #include "oracle/signature/fatal_reports.h"
 #include "oracle/signature/stable_message.h"
+#include "support/foreign_text.h"
 #include "support/process.h"
 
 namespace spvshrink::oracle {

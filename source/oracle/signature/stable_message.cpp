@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

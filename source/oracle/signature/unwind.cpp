@@ -11,7 +11,7 @@
 #include <cstring>
 #include <memory>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::oracle {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::report::html {
 
@@ -12,7 +12,7 @@ inline std::string escaped(std::string_view bytes) {
   constexpr std::string_view kSpecial = "&<>\"'";
   constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   std::string text;
-  for (const char& c : oracle::printable(bytes)) {
+  for (const char& c : printable(bytes)) {
     const size_t special = kSpecial.find(c);
     text += special == kSpecial.npos ? std::string_view(&c, 1) : kEntities[special];
   }

@@ -23,7 +23,7 @@ constexpr int kLaneStep = 8;
 
 std::string listed_name(const std::vector<std::string>& names, size_t position) {
   constexpr size_t kLongestName = 16;
-  return position < names.size() ? escaped(oracle::shortened(names[position], kLongestName)) : "?";
+  return position < names.size() ? escaped(shortened(names[position], kLongestName)) : "?";
 }
 
 // Blocks stand in rows, each below all that branch forward to it. An edge to any row but the next goes around them in

@@ -23,8 +23,8 @@ std::string_view next_assembly_token(std::string_view text) {
 std::string_view token_class(std::string_view token) {
   if (token[0] == '%') return "id";
   if (token[0] == '"') return "string";
-  if (token.size() > 2 && token.starts_with("Op") && oracle::is_upper(token[2])) return "op";
-  return oracle::is_digit(token[0]) || token[0] == '-' ? "number" : "";
+  if (token.size() > 2 && token.starts_with("Op") && is_upper(token[2])) return "op";
+  return is_digit(token[0]) || token[0] == '-' ? "number" : "";
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Listing highlight(std::string_view assembly) {
     cut_short = listing.markup.size() >= kMostListingBytes;
     if (cut_short) continue;
     const std::string text =
-        escaped(oracle::shortened(token, kLongestListedToken)) + (token.size() > kLongestListedToken ? "[...]" : "");
+        escaped(shortened(token, kLongestListedToken)) + (token.size() > kLongestListedToken ? "[...]" : "");
     const std::string_view kind = token_class(token);
     listing.markup += kind.empty() ? text : fmt::format("<span class=\"{}\">{}</span>", kind, text);
   }

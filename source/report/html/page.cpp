@@ -35,9 +35,7 @@ constexpr std::string_view kArrowHead =
     R"(<svg width="0" height="0" style="position: absolute"><marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" )"
     R"(markerWidth="7" markerHeight="7" orient="auto"><path d="M0 0L8 4L0 8z"/></marker></svg>)";
 
-std::string anchor_of(const Bucket& bucket) {
-  return std::string(oracle::last_part(bucket_folder(bucket.signature), '/'));
-}
+std::string anchor_of(const Bucket& bucket) { return std::string(last_part(bucket_folder(bucket.signature), '/')); }
 
 void write_overview(std::ostream& page, const Findings& findings, const std::vector<Bucket>& buckets) {
   page << fmt::format(

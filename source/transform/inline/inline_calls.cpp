@@ -15,7 +15,6 @@ using ir::BlockId;
 using ir::FunctionId;
 using ir::Op;
 
-constexpr uint32_t kInlinedNestingLimit = 1023;  // The specification's.
 constexpr uint64_t kInlinedGrowthLimit = 1'000'000;
 
 // What decides whether a call can be inlined. It assumes that the callee's own calls are inlined too.
@@ -136,7 +135,7 @@ void apply_limits(const ir::Context& context, InliningChoice& choice) {
       const uint64_t cost = copies[*caller] * context.function(callee).all.size();
       const uint32_t wrapper = context.function(callee).blocks.size() > 1 || facts.callees[callee].aborts ? 1 : 0;
       const uint32_t at = depth[*caller] + facts.sites[context.block_of(call)].depth + wrapper;
-      choice.inlined[call] = cost <= room && at + facts.callees[callee].depth <= kInlinedNestingLimit;
+      choice.inlined[call] = cost <= room && at + facts.callees[callee].depth <= ir::kMaxNesting;
       if (!choice.inlined[call]) continue;
       room -= cost;
       copies[callee] += copies[*caller];

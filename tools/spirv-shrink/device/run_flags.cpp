@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <deque>
 #include <set>
 
 #include "frame/exit_status.h"
@@ -130,12 +131,23 @@ bool has_data_flags(const exec::Inputs& inputs) {
          !inputs.spec.empty() || (inputs.size != usual.size && inputs.size != kUsualSize);
 }
 
-Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module) {
-  const ir::Context* const modules[] = {&module};
-  return check_run_flags(inputs, modules);
+Result<std::vector<exec::Stage>> load_partners(const std::vector<std::string>& paths, InputFlags flags,
+                                               Session& session) {
+  flags.source.entry = flags.source.stage = "";
+  std::vector<exec::Stage> stages;
+  for (const std::string& path : paths) {
+    Result<Input> partner = load_input(path, flags, session);
+    if (!partner) return partner.error();
+    stages.push_back({std::move(partner->words)});
+  }
+  return stages;
 }
 
-Status check_run_flags(const exec::Inputs& inputs, std::span<const ir::Context* const> modules) {
+Status check_run_flags(const exec::Inputs& inputs, const ir::Context& shader,
+                       const std::vector<exec::Stage>& partners) {
+  std::deque<ir::Context> others;
+  std::vector<const ir::Context*> modules{&shader};
+  for (const exec::Stage& partner : partners) modules.push_back(&others.emplace_back(*ir::parse(partner.words)));
   std::set<exec::Slot> slots;
   bool has_push = false;
   std::map<uint32_t, ir::Id> constants;

@@ -6,7 +6,7 @@
 
 #include "exec/outcome.h"
 #include "exec/reference/reference.h"
-#include "frame/flags.h"
+#include "frame/input_flags.h"
 #include "ir/context.h"
 
 namespace spvshrink::cli {
@@ -34,9 +34,12 @@ void add_size_flag(Flags& flags, exec::Inputs& inputs);
 // Whether any flag changed the data, which an Amber script does not allow.
 bool has_data_flags(const exec::Inputs& inputs);
 
-// An error if a flag names a buffer or a constant that the module lacks, which is most likely a slip.
-Status check_run_flags(const exec::Inputs& inputs, const ir::Context& module);
-Status check_run_flags(const exec::Inputs& inputs, std::span<const ir::Context* const> modules);
+// The files of --with. --stage and --entry are not for them.
+Result<std::vector<exec::Stage>> load_partners(const std::vector<std::string>& paths, InputFlags flags,
+                                               Session& session);
+
+// An error if a flag names a buffer or a constant that no stage has, which is most likely a slip.
+Status check_run_flags(const exec::Inputs& inputs, const ir::Context& shader, const std::vector<exec::Stage>& partners);
 
 // The exit status that stands for a verdict.
 int exit_status_of(exec::Verdict verdict);

@@ -10,8 +10,8 @@
 #include "exec/remote_executor.h"
 #include "exec/vulkan/device.h"
 #include "frame/stock_process.h"
-#include "oracle/command/output_text.h"
 #include "subcommands.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -30,7 +30,7 @@ exec::ExecutorFactory device_worker(const std::string& selector, const Environme
 Result<DeviceFacts> probe_device(const exec::ExecutorFactory& factory) {
   const std::unique_ptr<exec::Executor> device = factory();
   if (const Status started = device->start({}); !started) return started.error();
-  return DeviceFacts{oracle::printable(device->description()), device->is_hardware()};
+  return DeviceFacts{printable(device->description()), device->is_hardware()};
 }
 
 std::string installed_path_of_this_program() {

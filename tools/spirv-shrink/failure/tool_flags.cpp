@@ -5,8 +5,8 @@
 #include "device/run_flags.h"
 #include "device/worker.h"
 #include "frame/print.h"
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -26,7 +26,7 @@ std::string device_named_in(const std::vector<std::string>& words) {
   std::string selector;
   for (size_t at = 1; at < words.size(); ++at) {
     if (words[at - 1] == "--device") selector = words[at];
-    if (words[at].starts_with("--device=")) selector = oracle::after(words[at], "=");
+    if (words[at].starts_with("--device=")) selector = after(words[at], "=");
   }
   return selector;
 }
@@ -40,8 +40,7 @@ Result<exec::Job> job_of_typed_run(const std::vector<std::string>& words) {
     } else if (*word == "--compile-only") {
       job.compile_only = true;
     } else if (*word != "@@" && !word->starts_with("--device=") && !word->starts_with("--timeout=")) {
-      return Error{"no script is written for a `run` with " + oracle::printable(*word) +
-                   "; --vulkan and `mismatch` write one"};
+      return Error{"no script is written for a `run` with " + printable(*word) + "; --vulkan and `mismatch` write one"};
     }
   }
   return job;
@@ -81,7 +80,7 @@ Result<oracle::Chain> parse_chain(const std::vector<std::string>& first, const s
 
 std::string typed_commands(const std::vector<std::string>& first, const std::vector<std::string>& then) {
   std::string text = oracle::shell_quoted(first);
-  if (!oracle::contains(text, "@@")) text += " @@";
+  if (!contains(text, "@@")) text += " @@";
   for (const std::string& step : then) text += " && " + step;
   return text;
 }

@@ -2,8 +2,8 @@
 
 #include <cstdio>
 
-#include "oracle/command/output_text.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 
@@ -22,7 +22,7 @@ void print_command_output(std::string_view output) {
   constexpr size_t kShownAtEachEnd = 2000;
   std::string text(output);
   if (text.size() > 2 * kShownAtEachEnd) text.replace(kShownAtEachEnd, text.size() - 2 * kShownAtEachEnd, "\n...\n");
-  for (const std::string_view line : oracle::split_lines(text)) print_note("  | " + std::string(line));
+  for (const std::string_view line : split_lines(text)) print_note("  | " + std::string(line));
 }
 
 }  // namespace spvshrink::cli

@@ -3,16 +3,16 @@
 #include <fstream>
 
 #include "opt/stock_passes.h"
-#include "oracle/command/output_text.h"
 #include "subcommands.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "support/temp_folder.h"
 
 namespace spvshrink::cli {
 namespace {
 
 Error stock_failure(const ProcessResult& result, const std::vector<std::string>& passes) {
-  const std::string_view said = oracle::last_part(oracle::trimmed(result.out), '\n');
+  const std::string_view said = last_part(trimmed(result.out), '\n');
   if (result.ending == ProcessResult::Ending::Exited && result.code == kExitError) return Error{std::string(said)};
   std::string message = "SPIRV-Tools' optimizer " + describe_ending(result) + " while running";
   for (const std::string& pass : passes) message += " " + pass;

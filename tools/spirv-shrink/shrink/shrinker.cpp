@@ -4,7 +4,6 @@
 
 #include "io/output.h"
 #include "oracle/command/named_files.h"
-#include "oracle/command/output_text.h"
 #include "oracle/command/shell_text.h"
 #include "report/bucket_files.h"
 #include "report/report_folder.h"
@@ -12,6 +11,7 @@
 #include "shrink/progress_display.h"
 #include "subcommands.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -76,7 +76,7 @@ std::string resuming_command(const ShrinkFlags& flags) {
     *word = flags.out.starts_with('-') ? "./" + flags.out : flags.out;
     break;
   }
-  if (oracle::contains(flags.subcommand, " ") && separator != words.end()) mark_input_in(words, flags.in);
+  if (contains(flags.subcommand, " ") && separator != words.end()) mark_input_in(words, flags.in);
   return flags.subcommand + " " + oracle::shell_quoted(words);
 }
 
@@ -199,8 +199,7 @@ Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_su
     const reduce::Reduction& reduction = *outcome.reduction;
     if (tracker && reduction.ending != reduce::Ending::Stopped && reduction.words != task.input.words)
       lines = report::source_lines(task.input.words, task.input.with_lines(), *tracker, reduction.words);
-    if (!lines.empty())
-      print_note(oracle::trimmed("What is left came from:\n" + report::source_lines_text(lines, "  ")));
+    if (!lines.empty()) print_note(trimmed("What is left came from:\n" + report::source_lines_text(lines, "  ")));
     print_note(report::summary_line(task, outcome, out));
     if (flags.stats_json.empty()) return {};
     const std::string json = report::statistics_json(task, outcome, lines);

@@ -1,8 +1,8 @@
-#include "oracle/command/output_text.h"
+#include "support/foreign_text.h"
 
 #include <algorithm>
 
-namespace spvshrink::oracle {
+namespace spvshrink {
 namespace {
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
@@ -69,4 +69,4 @@ std::string_view trimmed(std::string_view text) {
   return first == text.npos ? std::string_view() : text.substr(first, text.find_last_not_of(" \t\n") + 1 - first);
 }
 
-}  // namespace spvshrink::oracle
+}  // namespace spvshrink

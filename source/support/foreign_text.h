@@ -7,7 +7,7 @@
 #include <vector>
 
 // Small tools for text that another program wrote, which may be any bytes at all.
-namespace spvshrink::oracle {
+namespace spvshrink {
 
 // Valid UTF-8 without colour codes, and with no control characters but newline and tab.
 std::string printable(std::string_view bytes);
@@ -53,4 +53,4 @@ inline bool is_word_character(char c) {
   return is_digit(c) || is_upper(c) || is_lower(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
-}  // namespace spvshrink::oracle
+}  // namespace spvshrink
