@@ -522,5 +522,61 @@ TEST(Guard, AFragmentShaderMustGoOnWritingItsOutput) {
   EXPECT_FALSE(guard.admits(ir::Context(fragment("c.x = 0.0;"))));
 }
 
+TEST(Hazards, AVertexMayBeShadedTwice) {
+  const auto hazards = [](const std::string& body, const char* stage) {
+    return hazards_in(
+        testing::compiled("#version 450\nlayout(binding = 0) buffer B { uint n; }; void main() {" + body + "}", stage));
+  };
+  EXPECT_EQ(hazards("atomicAdd(n, 1u);", "frag"), Hazards());
+  EXPECT_EQ(hazards("atomicMax(n, 1u);", "vert"), Hazards());
+  for (const char* body : {"atomicAdd(n, 1u);", "atomicXor(n, 1u);", "if (gl_VertexIndex == 0) n += 1u;"})
+    EXPECT_EQ(hazards(body, "vert"), Hazards{Hazard::Race}) << body;
+}
+
+ir::Module demoting_shader(const std::string& body) {
+  return testing::compiled(R"(#version 450
+    #extension GL_EXT_demote_to_helper_invocation : require
+    #extension GL_KHR_memory_scope_semantics : require
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    layout(location = 0) in vec2 v; layout(location = 0) out float c;
+    layout(binding = 0) buffer B { uint n; float a[4]; };
+    void main() {)" + body + "}",
+                           "frag");
+}
+
+TEST(Hazards, ADemotedInvocationRunsOnAsAHelper) {
+  const std::pair<const char*, Hazards> cases[] = {
+      {"if (v.x > 0.5) demote; c = dFdx(v.y);", {}},
+      {"if (v.x > 0.5) demote; else c = 1.0;", {}},
+      {"if (v.x > 0.5) demote; c = helperInvocationEXT() ? 1.0 : 0.0;", {}},
+      {"if (v.x > 0.5) demote; else if (v.y > 0.5) c = 1.0;", {Hazard::Undef}},
+      {"demote; c = dFdx(c);", {Hazard::Uninitialized, Hazard::Undef}},
+      {"demote; c = a[n];", {Hazard::OutOfBounds}},
+      {"c = 0.0; if (!helperInvocationEXT()) c = dFdx(v.y);", {Hazard::DivergentDerivative}},
+      {"c = 0.0; if (!helperInvocationEXT()) { demote; if (helperInvocationEXT()) c = a[n]; }", {Hazard::OutOfBounds}},
+      {"c = 0.0; if (!gl_HelperInvocation) { demote; if (gl_HelperInvocation) c = a[n]; }", {Hazard::OutOfBounds}},
+      {"if (v.x > 0.5) demote; c = dFdx(float(atomicLoad(n, gl_ScopeDevice, 0, 0)));", {Hazard::Undef}},
+      {"if (v.x > 0.5) demote; c = subgroupAdd(v.y);", {Hazard::NotUnderstood}},
+  };
+  for (const auto& [body, hazards] : cases) EXPECT_EQ(hazards_in(demoting_shader(body)), hazards) << body;
+}
+
+TEST(Guard, ADemoteMayChangeUnlessAHazardDependsOnIt) {
+  const auto lets_change = [](const std::string& rest, const std::string& instead) {
+    const std::string same_ids = "if (false) c = v.x + n;";
+    const Guard guard(ir::Context(demoting_shader(same_ids + "if (v.x * v.x > 0.5) demote;" + rest)), "main",
+                      kOneGroup);
+    return guard.admits(ir::Context(demoting_shader(same_ids + instead + rest)));
+  };
+  const std::string other = "if (v.x > 0.5) demote;";
+  EXPECT_TRUE(lets_change("c = 1.0;", other));
+  EXPECT_TRUE(lets_change("", other));
+  for (const char* rest : {"c = 1.0; n = 1u;", "if (v.x * v.x <= 0.5) c = 1.0;"}) {
+    EXPECT_TRUE(lets_change(rest, "if (v.x * v.x > 0.5) demote;")) << rest;
+    EXPECT_FALSE(lets_change(rest, other)) << rest;
+    EXPECT_FALSE(lets_change(rest, "")) << rest;
+  }
+}
+
 }  // namespace
 }  // namespace spvshrink::definedness

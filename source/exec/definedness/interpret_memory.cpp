@@ -153,6 +153,11 @@ std::vector<Cell> Interpreter::load(ir::Index at, const Value& from, uint64_t co
       result.absorb(variable.cells.front());
       result.absorb(address);
     }
+    if (const Cell* when = place.global != nullptr && place.global->tells_helpers ? demotion(flow) : nullptr) {
+      result.absorb(*when);
+      // Unless it is Volatile, each load may give the old value or the new.
+      result.identity = joiner_.fresh_identity();
+    }
     if (result.undefined) undefined.absorb(result);
   }
   if (variable.by_scalar) spend((place.high - place.low) / 4);

@@ -23,6 +23,12 @@ bool has_one_channel(spv::ImageFormat format) {
   return format == R32f || format == R32i || format == R32ui || format == R64i || format == R64ui;
 }
 
+// Of the atomics that commute, those that leave the same when they are done twice.
+bool bears_repeating(Op atomic) {
+  return atomic == Op::OpAtomicAnd || atomic == Op::OpAtomicOr || atomic == Op::OpAtomicSMin ||
+         atomic == Op::OpAtomicUMin || atomic == Op::OpAtomicSMax || atomic == Op::OpAtomicUMax;
+}
+
 const ir::Instruction& image_type_of(const ir::Context& context, const ir::Instruction& access) {
   const ir::Id type = context.type_of(ir::ImageAccess(access).image());
   return context.definition(ir::is_pointer_type(context, type) ? ir::pointee_type(context, type) : type);
@@ -73,8 +79,9 @@ void Interpreter::run_atomic(ir::Index index, Flow& flow) {
   const bool in_one_group = program_.launch.groups == std::array<uint32_t, 3>{1, 1, 1} ||
                             (target.place.global != nullptr && target.place.global->kind == Global::Kind::Workgroup);
   const bool for_all = spans_workgroups(scope) || (scope == spv::Scope::Workgroup && in_one_group);
-  const auto kind =
-      !is_used && for_all && has(atomic.opcode, ir::Trait::Commutes) ? Access::Kind::Update : Access::Kind::Write;
+  const bool commutes =
+      has(atomic.opcode, ir::Trait::Commutes) && (!program_.may_repeat || bears_repeating(atomic.opcode));
+  const auto kind = !is_used && for_all && commutes ? Access::Kind::Update : Access::Kind::Write;
   const Cell before = load(index, target, 1, flow, kind).front();
   Cell after = summary(atomic);
   after.absorb(before);

@@ -85,7 +85,7 @@ void Interpreter::set_unknown(ir::Index index, const Cell& source) {
 }
 
 void Interpreter::set_undefined(std::vector<Cell>& cells, uint64_t count) {
-  cells.assign(count, Cell{.history = 0xDEF, .undefined = true});
+  cells.assign(count, Cell{.history = kNeverWritten, .undefined = true});
   for (Cell& scalar : cells) scalar.identity = joiner_.fresh_identity();
 }
 
@@ -106,9 +106,11 @@ void Interpreter::run_instruction(ir::Index index, Flow& flow) {
     run_select(index, flow);
   } else if (traits_of(operation).has(Trait::Componentwise)) {
     run_componentwise(index, operation, flow);
-  } else if (!run_memory(index, flow) && !run_composite(index, flow) && !run_image(index, flow)) {
+  } else if (!run_memory(index, flow) && !run_composite(index, flow) && !run_image(index, flow) &&
+             !run_helper_instruction(index, flow)) {
     run_opaque(index, operation, flow);
   }
+  allow_for_demotion(index, flow);
   if (!program_.relaxed[index]) return;
   for (Cell& scalar : values_[index].cells) scalar = relaxed(scalar, instruction.type);
 }

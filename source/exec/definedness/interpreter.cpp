@@ -71,6 +71,7 @@ Flow Interpreter::initial_flow() {
     return std::make_shared<Variable>(Variable{name, false, {contents}});
   };
   flow.variables[kBarrierSlot] = whole(0, Cell());
+  flow.variables[kDemotionSlot] = whole(1, Cell());
   flow.variables[kDeviceMemorySlot] = whole(0, tagged(kDeviceMemorySlot));
   for (const Global& global : program_.globals) {
     std::shared_ptr<Variable>& variable = flow.variables[global.slot];
@@ -137,6 +138,7 @@ void Interpreter::check_outputs(const Flow& flow) {
     for (size_t index = 0; index < cells.size(); ++index) {
       Cell cause = tagged(mix(ir::raw(global.id), index));
       cause.absorb(cells[index]);
+      if (demotion(flow) != nullptr && cells[index].history != kNeverWritten) cause.absorb(*demotion(flow));
       // What is never written is as undefined on any path.
       require_defined(context_.index_of(global.id), cause, Flow());
     }
@@ -149,7 +151,9 @@ void Interpreter::spend(size_t steps) {
 }
 
 Suspicion Interpreter::suspicion(Hazard hazard, ir::Index at, const Cell& cause, const Flow& flow) const {
-  return {{hazard, at, mix(cause.history, hazard, flow.path)}, cause.foreign | flow.foreign};
+  Cell all = cause;
+  if (const Cell* when = demotion(flow)) all.absorb(*when);
+  return {{hazard, at, mix(all.history, hazard, flow.path)}, all.foreign | flow.foreign};
 }
 
 void Interpreter::suspect(Hazard hazard, ir::Index at, const Cell& cause, const Flow& flow) {

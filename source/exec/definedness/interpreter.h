@@ -136,6 +136,13 @@ class Interpreter {
   void check_agreement(ir::Index index, const Flow& flow);
   void run_barrier(ir::Index index, Flow& flow);
 
+  // interpret_helpers.cpp
+  // Nothing unless the invocation may have been demoted.
+  static const Cell* demotion(const Flow& flow);
+  bool run_helper_instruction(ir::Index index, Flow& flow);
+  // Amends the result of an instruction that has just run.
+  void allow_for_demotion(ir::Index index, const Flow& flow);
+
   const Program& program_;
   const ir::Context& context_;
   // By the index of the definition. Vulkan has no recursion, so one table serves all calls.
@@ -153,6 +160,9 @@ class Interpreter {
   Epochs epochs_;
   Trace trace_;
 };
+
+// The history of a scalar that nothing has written.
+constexpr uint64_t kNeverWritten = 0xDEF;
 
 // The path of what always runs.
 constexpr uint64_t kAlways = 0xA1A1A1A1;

@@ -40,6 +40,20 @@ bool is_decorated_anywhere(const ir::Context& context, ir::Id variable, Decorati
   return ir::has_decoration(context, variable, decoration);
 }
 
+bool is_only_stored_to(const ir::Context& context, ir::Id pointer, size_t depth = 0) {
+  return depth < kDeepestNesting && std::ranges::all_of(context.uses(pointer), [&](const ir::Use& use) {
+           const ir::Instruction& user = context[use.user];
+           if (ir::is_access_chain(user.opcode)) return is_only_stored_to(context, user.result, depth + 1);
+           return ir::is_descriptive(context, use) || user.is(Op::OpEntryPoint) ||
+                  (user.is(Op::OpStore) && use.operand == ir::Store::pointer_at);
+         });
+}
+
+bool runs_at_least_once(spv::ExecutionModel stage) {
+  using enum spv::ExecutionModel;
+  return stage == Vertex || stage == TessellationControl || stage == TessellationEvaluation || stage == Geometry;
+}
+
 }  // namespace
 
 bool is_opaque(const ir::Context& context, const ir::Instruction& instruction) {
@@ -59,6 +73,7 @@ Program::Program(const ir::Context& module, ir::Index entry_point, const Launch&
       entry(module.function_named(ir::EntryPoint(module[entry_point]).function())) {
   const auto size = constants.workgroup_size(ir::EntryPoint(context[entry_point]).function());
   is_compute = size && ir::EntryPoint(context[entry_point]).model() == spv::ExecutionModel::GLCompute;
+  may_repeat = runs_at_least_once(ir::EntryPoint(context[entry_point]).model());
   for (size_t axis = 0; is_compute && axis < local_size.size(); ++axis)
     local_size[axis] = std::clamp((*size)[axis], 1U, 1U << 16);
   count_cells();
@@ -155,7 +170,10 @@ void Program::add_global(ir::Id variable, std::map<Binding, std::vector<Global*>
   const auto* built_in = ir::find_decoration(context, variable, Decoration::BuiltIn);
   if (built_in != nullptr && is_compute && is_invocation_id(ir::Decoration(*built_in).value<spv::BuiltIn>()))
     global.built_in = ir::Decoration(*built_in).value<spv::BuiltIn>();
+  global.tells_helpers =
+      built_in != nullptr && ir::Decoration(*built_in).value<spv::BuiltIn>() == spv::BuiltIn::HelperInvocation;
   global.is_output = storage == spv::StorageClass::Output;
+  global.is_only_stored = global.is_output && is_only_stored_to(context, variable);
   if (global.built_in || global.is_output || storage == spv::StorageClass::Private) global.kind = Global::Kind::Own;
   if (storage == spv::StorageClass::Workgroup) global.kind = Global::Kind::Workgroup;
   if (storage == spv::StorageClass::Workgroup) global.memory = Global::Memory::Workgroup;

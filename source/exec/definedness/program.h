@@ -18,9 +18,10 @@ constexpr uint32_t kRelaxedWidth = 16;
 // Whether the instruction means something that is not understood.
 bool is_opaque(const ir::Context& context, const ir::Instruction& instruction);
 
-// Two slots of a flow stand for no variable of the module.
+// Three slots of a flow stand for no variable of the module.
 constexpr uint32_t kBarrierSlot = 0;       // The barriers passed so far.
 constexpr uint32_t kDeviceMemorySlot = 1;  // All that buffer device addresses point to.
+constexpr uint32_t kDemotionSlot = 2;      // When the invocation has been demoted. Its history is 0 if never.
 
 // A variable outside functions.
 struct Global {
@@ -38,6 +39,8 @@ struct Global {
   Memory memory = Memory::Buffer;
   uint32_t slot = 0;  // Variables on one binding share it.
   bool is_output = false;
+  bool is_only_stored = false;  // An output that the shader never reads.
+  bool tells_helpers = false;   // It is HelperInvocation.
   bool coherent = false;
   bool readable = true;
   bool writable = true;
@@ -73,9 +76,10 @@ class Program {
   const bool orders_by_operands;  // As under the Vulkan memory model.
   ir::FunctionId entry;
   bool is_compute = false;
+  bool may_repeat = false;  // Vulkan may run an invocation of this stage more than once.
   std::array<uint32_t, 3> local_size = {1, 1, 1};
   std::deque<Global> globals;
-  uint32_t slots = kDeviceMemorySlot + 1;
+  uint32_t slots = kDemotionSlot + 1;
   std::vector<bool> understood;           // By instruction, with its operands and decorations.
   std::vector<bool> relaxed;              // By instruction: its result may have relaxed precision.
   std::vector<Finding> declared_hazards;  // Those that need no execution.
