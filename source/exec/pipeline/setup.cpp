@@ -50,7 +50,9 @@ Setup::Setup(const Job& job, const Check& check) : inputs_(job.inputs) {
     add_rectangle(*vertex, *fragment, inputs_);
   } else if (!inputs_.draw) {
     add_loose_vertices(*vertex, inputs_);
+    const ir::Id own_function = vertex->function;
     vertex = &add_generated(with_captured_outputs(*vertex, inputs_), vertex, check);
+    captures_outputs_ = vertex->function != own_function;
   }
   require_attributes(*vertex, inputs_);
   order_ = {vertex};

@@ -27,6 +27,8 @@ class Setup {
   std::span<const Shader* const> shaders() const { return order_; }
   // The job's, with the draw, its attributes and its attachments. They have a draw unless the shader is compute.
   const Inputs& inputs() const { return inputs_; }
+  // Whether the vertex shader's entry function is the generated one that stores its outputs.
+  bool captures_outputs() const { return captures_outputs_; }
 
  private:
   const Shader& add_generated(ir::Module module, const Shader* replaced, const Check& check);
@@ -35,6 +37,7 @@ class Setup {
   std::deque<ir::Context> modules_;
   std::deque<Shader> shaders_;
   std::vector<const Shader*> order_;
+  bool captures_outputs_ = false;
 };
 
 }  // namespace spvshrink::exec

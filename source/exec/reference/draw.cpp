@@ -22,6 +22,12 @@ constexpr uint32_t kMostVertices = 1U << 20;
 
 using VertexOutputs = std::map<Port::Key, Value>;
 
+struct Primitive {
+  uint32_t number = 0;
+  Triangle triangle;
+  std::array<const VertexOutputs*, 3> vertices = {};  // The first is the provoking one.
+};
+
 // One side of a shader that is running.
 struct DecodedStage {
   explicit DecodedStage(const Shader& shader)
@@ -56,15 +62,28 @@ Value common_built_in(const Machine& machine, const Port& port, Lane lane) {
   return undecided_value((*words)[port.key.component]);
 }
 
+// What covers two triangles' values for one input, if they are the same but for rounding.
+std::optional<Value> common_input(const Program& program, const Value& own, const Value& other, uint32_t float_width) {
+  if (own.state > State::Ranged || (own.exact() && other.exact() && own.bits == other.bits)) return own;
+  if (other.state > State::Ranged || float_width == 0) return std::nullopt;
+  const Arithmetic math(program.rules_for(float_width), {});
+  const Real a = math.operand(own);
+  const Real b = math.operand(other);
+  if (a.low <= b.high && b.low <= a.high) return joined(own, other, float_width);
+  return std::nullopt;
+}
+
 // The fragments of one triangle after another, a group of quads at a time.
 class FragmentStage {
  public:
-  FragmentStage(const DecodedStage& stage, Resources& resources, std::vector<Pixel>& pixels)
+  FragmentStage(const DecodedStage& stage, Resources& resources, std::span<const Primitive> primitives,
+                std::vector<Pixel>& pixels)
       : stage_(stage),
         resources_(resources),
         draw_(*resources.inputs.draw),
         machine_(stage.program, resources, std::max(resources.inputs.subgroup_size, kQuad)),
         math_(stage.program.rules_for(32), {}),
+        primitives_(primitives),
         pixels_(pixels),
         tests_early_(stage.program.shader.find_mode(spv::ExecutionMode::EarlyFragmentTests).has_value()),
         has_effects_(std::ranges::any_of(stage.program.shader.resources, &Resource::writable)) {
@@ -74,12 +93,9 @@ class FragmentStage {
     }
   }
 
-  // The first vertex is the provoking one.
-  void draw_triangle(uint32_t number, const std::array<const VertexOutputs*, 3>& vertices,
-                     const std::array<Triangle::ClipPosition, 3>& positions) {
-    const Triangle triangle(positions, resources_.inputs.size, draw_.depth && draw_.depth->clamps);
-    primitive_ = {number, &triangle, vertices};
-    const auto [first, end] = triangle.bounds();
+  void draw_triangle(const Primitive& primitive) {
+    primitive_ = &primitive;
+    const auto [first, end] = primitive.triangle.bounds();
     for (uint32_t y = first[1] & ~1U; y < end[1]; y += 2) {
       resources_.check_time();
       for (uint32_t x = first[0] & ~1U; x < end[0]; x += 2) add_quad({x, y});
@@ -88,22 +104,40 @@ class FragmentStage {
   }
 
  private:
-  struct Primitive {
-    uint32_t number = 0;
-    const Triangle* triangle = nullptr;
-    std::array<const VertexOutputs*, 3> vertices = {};
-  };
   struct Fragment {
     Pixel pixel;
     Coverage coverage;
+    const Primitive* rival = nullptr;  // The pixel is on the edge between the two, and a device may give it to either.
   };
+
+  // Only neighbours in the draw count, since a triangle that is drawn between two would show which had the pixel.
+  const Primitive* rival_of(const Primitive& own, Pixel pixel) const {
+    const auto shares = [&](uint32_t number) {
+      return number < primitives_.size() && own.triangle.shares_pixel(primitives_[number].triangle, pixel);
+    };
+    const bool with_next = shares(own.number + 1);
+    return with_next != shares(own.number - 1) ? &primitives_[with_next ? own.number + 1 : own.number - 1] : nullptr;
+  }
+
+  Fragment fragment_at(Pixel pixel) const {
+    const Coverage coverage = primitive_->triangle.coverage(pixel);
+    const Primitive* rival = coverage.is_sure ? nullptr : rival_of(*primitive_, pixel);
+    if (rival == nullptr || rival_of(*rival, pixel) != primitive_) return {pixel, coverage};
+    return {pixel, {coverage.nominal}, rival};
+  }
+
+  Value depth_of(const Fragment& fragment) const {
+    const Value own = math_.result(primitive_->triangle.depth(fragment.pixel));
+    if (fragment.rival == nullptr) return own;
+    const Value other = math_.result(fragment.rival->triangle.depth(fragment.pixel));
+    return common_input(stage_.program, own, other, 32).value_or(made_undecided(own));
+  }
 
   void add_quad(Pixel corner) {
     bool is_covered = false;
     for (uint32_t at = 0; at < kQuad; ++at) {
-      Fragment fragment{{corner[0] + at % 2, corner[1] + at / 2}};
-      fragment.coverage = primitive_.triangle->coverage(fragment.pixel);
-      if (tests_early_) test_depth(fragment, math_.result(primitive_.triangle->depth(fragment.pixel)), {});
+      Fragment fragment = fragment_at({corner[0] + at % 2, corner[1] + at / 2});
+      if (tests_early_) test_depth(fragment, depth_of(fragment), {});
       if (!fragment.coverage.is_sure && has_effects_)
         resources_.give_up("whether a fragment that writes to memory exists depends on rounding");
       is_covered = is_covered || fragment.coverage.nominal || !fragment.coverage.is_sure;
@@ -123,41 +157,63 @@ class FragmentStage {
     }
     for (const Port& port : stage_.inputs)
       for (const Lane lane : machine_.active())
-        machine_.variable(port.variable, lane)[port.scalar] = input_value(port, lane);
+        machine_.variable(port.variable, lane)[port.scalar] = input_value(*primitive_, port, lane);
+    for (const Lane lane : machine_.active())
+      if (fragments_[lane].rival != nullptr) allow_for_rival(lane);
     machine_.run_group();
     for (Lane lane = 0; lane < fragments_.size(); ++lane) finish_fragment(lane);
     fragments_.clear();
   }
 
-  Value varying_value(const Port& port, Pixel pixel) const {
+  // The lane stands for the pixel's one fragment, of whichever triangle. With the other, its whole quad would have had
+  // that one's inputs.
+  void allow_for_rival(Lane lane) {
+    const Fragment& fragment = fragments_[lane];
+    const Lane quad = lane - lane % kQuad;
+    for (Lane each = quad; each < quad + kQuad; ++each) machine_.state(each).is_on_seam = true;
+    for (const Port& port : stage_.inputs) {
+      if (port.is(BuiltIn::HelperInvocation) || port.is(BuiltIn::SampleMask)) machine_.note_helper_dependence(lane);
+      if (!fragment.coverage.nominal && fragment.coverage.is_sure) continue;
+      for (Lane each = quad; each < quad + kQuad; ++each) {
+        Value& own = machine_.variable(port.variable, each)[port.scalar];
+        const std::optional<Value> common = common_input(stage_.program, own, input_value(*fragment.rival, port, each),
+                                                         port.type->is_float ? port.type->width : 0);
+        own = common.value_or(each == lane ? made_undecided(own) : own);
+        if (!common) machine_.state(lane).has_unsure_quad = true;
+      }
+    }
+  }
+
+  Value varying_value(const Primitive& primitive, const Port& port, Pixel pixel) const {
     const auto at = [&](size_t corner) {
-      const auto found = primitive_.vertices[corner]->find(port.key);
-      const bool is_given = found != primitive_.vertices[corner]->end() && !found->second.undefined();
+      const auto found = primitive.vertices[corner]->find(port.key);
+      const bool is_given = found != primitive.vertices[corner]->end() && !found->second.undefined();
       return is_given ? found->second
                       : undefined_value(Cause::Uninitialized, stage_.program.module.index_of(port.variable));
     };
     if (port.is_flat || !port.type->is_float || port.type->width == 64) return at(0);
     const Arithmetic math(stage_.program.rules_for(port.type->width), {});
     const Triangle::Corners corners = {math.operand(at(0)), math.operand(at(1)), math.operand(at(2))};
-    const Real value = primitive_.triangle->interpolated(corners, pixel, !port.is_linear);
+    const Real value = primitive.triangle.interpolated(corners, pixel, !port.is_linear);
     return math.result(port.type->width == 32 ? value : math.convert(value));
   }
 
   // clang-format off
-  Value input_value(const Port& port, Lane lane) const {
-    const auto& [pixel, coverage] = fragments_[lane];
-    const Triangle& triangle = *primitive_.triangle;
+  Value input_value(const Primitive& primitive, const Port& port, Lane lane) const {
+    const Pixel pixel = fragments_[lane].pixel;
+    const Coverage coverage = fragments_[lane].coverage;
+    const Triangle& triangle = primitive.triangle;
     const uint32_t component = port.key.component;
-    if (!port.key.is_built_in) return varying_value(port, pixel);
+    if (!port.key.is_built_in) return varying_value(primitive, port, pixel);
     switch (static_cast<BuiltIn>(port.key.location)) {
       case BuiltIn::FragCoord:
         if (component < 2) return {float_to_bits(pixel[component] + 0.5, 32)};
         return math_.result(component == 2 ? triangle.depth(pixel) : triangle.inverse_w(pixel));
-      case BuiltIn::ClipDistance: case BuiltIn::CullDistance: return varying_value(port, pixel);
+      case BuiltIn::ClipDistance: case BuiltIn::CullDistance: return varying_value(primitive, port, pixel);
       case BuiltIn::FrontFacing: return {triangle.is_front_facing() ? 1U : 0U};
       case BuiltIn::HelperInvocation: return integer_value(coverage.nominal ? 0 : 1, coverage.is_sure);
       case BuiltIn::SampleMask: return integer_value(coverage.nominal && component == 0 ? 1 : 0, coverage.is_sure);
-      case BuiltIn::PrimitiveId: return {primitive_.number};
+      case BuiltIn::PrimitiveId: return {primitive.number};
       case BuiltIn::SamplePosition: return {float_to_bits(0.5, 32)};
       case BuiltIn::SampleId: case BuiltIn::Layer: case BuiltIn::ViewportIndex: return {};
       case BuiltIn::PointCoord: return undefined_value(Cause::Undef, stage_.program.module.index_of(port.variable));
@@ -179,10 +235,7 @@ class FragmentStage {
     if (!tests_early_) {
       const Port* own = output_at(built_in_key(BuiltIn::FragDepth));
       const bool replaces = own != nullptr && stage_.program.shader.find_mode(spv::ExecutionMode::DepthReplacing);
-      test_depth(
-          fragment,
-          replaces ? output_value(machine_, *own, lane) : math_.result(primitive_.triangle->depth(fragment.pixel)),
-          writer(own));
+      test_depth(fragment, replaces ? output_value(machine_, *own, lane) : depth_of(fragment), writer(own));
     }
     for (const auto& [slot, shape] : resources_.inputs.images) {
       if (slot.set != kAttachmentSet || slot == kDepthSlot) continue;
@@ -239,18 +292,21 @@ class FragmentStage {
   const Draw& draw_;
   Machine machine_;
   Arithmetic math_;
+  std::span<const Primitive> primitives_;
   std::vector<Pixel>& pixels_;
   bool tests_early_;
   bool has_effects_;
   std::map<Port::Key, const Port*> outputs_;
-  Primitive primitive_;
+  const Primitive* primitive_ = nullptr;
   std::vector<Fragment> fragments_;
 };
 
 class DrawPipeline final : public Pipeline {
  public:
-  DrawPipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs)
+  DrawPipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs, bool captures_outputs)
       : draw_(*inputs.draw), vertex_(vertex) {
+    for (const ir::Id output : variables_of(vertex_.program, spv::StorageClass::Output))
+      vertex_.program.objects[vertex_.program.object_of(output)].is_captured = captures_outputs;
     if (fragment != nullptr) fragment_.emplace(*fragment);
     if (draw_.vertices > kMostVertices)
       reflect::unsupported(fmt::format("the reference takes at most {} vertices", kMostVertices));
@@ -273,14 +329,17 @@ class DrawPipeline final : public Pipeline {
     pixels_.clear();
     const std::vector<VertexOutputs> vertices = shade_vertices(resources);
     if (!fragment_) return;
-    FragmentStage fragments(*fragment_, resources, pixels_);
+    std::vector<Primitive> primitives;
     for (uint32_t first = 0, number = 0; first + 3 <= draw_.vertices; first += draw_.is_strip ? 1 : 3, ++number) {
       const uint32_t turn = draw_.is_strip ? number % 2 : 0;
       const std::array<uint32_t, 3> corners = {first, first + 1 + turn, first + 2 - turn};
-      fragments.draw_triangle(
-          number, {&vertices[corners[0]], &vertices[corners[1]], &vertices[corners[2]]},
-          {position_of(vertices, corners[0]), position_of(vertices, corners[1]), position_of(vertices, corners[2])});
+      const Triangle triangle(
+          {position_of(vertices, corners[0]), position_of(vertices, corners[1]), position_of(vertices, corners[2])},
+          resources.inputs.size, draw_.depth && draw_.depth->clamps);
+      primitives.push_back({number, triangle, {&vertices[corners[0]], &vertices[corners[1]], &vertices[corners[2]]}});
     }
+    FragmentStage fragments(*fragment_, resources, primitives, pixels_);
+    for (const Primitive& primitive : primitives) fragments.draw_triangle(primitive);
   }
 
   Origin origin_of(uint32_t invocation) const override {
@@ -357,8 +416,9 @@ class DrawPipeline final : public Pipeline {
 
 }  // namespace
 
-std::unique_ptr<Pipeline> draw_pipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs) {
-  return std::make_unique<DrawPipeline>(vertex, fragment, inputs);
+std::unique_ptr<Pipeline> draw_pipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs,
+                                        bool captures_outputs) {
+  return std::make_unique<DrawPipeline>(vertex, fragment, inputs, captures_outputs);
 }
 
 }  // namespace spvshrink::exec::reference

@@ -5,6 +5,8 @@
 namespace spvshrink::exec::reference {
 
 // The vertices of the inputs' draw, and then the quads of each triangle. There may be no fragment shader.
-std::unique_ptr<Pipeline> draw_pipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs);
+// `captures_outputs` is that of the Setup.
+std::unique_ptr<Pipeline> draw_pipeline(const Shader& vertex, const Shader* fragment, const Inputs& inputs,
+                                        bool captures_outputs);
 
 }  // namespace spvshrink::exec::reference

@@ -41,16 +41,20 @@ Outcome run_pipeline(Pipeline& pipeline, const Outcome& start, const Inputs& inp
     uses_atomic_results = uses_atomic_results || program->uses_atomic_results;
   }
   // The nominal execution is the same each time. What a run learns can only make more of the next undecided.
+  CellSet changes;
   for (Contention known;;) {
     Resources resources(start, inputs, narrowest, deadline, cancel);
     resources.known_contention = known;
+    resources.known_changes = std::move(changes);
     try {
       pipeline.run(resources);
-      if (!uses_atomic_results || known.anywhere || resources.contention == known) return resources.finish();
+      changes = resources.watched_changes();
+      const bool knew_contention = !uses_atomic_results || known.anywhere || resources.contention == known;
+      if (knew_contention && changes == resources.known_changes) return resources.finish();
     } catch (const Fault& fault) {
       return undefined_outcome(fault, pipeline);
     }
-    known = std::move(resources.contention);
+    if (!known.anywhere) known = std::move(resources.contention);
   }
 }
 
@@ -70,8 +74,9 @@ Outcome interpret(const Job& job, const std::stop_token& cancel) {
   const Outcome start = initial_state(setup.shaders(), inputs);
   const std::span<const Shader* const> shaders = setup.shaders();
   const std::unique_ptr<Pipeline> pipeline =
-      inputs.draw ? draw_pipeline(*shaders[0], shaders.size() > 1 ? shaders[1] : nullptr, inputs)
-                  : compute_pipeline(*shaders[0], inputs);
+      inputs.draw
+          ? draw_pipeline(*shaders[0], shaders.size() > 1 ? shaders[1] : nullptr, inputs, setup.captures_outputs())
+          : compute_pipeline(*shaders[0], inputs);
   Outcome outcome = run_pipeline(*pipeline, start, inputs, cancel);
   outcome.subgroup_size = inputs.subgroup_size;
   return outcome;

@@ -59,12 +59,26 @@ Coverage Triangle::coverage(Pixel pixel) const {
     const double down = sign * (corners_[(corner + 2) % 3][1] - corners_[(corner + 1) % 3][1]);
     const double margin = 2 * slack_ * (std::fabs(right) + std::fabs(down) + 2 * slack_);
     if (inside < -margin) return {};
-    // A pixel on an edge goes to the triangle below it or to its right.
+    // In our execution, a pixel on an edge goes to the triangle below it or to its right.
     const bool is_top_or_left = down < 0 || (down == 0 && right > 0);
     result.nominal = result.nominal && (inside > 0 || (inside == 0 && is_top_or_left));
-    result.is_sure = result.is_sure && (slack_ == 0 || inside > margin);
+    result.is_sure = result.is_sure && (inside > margin || (slack_ == 0 && area_ == 0));
   }
   return result;
+}
+
+std::optional<std::pair<Triangle::Point, Triangle::Point>> Triangle::edge_through(Pixel pixel) const {
+  if (slack_ > 0 || area_ == 0) return std::nullopt;
+  const auto side = [&](size_t corner) { return area_ * edge_function(corner % 3, {pixel[0] + 0.5, pixel[1] + 0.5}); };
+  for (size_t corner = 0; corner < corners_.size(); ++corner)
+    if (side(corner) == 0 && side(corner + 1) > 0 && side(corner + 2) > 0)
+      return std::minmax(corners_[(corner + 1) % 3], corners_[(corner + 2) % 3]);
+  return std::nullopt;
+}
+
+bool Triangle::shares_pixel(const Triangle& other, Pixel pixel) const {
+  const auto edge = edge_through(pixel);
+  return edge && edge == other.edge_through(pixel) && coverage(pixel).nominal != other.coverage(pixel).nominal;
 }
 
 Real Triangle::blend(const Corners& values, Point point, bool with_perspective) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "exec/reference/numbers/arithmetic.h"
 
@@ -25,7 +26,10 @@ class Triangle {
   bool is_front_facing() const { return area_ < 0; }
   // The first pixel and the end of a rectangle that holds all that it may cover.
   std::pair<Pixel, Pixel> bounds() const { return bounds_; }
+  // It is never sure on an edge: Vulkan has no top-left rule.
   Coverage coverage(Pixel pixel) const;
+  // Whether the pixel lies on a common edge with the two on either side, so that exactly one of them covers it.
+  bool shares_pixel(const Triangle& other, Pixel pixel) const;
 
   // These also serve pixels outside it.
   Real interpolated(const Corners& values, Pixel pixel, bool with_perspective) const;
@@ -37,6 +41,8 @@ class Triangle {
 
   // Twice the area that the point makes with the edge opposite a corner.
   double edge_function(size_t corner, Point point) const;
+  // The ends of the edge on which the pixel lies on every device, in ascending order. Nothing at a corner.
+  std::optional<std::pair<Point, Point>> edge_through(Pixel pixel) const;
   Real blend(const Corners& values, Point point, bool with_perspective) const;
 
   std::array<Point, 3> corners_ = {};

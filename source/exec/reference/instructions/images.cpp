@@ -209,8 +209,8 @@ Value ImageInUse::one() const { return {holds_floats() ? float_to_bits(1, 32) : 
 Texel ImageInUse::read(uint32_t offset, bool is_private) const {
   Texel texel = {Value{}, Value{}, Value{}, one()};
   for (uint32_t channel = 0; channel < channels().size(); ++channel)
-    texel[channel] = memory_->cells.load(offset + channel, 1, machine_.access(step_, lane_, is_private),
-                                         machine_.resources.ordering);
+    texel[channel] =
+        machine_.load(memory_->cells, offset + channel, 1, machine_.access(step_, lane_, is_private), lane_);
   return texel;
 }
 
@@ -218,8 +218,8 @@ void ImageInUse::write(uint32_t offset, std::span<const Value> components, bool 
   if (!memory_->described.writable) machine_.fail(step_, lane_, "a store to memory that is read-only");
   for (uint32_t channel = 0; channel < channels().size(); ++channel) {
     const Value stored = stored_value(components[channel], channels()[channel], step_.source);
-    memory_->cells.store(offset + channel, 1, is_sure ? stored : made_undecided(stored),
-                         machine_.access(step_, lane_, is_private), machine_.resources.ordering);
+    machine_.store(memory_->cells, offset + channel, 1, is_sure ? stored : made_undecided(stored),
+                   machine_.access(step_, lane_, is_private));
   }
 }
 

@@ -35,6 +35,17 @@ std::span<Value> local_scalars(Machine& machine, const Step& step, Lane lane, co
   return all.subspan(target.offset, count);
 }
 
+// For an access to a captured output: whether it is the generated code's, and not the shader's own.
+bool is_of_capture(const Program& program, const Step& step) {
+  return program.module.function_of(step.source) == program.module.function_named(program.shader.function);
+}
+
+// It is no fault to leave an output unwritten, but it is one to compute with it.
+Value captured_output(const Program& program, const Step& load, const Value& held) {
+  if (!held.undefined() || held.cause() != Cause::Unwritten) return held;
+  return is_of_capture(program, load) ? undecided_value(0) : undefined_value(Cause::Uninitialized, held.origin());
+}
+
 void load_through(Machine& machine, const Step& step, Lane lane, const Register& operand, std::span<Value> scalars,
                   bool is_private) {
   const Value& pointer = machine.value(operand, lane);
@@ -46,7 +57,8 @@ void load_through(Machine& machine, const Step& step, Lane lane, const Register&
   const Object& object = machine.program.objects[target.object];
   if (object.kind == Object::Kind::Local) {
     const std::span<const Value> source = local_scalars(machine, step, lane, target, scalars.size());
-    for (size_t at = 0; at < scalars.size(); ++at) scalars[at] = source[at];
+    for (size_t at = 0; at < scalars.size(); ++at)
+      scalars[at] = object.is_captured ? captured_output(machine.program, step, source[at]) : source[at];
   } else if (object.resource != nullptr && !object.resource->is_block()) {
     // Both halves of a combined image and sampler are its descriptor.
     const bool is_array = object.kind == Object::Kind::Descriptors;
@@ -59,7 +71,7 @@ void load_through(Machine& machine, const Step& step, Lane lane, const Register&
     const Access access = machine.access(step, lane, is_private);
     for_each_placement(machine, step, lane, target, *operand.type->element,
                        [&](uint32_t scalar, uint32_t offset, uint32_t size) {
-                         scalars[scalar] = memory->load(offset, size, access, machine.resources.ordering);
+                         scalars[scalar] = machine.load(*memory, offset, size, access, lane);
                        });
   }
   for (size_t at = 0; !pointer.exact() && at < scalars.size(); ++at) scalars[at] = made_undecided(scalars[at]);
@@ -100,7 +112,8 @@ void start_variable(Machine& machine, const Step& step) {
 const Register* local_variable(Machine& machine, const Register& pointer) {
   if (pointer.stride != 0 || !machine.value(pointer, 0).exact()) return nullptr;
   const Object& object = machine.program.objects[Pointer::of(machine.value(pointer, 0)).object];
-  return object.kind == Object::Kind::Local && object.variable == pointer.id ? &object.storage : nullptr;
+  return object.kind == Object::Kind::Local && object.variable == pointer.id && !object.is_captured ? &object.storage
+                                                                                                    : nullptr;
 }
 
 void load(Machine& machine, const Step& step) {
@@ -313,17 +326,19 @@ void store_through(Machine& machine, const Step& step, Lane lane, const Register
   const auto stored = [&](size_t at) { return is_sure ? scalars[at] : made_undecided(scalars[at]); };
   if (address.undefined() && (machine.state(lane).is_helper || machine.resources.inputs.endures_undefined)) return;
   const Pointer target = target_of(machine, step, lane, address);
-  if (machine.program.objects[target.object].kind == Object::Kind::Local) {
+  const Object& object = machine.program.objects[target.object];
+  if (object.kind == Object::Kind::Local) {
     const std::span<Value> place = local_scalars(machine, step, lane, target, scalars.size());
     for (size_t at = 0; at < scalars.size(); ++at) place[at] = stored(at);
+    if (object.is_captured && is_of_capture(machine.program, step))
+      std::ranges::fill(place, undefined_value(Cause::Unwritten, machine.program.module.index_of(object.variable)));
   } else if (!machine.state(lane).is_helper) {
     SharedMemory* memory = machine.memory_of(target.object);
     if (memory == nullptr || !memory->shape().writable) machine.fail(step, lane, "a store to memory that is read-only");
     const Access access = machine.access(step, lane, is_private);
     const Type& type = *pointer.type->element;
     for_each_placement(machine, step, lane, target, type, [&](uint32_t scalar, uint32_t offset, uint32_t size) {
-      memory->store(offset, size, after_moves(machine.program, type, scalar, stored(scalar)), access,
-                    machine.resources.ordering);
+      machine.store(*memory, offset, size, after_moves(machine.program, type, scalar, stored(scalar)), access);
     });
   }
   if (!address.exact()) machine.blur(address, 0, lane);

@@ -32,6 +32,7 @@ void demote(Machine& machine, const Step& /*step*/) {
 
 void is_helper(Machine& machine, const Step& step) {
   for_each_component(machine, step, [&](Lane lane, uint32_t) {
+    machine.note_helper_dependence(lane);
     return integer_value(machine.state(lane).is_helper ? 1 : 0, !machine.state(lane).may_be_killed);
   });
 }
@@ -52,7 +53,8 @@ Real derivative_of(Machine& machine, const Arithmetic& math, const Register& ope
   };
   const Real own = difference_at(lane);
   for (Lane other = quad; other < quad + 4; ++other)
-    if (machine.state(other).doubt != nullptr && own.undefined == 0) return Real::undecided(own.value);
+    if ((machine.state(other).doubt != nullptr || machine.state(lane).has_unsure_quad) && own.undefined == 0)
+      return Real::undecided(own.value);
   return is_fine ? own : hull(own, difference_at(lane ^ 3 ^ along));
 }
 

@@ -46,7 +46,8 @@ void in_subgroups(Machine& machine, const Step& step) {
     for (const Lane lane : subgroup.lanes) {
       for (uint32_t component = 0; component < step.result.size; ++component) {
         const Value result = Compute(subgroup, lane, component);
-        machine.value(step.result, lane, component) = is_sure ? result : made_undecided(result);
+        machine.value(step.result, lane, component) =
+            is_sure && !machine.state(lane).has_unsure_quad ? result : made_undecided(result);
       }
     }
     rest = rest.subspan(subgroup.lanes.size());

@@ -43,6 +43,14 @@ Op atomic_kind(Op opcode) {
   return opcode == Op::OpAtomicLoad ? Op::OpNop : opcode;
 }
 
+// Whether atomics of this kind leave the same when they are all done again.
+bool is_idempotent(Op kind) {
+  using enum spv::Op;
+  constexpr Op kKinds[] = {OpAtomicExchange, OpAtomicAnd,  OpAtomicOr,      OpAtomicSMin,   OpAtomicUMin,
+                           OpAtomicSMax,     OpAtomicUMax, OpAtomicFMinEXT, OpAtomicFMaxEXT};
+  return std::ranges::count(kKinds, kind) != 0;
+}
+
 // clang-format off
 Value atomic_update(const Step& step, const FloatRules& rules, const Value& old, const Value& operand, uint32_t width) {
   Inheritance from;
@@ -107,8 +115,9 @@ Value atomic_on_lane(Machine& machine, const Step& step, Lane lane) {
   const Value old = memory->peek(target.offset, size);
   if (kind != Op::OpNop) {
     const Value left = atomic_outcome(machine, step, lane, old, is_contended);
-    const bool is_sure =
-        machine.state(lane).doubt == nullptr && !(is_contended && memory->has_mixed_atomics(target.offset));
+    const bool is_mixed = memory->has_mixed_atomics(target.offset);
+    const bool shows_repeats = machine.may_repeat() && (is_mixed || !is_idempotent(kind));
+    const bool is_sure = machine.state(lane).doubt == nullptr && !(is_contended && is_mixed) && !shows_repeats;
     memory->poke(target.offset, size, is_sure ? left : made_undecided(left));
     if (!pointer.exact()) machine.blur(pointer, 0, lane);
     if (!pointer.exact()) resources.contention.anywhere = true;
@@ -117,7 +126,9 @@ Value atomic_on_lane(Machine& machine, const Step& step, Lane lane) {
   const auto last = known.until.find(place);
   const bool depends_on_order =
       known.anywhere || (last != known.until.end() && last->second >= resources.ordering.now());
-  return depends_on_order || !pointer.exact() ? made_undecided(old) : old;
+  const bool meets_repeat =
+      machine.may_repeat() && (kind != Op::OpNop || memory->watch(target.offset, size, resources.known_changes));
+  return depends_on_order || meets_repeat || !pointer.exact() ? made_undecided(old) : old;
 }
 
 void atomic(Machine& machine, const Step& step) {
@@ -133,7 +144,9 @@ void atomic(Machine& machine, const Step& step) {
       ordering.note_atomic(lane, !step.is(Op::OpAtomicStore), !step.is(Op::OpAtomicLoad));
       ordering.acquire(lane, semantics);
     }
-    if (step.result.size > 0) machine.value(step.result, lane) = old;
+    if (step.result.size == 0) continue;
+    machine.value(step.result, lane) = old;
+    if (machine.program.uses_atomic_results) machine.note_helper_dependence(lane);
   }
 }
 

@@ -18,11 +18,12 @@ void Machine::start_doubt(Lane lane) {
   if (code.has_barrier)
     resources.give_up("whether a barrier is reached depends on rounding or timing, at " +
                       reflect::describe_instruction(program.module, program.blocks[block_].body.back().source));
-  if (code.has_atomic) resources.contention.anywhere = true;
+  const bool has_effects = !lanes_[lane].is_surely_helper();
+  if (code.has_atomic && has_effects) resources.contention.anywhere = true;
   blur_writes(code, lane);
   if (!code.may_kill) return;
   // Its doubt never ends, and covers the rest of the shader.
-  lanes_[lane].may_be_killed = true;
+  lanes_[lane].may_be_killed = has_effects;
   lanes_[lane].doubt_depth = 0;
   blur_writes(dependent_code_.whole_shader(), lane);
 }
@@ -64,6 +65,7 @@ void Machine::blur(const Value& pointer, uint64_t extent, Lane lane) {
 
 void Machine::blur_object(uint32_t object, uint64_t offset, uint64_t end, Lane lane) {
   const Object& blurred = program.objects[object];
+  if (blurred.kind != Object::Kind::Local && lanes_[lane].is_surely_helper()) return;
   work_since_check_ +=
       blurred.kind == Object::Kind::Descriptors ? UINT32_MAX : std::min<uint64_t>(end - offset, size_of(object));
   if (memories_[object] != nullptr) return memories_[object]->blur(offset, end);

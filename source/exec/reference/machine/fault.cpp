@@ -8,7 +8,7 @@ namespace {
 // clang-format off
 const char* cause_text(Cause cause) {
   switch (cause) {
-    case Cause::Uninitialized: return "an uninitialized value";
+    case Cause::Uninitialized: case Cause::Unwritten: return "an uninitialized value";
     case Cause::Undef: return "an undefined value";
     case Cause::OutOfBounds: return "a value from out of bounds";
     case Cause::Division: return "the result of a division by zero or one that overflows";

@@ -32,6 +32,26 @@ void Machine::fail(const Step& step, Lane lane, const std::string& what) const {
   throw Fault{what, access(step, lane)};
 }
 
+void Machine::note_helper_dependence(Lane lane) {
+  if (!lanes_[lane].is_on_seam) return;
+  for (Lane other = lane & ~3U; other <= (lane | 3U); ++other) lanes_[other].has_unsure_quad = true;
+}
+
+Value Machine::load(SharedMemory& memory, uint32_t offset, uint32_t size, const Access& access, Lane lane) {
+  // A helper runs beside the fragment that another triangle has at its pixel. That is no race, but has no order either.
+  const bool is_helper = lanes_[lane].is_helper;
+  const Value loaded = is_helper ? memory.peek(offset, size) : memory.load(offset, size, access, resources.ordering);
+  const bool has_no_order = is_helper || lanes_[lane].may_be_killed || may_repeat();
+  if (!(has_no_order || lanes_[lane].is_on_seam) || !memory.watch(offset, size, resources.known_changes)) return loaded;
+  note_helper_dependence(lane);
+  return has_no_order ? made_undecided(loaded) : loaded;
+}
+
+void Machine::store(SharedMemory& memory, uint32_t offset, uint32_t size, const Value& scalar, const Access& access) {
+  const bool is_also_read = may_repeat() && memory.is_among(offset, size, resources.known_changes);
+  memory.store(offset, size, is_also_read ? made_undecided(scalar) : scalar, access, resources.ordering);
+}
+
 void Machine::run_steps(const std::vector<Step>& steps) {
   for (const Step& step : steps) step.run(*this, step);
 }

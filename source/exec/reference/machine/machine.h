@@ -10,11 +10,15 @@ namespace spvshrink::exec::reference {
 
 // What the machine knows of an invocation besides its values.
 struct LaneState {
+  bool is_surely_helper() const { return is_helper && !may_be_killed; }
+
   uint32_t next_block = 0;
   uint32_t previous_block = 0;
   bool is_helper = false;  // It only serves derivatives, and its stores have no effect.
   bool is_killed = false;
   bool may_be_killed = false;  // Another execution may differ in the two above.
+  bool is_on_seam = false;     // A pixel of its quad may go to either of two triangles, and the helpers differ with it.
+  bool has_unsure_quad = false;  // In another execution, its neighbours may hold other values.
   // Set from an undecided branch until all its ways have met again.
   const DependentCode* doubt = nullptr;
   size_t doubt_depth = 0;  // The number of frames at that branch.
@@ -64,6 +68,14 @@ class Machine {
     if (operand.undefined()) throw undefined_use(operand, use, access(step, lane));
     return operand;
   }
+
+  // Vulkan shades a vertex at least once, so an invocation may meet its own stores from another time.
+  bool may_repeat() const { return program.shader.stage == Model::Vertex; }
+  // For when the lane learns something that depends on whether it is a helper.
+  void note_helper_dependence(Lane lane);
+  // One scalar of a buffer, an image or a workgroup's variable. Both throw a Fault at a race.
+  Value load(SharedMemory& memory, uint32_t offset, uint32_t size, const Access& access, Lane lane);
+  void store(SharedMemory& memory, uint32_t offset, uint32_t size, const Value& scalar, const Access& access);
 
   // Nothing for an object that is not shared, or a sampler.
   SharedMemory* memory_of(uint32_t object) const { return memories_[object]; }

@@ -70,7 +70,8 @@ struct Object {
   };
 
   Kind kind = Kind::Nothing;
-  bool has_layout = false;  // Offsets count bytes. Otherwise they count scalars.
+  bool has_layout = false;   // Offsets count bytes. Otherwise they count scalars.
+  bool is_captured = false;  // An output that a generated entry function zeroes and stores (output_capture.h).
   Register storage;
   ir::Id variable = ir::Id::None;
   const Resource* resource = nullptr;

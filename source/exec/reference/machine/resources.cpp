@@ -134,6 +134,13 @@ void Resources::give_up(const std::string& why) {
   if (indecision_.empty()) indecision_ = why;
 }
 
+CellSet Resources::watched_changes() const {
+  CellSet found = known_changes;
+  for (const auto& [slot, memory] : memories_)
+    if (slot.set != kAttachmentSet) memory.cells.add_watched_changes(found);
+  return found;
+}
+
 Outcome Resources::finish() {
   Outcome outcome = start_;
   outcome.guessed_subgroups = guessed_subgroups_;

@@ -39,6 +39,9 @@ class Resources {
   void give_up(const std::string& why);
   void note_guessed_subgroups() { guessed_subgroups_ = true; }
 
+  // `known_changes`, and the watched cells that this run has changed.
+  CellSet watched_changes() const;
+
   // The outcome that was started from, completed. Throws a Fault if an undefined value is left in it.
   Outcome finish();
 
@@ -47,6 +50,7 @@ class Resources {
   Ordering ordering;
   Contention known_contention;  // From an earlier run.
   Contention contention;
+  CellSet known_changes;  // From earlier runs, since a load cannot know of the stores that follow it.
 
  private:
   struct PlacedWindow {

@@ -160,6 +160,23 @@ bool SharedMemory::note_atomic(uint32_t offset, uint32_t size, Op kind, Distance
   return is_contended;
 }
 
+bool SharedMemory::watch(uint32_t offset, uint32_t size, const CellSet& known) {
+  if (!shape_.writable && whole_ == nullptr) return false;
+  for (uint32_t at = offset; at < offset + size; at += shape_.cell_size) cell_at(at).is_watched = true;
+  return is_among(offset, size, known);
+}
+
+bool SharedMemory::is_among(uint32_t offset, uint32_t size, const CellSet& cells) const {
+  const auto first = cells.lower_bound(identity(offset));
+  return first != cells.end() && *first < identity(offset + size);
+}
+
+void SharedMemory::add_watched_changes(CellSet& found) const {
+  for_each_change([&](uint32_t offset, const Cell& cell) {
+    if (cell.is_watched) found.insert(identity(offset));
+  });
+}
+
 void SharedMemory::give_values_to_undefined() {
   for_each_change([this](uint32_t offset, const Cell& cell) {
     if (cell.value.undefined()) cell_at(offset).value = undecided_value(0);

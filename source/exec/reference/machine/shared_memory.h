@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "exec/reference/machine/fault.h"
 #include "exec/reference/machine/types.h"
@@ -19,6 +20,7 @@ struct Cell {
   uint8_t parts = 1;
   uint8_t part = 0;
   bool changed = false;
+  bool is_watched = false;     // A load wants to know whether it changes at any time of the run.
   Op atomic_kind = Op::OpNop;  // What all atomic writes since `write` were; Op::Max if they differ.
   Access write;
   Witnesses reads;
@@ -34,6 +36,9 @@ struct Contention {
 
   bool operator==(const Contention&) const = default;
 };
+
+// Cells of a run, by `SharedMemory::identity`.
+using CellSet = std::set<std::pair<uint32_t, uint32_t>>;
 
 // Limits the cells of all memories of a run together.
 class CellBudget {
@@ -78,6 +83,11 @@ class SharedMemory {
   bool note_atomic(uint32_t offset, uint32_t size, Op kind, Distance reach, const Access& access,
                    const Ordering& ordering);
   bool has_mixed_atomics(uint32_t offset) { return cell_at(offset).atomic_kind == Op::Max; }
+
+  // Whether any of these cells is among those `known` to change. If one does, `add_watched_changes` will say so.
+  bool watch(uint32_t offset, uint32_t size, const CellSet& known);
+  bool is_among(uint32_t offset, uint32_t size, const CellSet& cells) const;
+  void add_watched_changes(CellSet& found) const;
 
   // Without a record.
   Value peek(uint32_t offset, uint32_t size);

@@ -18,6 +18,7 @@ enum class State : uint8_t {
 // Why a value is undefined.
 enum class Cause : uint8_t {
   Uninitialized,
+  Unwritten,  // A captured output, until the shader reads or writes it.
   Undef,
   OutOfBounds,
   Division,
