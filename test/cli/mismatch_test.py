@@ -45,6 +45,15 @@ class WithoutDriver(Mismatches):
         self.assertIn(OP_IMUL, opcodes(self.dir / "out.spv"))
         self.assertLess(len(opcodes(self.dir / "out.spv")), 28)
 
+    def test_a_command_may_write_more_outputs_of_a_vertex_but_not_fewer(self) -> None:
+        shader = ("#version 450\nlayout(location = 0) in vec4 p; layout(location = 0) out float c; layout(binding = 0) uniform U { uint n; };"
+                  "void main() { gl_Position = p; if ((n | 1u) OPERATOR 0u) c = 1.0; }")
+        equal, unequal = 0x500AA, 0x500AB
+        said = self.mismatch(shader.replace("OPERATOR", "!="), "--step-limit=0", "--report", "bug", *self.swapping(unequal, equal), name="a.vert")
+        self.assertEqual(lines_of_blame(said), ["Wrong: the command"])
+        self.assertIn("got:      0x00000000", (self.dir / "bug/output.txt").read_text())
+        self.assertIn("no mismatch", self.mismatch(shader.replace("OPERATOR", "=="), *self.swapping(equal, unequal), name="a.vert", status=1))
+
     def test_a_command_may_name_the_input(self) -> None:
         said = self.mismatch(PRODUCT, "--step-limit=0", *[word.replace("@@", "./a.comp") for word in self.swapping(IMUL, ISUB)])
         self.assertIn("takes the place of", said)

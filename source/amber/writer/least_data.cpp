@@ -2,6 +2,7 @@
 
 #include "amber/writer/writer.h"
 #include "exec/compare.h"
+#include "exec/pipeline/output_capture.h"
 #include "exec/results.h"
 
 namespace spvshrink::amber {
@@ -51,6 +52,7 @@ class DataShrinker {
     if (best_.transformed) job.stages.front() = *best_.transformed;
     Result<exec::Outcome> wrong = wrong_side_.run(job, stop_);
     if (!wrong || !wrong->done()) return false;
+    if (best_.transformed) wrong = exec::with_unwritten_outputs_at_zero(*std::move(wrong));
     if (right_is_reference_ && wrong->subgroup_size != 0 && wrong->subgroup_size != inputs.subgroup_size) {
       Inputs as_on_the_device = inputs;
       as_on_the_device.subgroup_size = wrong->subgroup_size;

@@ -13,6 +13,7 @@ namespace {
 using ir::Id, ir::literal, ir::Op;
 
 constexpr uint32_t kCaptureBinding = 1000;
+constexpr const char* kCaptureName = "outputs";
 constexpr uint32_t kComponentBytes = 4 * kMostCapturedVertices;
 constexpr uint32_t kMostDistances = 8;
 constexpr uint32_t kFirstLocationRow = 6;
@@ -143,7 +144,7 @@ class OutputCapture {
     decorate(buffer, spv::Decoration::DescriptorSet, slot.set);
     decorate(buffer, spv::Decoration::Binding, slot.binding);
     ir::Instruction name = ir::statement(Op::OpName, {buffer});
-    ir::append_string(name.operands, "outputs");
+    ir::append_string(name.operands, kCaptureName);
     editor_.add_global(std::move(name));
     return buffer;
   }
@@ -206,5 +207,15 @@ class OutputCapture {
 }  // namespace
 
 ir::Module with_captured_outputs(const Shader& vertex, Inputs& inputs) { return OutputCapture(vertex).rewrite(inputs); }
+
+Outcome with_unwritten_outputs_at_zero(Outcome outcome) {
+  for (Memory& memory : outcome.memories) {
+    if (memory.name != kCaptureName || memory.slot.binding < kCaptureBinding || !outcome.indecision.empty()) continue;
+    for (const ByteSpan span : std::exchange(memory.undecided, {}))
+      for (uint32_t word = span.offset; word < span.end; word += 4)
+        if (read_field(memory.after, {word, 0, 32}) != 0) memory.undecided.push_back({word, word + 4});
+  }
+  return outcome;
+}
 
 }  // namespace spvshrink::exec

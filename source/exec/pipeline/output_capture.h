@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/job.h"
+#include "exec/outcome.h"
 
 namespace spvshrink::exec {
 
@@ -15,5 +15,8 @@ constexpr uint32_t kMostCapturedVertices = 64;
 // components. Four components make a row: row 0 is the position; row 1 the point size, layer and viewport; rows 2 and 3
 // the clip distances; 4 and 5 the cull distances; and row 6 + N is location N.
 ir::Module with_captured_outputs(const Shader& vertex, Inputs& inputs);
+
+// An outcome of the reference, with zero in the captured outputs that were not written, as a device leaves them.
+Outcome with_unwritten_outputs_at_zero(Outcome outcome);
 
 }  // namespace spvshrink::exec

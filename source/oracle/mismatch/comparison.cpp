@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "exec/pipeline/output_capture.h"
 #include "exec/results.h"
 
 namespace spvshrink::oracle {
@@ -115,7 +116,8 @@ MismatchVerdict Comparison::compare_expected(uint32_t subgroup_size, const Compa
     verdict = {rules.counts_undefined_output ? Kind::Differ : Kind::NotCompared,
                "the command's output has " + after.reason};
   } else if (after.done()) {
-    verdict = verdict_on(before, after, rules.tolerance);
+    // To leave an output unwritten is no fault of a shader, but it is one of a command that drops the store.
+    verdict = verdict_on(before, exec::with_unwritten_outputs_at_zero(after), rules.tolerance);
   }
   if (const std::string& why = before.indecision.empty() ? after.indecision : before.indecision;
       verdict.kind == Kind::Agree && !why.empty())
