@@ -55,7 +55,7 @@ class MemoryComparison {
         const Field field = field_around({offset, static_cast<uint8_t>(std::countr_zero(bits)), 1});
         if (!agree(field))
           return Difference{fmt::format("{} at byte {}", memory_title(typed_), field.offset), text(a_, field),
-                            text(b_, field)};
+                            text(b_, field), pixel_of(field)};
         const uint64_t done = std::min<uint64_t>(first_bit(field) + field.width - uint64_t{offset} * 8, 8);
         bits = bits >> done << done;
       }
@@ -80,6 +80,12 @@ class MemoryComparison {
       if (bit.offset < field.end() && field.end() <= a_.bytes.size() && !is_mixed) return field;
     }
     return {bit.offset, 0, 8};
+  }
+
+  std::optional<std::array<uint32_t, 2>> pixel_of(const Field& field) const {
+    if (!typed_.image || typed_.slot.set != kAttachmentSet) return std::nullopt;
+    const uint32_t texel = field.offset / typed_.image->format.size();
+    return std::array{texel % typed_.image->extent[0], texel / typed_.image->extent[0]};
   }
 
   bool agree(const Field& field) const {

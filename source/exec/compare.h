@@ -9,6 +9,7 @@ struct Difference {
   std::string place;
   std::string first;
   std::string second;
+  std::optional<std::array<uint32_t, 2>> pixel;  // In an attachment.
 };
 
 // The first such number, of two runs from the same contents; nothing if they agree.

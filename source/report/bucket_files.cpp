@@ -38,7 +38,7 @@ Shrunk shrunk_of(const Finding& finding) {
                 .source_lines = source_lines_text(lines),
                 .script = evidence.amber_kind,
                 .script_note = evidence.amber_note,
-                .script_program = evidence.amber_program,
+                .script_program = evidence.amber_kind == Shrunk::Script::Written ? evidence.amber_program : "",
                 .is_wrong_result = evidence.is_wrong_result};
   if (shrunk.history.empty() || shrunk.history.front().instructions != shrunk.instructions_before)
     shrunk.history.insert(shrunk.history.begin(), {0, 0, shrunk.instructions_before});

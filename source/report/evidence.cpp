@@ -7,6 +7,7 @@
 #include "io/text_encoding.h"
 #include "ir/text.h"
 #include "oracle/command/named_tools.h"
+#include "oracle/command/shell_text.h"
 #include "oracle/reproduction.h"
 #include "oracle/signature/stable_message.h"
 #include "report/report_folder.h"
@@ -81,7 +82,7 @@ std::string tool_names(const oracle::CommandLine& line) {
   std::string names;
   for (const std::string& tool : oracle::named_tools(line))
     names.append(names.empty() ? "" : " or ").append(last_part(tool, '/'));
-  return names;
+  return on_one_line(names);
 }
 
 std::string named_files(const oracle::ToolSettings& tool) {
@@ -92,8 +93,15 @@ std::string named_files(const oracle::ToolSettings& tool) {
   return names;
 }
 
+std::string driver_settings(std::vector<std::string> variables) {
+  std::erase_if(variables, [](const std::string& each) {
+    return starts_with_any(each, {"VK_ICD_FILENAMES=", "VK_DRIVER_FILES="});
+  });
+  return variables.empty() ? "" : "env " + oracle::shell_quoted(variables) + " ";
+}
+
 std::string driver_name(std::string_view device) {
-  return printable(before(contains(device, ", driver ") ? after(device, ", driver ") : device, " ("));
+  return on_one_line(before(contains(device, ", driver ") ? after(device, ", driver ") : device, " ("));
 }
 
 std::string written_as_text(const std::map<std::string, std::string>& files) {
@@ -118,6 +126,10 @@ Evidence failure_evidence(const std::string& signature, const oracle::ToolSettin
                     .output = transcript(run),
                     .written = written_as_text(run.written)};
   evidence.named_files = named_files(tool);
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : tool.commands[0].environment)
+    variables.push_back(std::string(name).append("=").append(value));
+  evidence.amber_program = driver_settings(variables);
   const oracle::CommandLine& first = tool.commands[0];
   if (tool.commands.size() > 1 || first.count(oracle::kOutputMarker) + first.count(oracle::kStageMarker) > 0)
     evidence.invocation = oracle::typed_reproduction(tool, tool.packaging ? kAmberFile : kReducedFile, reduced);
@@ -141,7 +153,7 @@ void add_written_script(Evidence& evidence, const Result<amber::WrittenScript>& 
   if (!written) return;
   evidence.amber_kind = Shrunk::Script::Written;
   evidence.amber = written->text;
-  evidence.amber_program = written->program;
+  evidence.amber_program += written->program;
   for (const std::string& caveat : written->caveats)
     evidence.amber_note += (evidence.amber_note.empty() ? "" : " ") + caveat;
 }

@@ -31,8 +31,8 @@ struct Evidence {
   Shrunk::Script amber_kind = Shrunk::Script::None;
   std::string amber;
   std::string amber_note;
-  std::string amber_program;
-  ir::Words largest_shader;  // If the input was a script.
+  std::string amber_program;  // After `driver_settings`.
+  ir::Words largest_shader;   // If the input was a script.
 };
 
 // Of a tool that fails. `run` was on `reduced`, and `device` is empty unless the tool is a driver. It leaves `command`
@@ -49,6 +49,9 @@ void add_written_script(Evidence& evidence, const Result<amber::WrittenScript>& 
 // Such as "spirv-opt", and "lavapipe Mesa 22.3.6" for a device's description.
 std::string tool_names(const oracle::CommandLine& line);
 std::string driver_name(std::string_view device);
+
+// Shell text to put before a program. It leaves out the NAME=VALUE that only say where the reporter's driver is.
+std::string driver_settings(std::vector<std::string> variables);
 
 // The user's files that the commands name, a line each.
 std::string named_files(const oracle::ToolSettings& tool);

@@ -23,8 +23,7 @@ std::string fence_for(std::string_view text, size_t least) {
 }
 
 std::string code_span(std::string_view bytes) {
-  std::string text = printable(bytes);
-  std::replace(text.begin(), text.end(), '\n', ' ');
+  const std::string text = on_one_line(bytes);
   return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, 1), contains(text, "`") ? " " : "", text);
 }
 
@@ -89,6 +88,7 @@ std::string bug_report_markdown(const Bucket& bucket, std::string_view command, 
                   code_span(shrunk.title.empty() ? bucket.signature : shrunk.title), shrunk.instructions_after,
                   code_span(last_part(shrunk.source, '/')), shrunk.instructions_before);
   if (bucket.inputs.size() > 1) text += fmt::format("{} inputs fail this way.\n", bucket.inputs.size());
+  if (shrunk.is_wrong_result) text += code_span(before(contents.output, "\n")) + "\n";
   for (const std::string& caveat : caveats_of(bucket)) text += caveat + "\n";
   for (const std::string& other : bucket.same_trigger)
     text += fmt::format("It ended at the same trigger as {}, which may be the same bug.\n", code_span(other));

@@ -43,11 +43,6 @@ std::vector<ir::Index> ranked_survivors(const ir::Context& input, const ir::Cont
   return survivors;
 }
 
-std::string on_one_line(std::string text) {
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  return printable(text);
-}
-
 // With a line, the ids would be noise.
 std::string survivors_text(const SourceLine& line) {
   constexpr size_t kMostListed = 5;

@@ -12,6 +12,8 @@
 #include "report/report_folder.h"
 #include "report/trigger.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
+#include "support/text.h"
 
 namespace spvshrink::report {
 namespace {
@@ -19,31 +21,48 @@ namespace {
 using workflow::MismatchFinding;
 using Second = oracle::Blame::Second;
 
-std::string culprits_in(const MismatchFinding& finding) {
+// If nobody is to blame, the two sides.
+std::string culprits_in(const MismatchFinding& finding, const Recheck& recheck) {
   const oracle::Blame& blame = finding.verdict.blame;
   const std::string tool = finding.settings.command ? tool_names(*finding.settings.command) : "";
   const std::string first = driver_name(finding.first_device);
   std::string second = driver_name(finding.second_device);
-  if (second == first && finding.settings.other_device) second += " under --against";
-  if (!blame.any()) return (tool.empty() ? "" : tool + " or ") + first + (second == first ? "" : " or " + second);
+  if (second == first && !recheck.against_variables.empty())
+    second += on_one_line(fmt::format(" with {}", fmt::join(recheck.against_variables, " ")));
+  if (!blame.any()) return first + " and " + second + (tool.empty() ? "" : " after " + tool);
   if (blame.second == Second::Right) return first;
   if (blame.second == Second::Command) second = tool;
   if (blame.second == Second::CommandOrDevice) second = tool + " or " + second;
   return blame.first && second != first ? first + " and " + second : second;
 }
 
+// The start of the signature, and what the title says of the culprits.
+std::pair<const char*, const char*> kind_of(const oracle::MismatchVerdict& verdict) {
+  if (verdict.is_undefined_output) return {"undefined result", " adds undefined behaviour to"};
+  if (verdict.blame.any()) return {"wrong result", " gives a wrong result for"};
+  return {"different results", " disagree on"};
+}
+
+std::string place_of(const exec::Difference& difference) {
+  if (difference.pixel) return fmt::format("{}, in pixel ({})", difference.place, fmt::join(*difference.pixel, ", "));
+  return (is_digit(difference.place.front()) ? "set:binding " : "") + difference.place;
+}
+
 // It also says which values are right, if the reference could not.
 std::string expected_and_got(const MismatchFinding& finding, Evidence& evidence) {
+  std::string text = finding.judgement;
+  if (finding.verdict.blame.second == Second::Command) text += ", " + tool_names(*finding.settings.command);
+  text += "\n";
   const Result<amber::WrongResult>& least = finding.on_least_data;
   const std::optional<exec::Difference> difference =
       least ? exec::locate_difference(least->right, least->wrong, least->tolerance) : std::nullopt;
-  if (!difference) return fmt::format("{}\n{}.\n", finding.judgement, finding.verdict.explanation);
-  evidence.message = fmt::format("expected {}, got {}", difference->first, difference->second);
-  std::string text = finding.judgement + "\n";
+  if (!difference) return text + finding.verdict.explanation + ".\n";
+  if (finding.verdict.blame.any())
+    evidence.message = fmt::format("expected {}, got {}", difference->first, difference->second);
   if (!finding.verdict.blame.any())
     text += "What is expected here is only what " +
             (finding.first_is_wrong ? finding.second_device + " gives.\n" : "the shader gives without the command.\n");
-  return text + fmt::format("\n{}\n  expected: {}\n  got:      {}\n", difference->place, difference->first,
+  return text + fmt::format("\n{}\n  expected: {}\n  got:      {}\n", place_of(*difference), difference->first,
                             difference->second);
 }
 
@@ -52,7 +71,7 @@ void add_pictures(const MismatchFinding& finding, Evidence& evidence) {
   if (!finding.drawn || (blame.first && blame.second != Second::Right)) return;
   std::optional<Picture> expected = picture_of(finding.drawn->first);
   std::optional<Picture> got = picture_of(finding.drawn->second);
-  if (!expected || !got) return;
+  if (!expected || !got || expected->rgba == got->rgba) return;
   if (finding.first_is_wrong) std::swap(expected, got);
   const std::array pictures = {*expected, *got, difference_of(*expected, *got)};
   for (size_t at = 0; at < pictures.size(); ++at)
@@ -84,7 +103,7 @@ std::string recheck_script(const MismatchFinding& finding, const Evidence& evide
   const bool holds_output = !flags && finding.on_least_data->transformed;
   script += fmt::format(
       "scratch=$(mktemp -d) || exit 1\ntrap 'rm -rf \"$scratch\"' EXIT\n"
-      "{} <\"${{1:-$(dirname -- \"$0\")/{}}}\" >\"$scratch/{}\" || exit 1\n",
+      "{} <\"$(dirname -- \"$0\")/{}\" >\"$scratch/{}\" || exit 1\n",
       holds_output
           ? fmt::format("sed 's/^  ATTACH {}/  ATTACH original/'", oracle::stage_name(reduced, finding.settings.entry))
           : "cat",
@@ -101,29 +120,40 @@ std::string recheck_script(const MismatchFinding& finding, const Evidence& evide
 
 Evidence wrong_result_evidence(const MismatchFinding& finding, const reduce::Reduction& reduction,
                                const Recheck& recheck) {
-  const std::string culprits = culprits_in(finding);
+  const std::string culprits = culprits_in(finding, recheck);
+  const auto [kind, predicate] = kind_of(finding.verdict);
   const Result<ir::Module> module = ir::parse(reduction.words);
   const TellingOperations left =
       module && reduction.ending == reduce::Ending::Minimal ? telling_operations(*module) : TellingOperations();
-  Evidence evidence{.signature = fmt::format("wrong result: {}: {}", culprits, left.text.value_or("too large to tell")),
-                    .weak = left.is_weak,
-                    .is_wrong_result = true,
-                    .headline = culprits + " gives a wrong result for",
-                    .trigger = left.text.value_or("")};
-  evidence.output = expected_and_got(finding, evidence);
+  Evidence evidence{
+      .signature = fmt::format("{}: {}: {}", kind, culprits, left.text.value_or("too large to tell")),
+      .weak = left.is_weak,
+      .is_wrong_result = true,
+      .headline = culprits + predicate,
+      .trigger = left.text.value_or("a shader of " + counted(ir::count_instructions(reduction.words), "instruction"))};
+  evidence.output = expected_and_got(finding, evidence) + "\n" + finding.hazards;
   add_pictures(finding, evidence);
 
-  const Result<amber::WrongResult>& least = finding.on_least_data;
+  std::vector<std::string> variables = recheck.variables;
+  if (!finding.first_is_wrong) std::ranges::copy(recheck.against_variables, std::back_inserter(variables));
+  evidence.amber_program = driver_settings(variables);
   add_written_script(evidence, workflow::script_of(finding));
   evidence.script = recheck_script(finding, evidence, reduction.words, recheck);
-  if (least && least->transformed) {
+
+  const Result<amber::WrongResult>& least = finding.on_least_data;
+  if (least && least->transformed)
+    evidence.written = written_as_text({{"", std::string(bytes_of(least->transformed->words))}});
+  if (finding.settings.command && !finding.first_is_wrong) {
     const oracle::ToolSettings tool{.commands = {*finding.settings.command}, .entry = finding.settings.entry};
     evidence.invocation = oracle::typed_reproduction(tool, kReducedFile, reduction.words);
     evidence.named_files = named_files(tool);
-    evidence.written = written_as_text({{"", std::string(bytes_of(least->transformed->words))}});
-  } else if (evidence.amber.empty()) {
-    evidence.invocation = fmt::format("spirv-shrink mismatch {} -o /dev/null --step-limit=0 {} {}", kReducedFile,
-                                      seeded_flags(finding.settings).value_or("DATA_FLAGS"), recheck.sides);
+  }
+  if (evidence.amber.empty()) {
+    const std::optional<std::string> flags = seeded_flags(finding.settings);
+    evidence.invocation += fmt::format(
+        "{}# This compares the results{}.\n{}spirv-shrink mismatch {} -o /dev/null --step-limit=0 {}{}",
+        evidence.invocation.empty() ? "" : "\n", flags ? ", on seeded data" : ". It also needs the reporter's data",
+        driver_settings(recheck.variables), kReducedFile, flags ? *flags + " " : "", recheck.sides);
   }
   return evidence;
 }

@@ -7,8 +7,10 @@ namespace spvshrink::report {
 
 // How spirv-shrink is asked for the same comparison, as shell text: `program mismatch FILE sides`.
 struct Recheck {
-  std::string program;  // After the variables that choose a driver.
-  std::string sides;    // It ends with the command, if there is one.
+  std::string program;                         // After the variables that choose a driver.
+  std::string sides;                           // It ends with the command, if there is one.
+  std::vector<std::string> variables;          // NAME=VALUE for both drivers,
+  std::vector<std::string> against_variables;  // and for the second alone.
 };
 
 // The signature names who is wrong and, if the search ran to its end, the operations that are left. It leaves

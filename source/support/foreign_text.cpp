@@ -49,6 +49,12 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string on_one_line(std::string_view bytes) {
+  std::string text = printable(bytes);
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  return text;
+}
+
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {

@@ -12,6 +12,9 @@ namespace spvshrink {
 // Valid UTF-8 without colour codes, and with no control characters but newline and tab.
 std::string printable(std::string_view bytes);
 
+// The same, with a space for each newline.
+std::string on_one_line(std::string_view bytes);
+
 std::vector<std::string_view> split_lines(std::string_view text);
 
 // At most `limit` bytes of UTF-8, cut between characters.

@@ -14,8 +14,9 @@ Outcome outcome_of(const workflow::Refusal& refusal) {
   return refusal.cause == workflow::Refusal::Cause::NotInteresting ? Outcome() : skipped_because(refusal.reason);
 }
 
-// An outcome, if the module's results are not worth comparing.
-std::optional<Outcome> set_aside(workflow::Task& task, MismatchTest::Settings& test, const Settings& settings) {
+// An outcome, if the module cannot be run.
+std::optional<Outcome> choose_entry_point(workflow::Task& task, MismatchTest::Settings& test,
+                                          const Settings& settings) {
   Result<ir::Admission> admitted = admission_of(task.input, settings);
   if (!admitted) return skipped_because(admitted.error().message);
   if (task.options.validation) task.options.validation = admitted->rules_for_candidates();
@@ -23,9 +24,7 @@ std::optional<Outcome> set_aside(workflow::Task& task, MismatchTest::Settings& t
   const Result<ir::Index> entry = reflect::select_entry_point(module, settings.source.entry);
   if (!entry) return skipped_because(entry.error().message);
   test.entry = ir::EntryPoint(module[*entry]).name();
-  if (test.allow_undefined) return std::nullopt;
-  const std::string fault = workflow::undefined_behaviour_in(task, MismatchTest(test));
-  return fault.empty() ? std::nullopt : std::optional(skipped_because(fault));
+  return std::nullopt;
 }
 
 // An outcome, unless a RUN shows a mismatch and has become the task.
@@ -38,10 +37,10 @@ std::optional<Outcome> choose_run(workflow::Task& task, MismatchTest::Settings& 
 Result<Classified> compare_task(workflow::Task& task, const std::string& path, const Settings& settings) {
   const Comparing& comparing = settings.comparing.value();
   MismatchTest::Settings test = comparing.test;
-  test.wants_any_difference = false;
+  test.needs_sure_fault = true;
   const workflow::RunPolicy policy{settings.repetition, test.limits.seconds, kDefaultTimeout};
   test.limits.seconds = policy.timeout.value_or(policy.first_timeout);
-  if (std::optional<Outcome> outcome = (task.input.script ? choose_run : set_aside)(task, test, settings))
+  if (std::optional<Outcome> outcome = (task.input.script ? choose_run : choose_entry_point)(task, test, settings))
     return Classified{*std::move(outcome)};
 
   OriginTracker tracker(task.input.words);

@@ -81,7 +81,10 @@ class ShardMerger {
   static Status copy_reduction(const std::string& origin, const std::string& signature, const ReportFolder& report) {
     for (const char* name : kBucketFiles) {
       const std::string path = origin + "/" + bucket_folder(signature) + "/" + name;
-      if (!path_exists(path) && std::ranges::count(kReductionFiles, std::string_view(name)) == 0) continue;
+      if (!path_exists(path) && std::ranges::count(kReductionFiles, std::string_view(name)) == 0) {
+        std::remove(report.bucket_file(signature, name).c_str());
+        continue;
+      }
       const Result<std::string> bytes = read_file(path);
       if (!bytes) return bytes.error();
       if (Status written = write_bucket_file(report.bucket(signature), name, *bytes); !written) return written;

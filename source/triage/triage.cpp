@@ -55,6 +55,21 @@ Setup setup_of(const Settings& settings) {
           settings.driver};
 }
 
+// A wrong result is shrunk only when it is found, so a bucket whose shader or source is gone must be found again.
+void forget_stale_buckets(Findings& findings) {
+  const auto is_failed = [](const InputFile& input) {
+    return input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Failed;
+  };
+  std::set<std::string> sound;
+  for (const InputFile& input : findings.inputs)
+    if (const auto shrunk = is_failed(input) ? findings.shrunk.find(input.outcome->text) : findings.shrunk.end();
+        shrunk != findings.shrunk.end() && shrunk->second.source == input.path)
+      sound.insert(shrunk->first);
+  std::erase_if(findings.shrunk, [&](const auto& entry) { return !sound.contains(entry.first); });
+  for (InputFile& input : findings.inputs)
+    if (is_failed(input) && !sound.contains(input.outcome->text)) input.outcome = nullptr;
+}
+
 // Takes over what the report already knows and what still holds.
 Status resume(const ReportFolder& report, const Settings& settings, Findings& findings) {
   if (!path_exists(report.file(kJournalFile))) return {};
@@ -62,8 +77,6 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   const auto recall = [&](const Setup& then, const InputFile& known, Outcome outcome) {
     if (then.conditions != now.conditions || (outcome.kind == Outcome::Kind::Skipped && then.limits != now.limits))
       return;
-    // A wrong result is shrunk when it is found, and at no other time.
-    if (settings.comparing && outcome.kind == Outcome::Kind::Failed && !report.has_reduction(outcome.text)) return;
     const auto input = std::partition_point(findings.inputs.begin(), findings.inputs.end(),
                                             [&](const InputFile& other) { return other.path < known.path; });
     if (input == findings.inputs.end() || input->path != known.path || input->stamp != known.stamp) return;
@@ -76,6 +89,7 @@ Status resume(const ReportFolder& report, const Settings& settings, Findings& fi
   if (journal->setup.conditions == now.conditions) {
     findings.shrunk = std::move(journal->shrunk);
     std::erase_if(findings.shrunk, [&](const auto& entry) { return !report.has_reduction(entry.first); });
+    if (settings.comparing) forget_stale_buckets(findings);
   } else if (settings.on_note) {
     settings.on_note(signature_kind(journal->setup) == signature_kind(now)
                          ? "The program or the flags have changed since the last run, so every input is run again."

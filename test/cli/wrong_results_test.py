@@ -6,7 +6,7 @@ import struct
 import unittest
 
 from harness import FAULTS, LAVAPIPE, NEW_LAVAPIPE, DeviceTest
-from mismatch_test import COLOURS, HEADER, IMUL, ISUB, OUT_OF_BOUNDS, Mismatches
+from mismatch_test import COLOURS, HEADER, IMUL, ISUB, OUT_OF_BOUNDS, UDIV, Mismatches
 
 SCRIPT = """#!amber
 SHADER compute product GLSL
@@ -44,6 +44,7 @@ class WithoutDriver(Reports):
         self.write("corpus/right.comp", HEADER + "void main() { data[0] = data[1] + data[3]; }")
         self.write("corpus/undefined.comp", OUT_OF_BOUNDS)
         self.write("corpus/undefined-alone.comp", OUT_OF_BOUNDS.replace("*", "+"))
+        self.write("corpus/undefined.amber", SCRIPT.replace("b * c", "c / a"))
         self.write("corpus/notes.txt", "no shader")
         report = self.triage("--mismatch", *self.command)
         [bucket] = report["buckets"]
@@ -52,7 +53,8 @@ class WithoutDriver(Reports):
         self.assertEqual((bucket["source"], bucket["weak"], bucket["wrong_result"]), ("corpus/short.comp", False, True))
         self.assertEqual(report["passed"], 1)
         reasons = {each["path"]: each["reason"] for each in report["skipped"]}
-        self.assertEqual(len(reasons), 3)
+        self.assertEqual(len(reasons), 4)
+        self.assertIn("undefined behaviour", reasons["corpus/undefined.amber"])
         for name in "undefined", "undefined-alone":
             self.assertRegex(reasons[f"corpus/{name}.comp"], rf"^undefined behaviour.*{name}.comp:3")
 
@@ -61,6 +63,8 @@ class WithoutDriver(Reports):
         shutil.rmtree(self.dir / "report/buckets")
         self.assertEqual(self.triage("--mismatch", *self.command)["buckets"][0]["source"], "corpus/short.comp")
         self.assertIn("2 new inputs", self.said)
+        self.write("corpus/short.comp", HEADER + "void main() {}")
+        self.assertEqual(self.triage("--mismatch", *self.command)["buckets"][0]["source"], "corpus/long.comp")
 
     def test_a_result_that_is_not_shrunk_says_only_who_is_wrong(self) -> None:
         self.write("corpus/a.frag", COLOURS)
@@ -71,7 +75,29 @@ class WithoutDriver(Reports):
         [bucket] = json.loads((self.dir / "merged/report.json").read_text())["buckets"]
         self.assertEqual((bucket["signature"], bucket["weak"]), ("wrong result: compiler: too large to tell", True))
         self.assertEqual(len(bucket["inputs"]), 2)
+        self.assertRegex(bucket["title"], r"wrong result for a shader of \d+ instructions")
         self.assertIn("## Expected and got", (self.dir / "merged" / bucket["markdown"]).read_text())
+
+    def test_a_merge_keeps_no_picture_of_another_shader(self) -> None:
+        for name, text in ("a.frag", COLOURS), ("b.comp", HEADER + "void main() { data[0] = data[1] * data[3]; }"):
+            shutil.rmtree(self.dir / "corpus", ignore_errors=True)
+            self.write(f"corpus/{name}", text)
+            self.triage("--step-limit=0", "--mismatch", *self.command, report=name)
+            self.run_program("triage", "--merge", name, "-o", "merged")
+            self.assertEqual(len(list(self.dir.glob("merged/buckets/*/*.png"))), 3 if name == "a.frag" else 0)
+
+    def test_a_command_may_write_glsl_of_any_stage(self) -> None:
+        self.write("corpus/a.frag", COLOURS)
+        self.write("same.glsl", COLOURS)
+        self.script("translate", 'cp same.glsl "$2"')
+        self.assertEqual(self.triage("--mismatch", "--", "./translate", "@@", "@out")["passed"], 1)
+
+    def test_added_undefined_behaviour_is_called_that(self) -> None:
+        self.mismatch(HEADER + "void main() { data[0] = data[1] * (data[2] & 0u); }", "--step-limit=0", "--report", "bug",
+                      *self.swapping(IMUL, UDIV))
+        text = (self.dir / "bug/report.md").read_text()
+        self.assertRegex(text, "^# `compiler adds undefined behaviour to")
+        self.assertIn("spirv-shrink mismatch reduced.spv", text)
 
     def test_the_page_shows_the_pictures(self) -> None:
         self.write("corpus/a.frag", COLOURS)
@@ -88,6 +114,9 @@ class WithoutDriver(Reports):
         self.assertIn("amber -v 1.1 reduced.amber\n", text)
         self.assertIn("./compiler reduced.spv reduced.out.spv\n", text)
         self.assertIn("![](got.png)", text)
+        self.assertIn("in pixel (0, 0)", text)
+        self.assert_refused("mismatch", "a.frag", "-o", "o.spv", "--image", "bug/got.png", "--report", "bug", *self.command,
+                            saying="--report writes it too")
         self.assertEqual((self.dir / "bug/got.png").read_bytes(), (self.dir / "p.second.png").read_bytes())
         self.run_program("run", "bug/reduced.amber", "--device", "reference", status=2)
         self.assertEqual(self.shell("cd bug && ./reproduce.sh").returncode, 2)
@@ -130,3 +159,18 @@ class OnLavapipe(Reports, DeviceTest):
         if NEW_LAVAPIPE and os.path.exists(NEW_LAVAPIPE):
             self.env |= {"VK_ICD_FILENAMES": NEW_LAVAPIPE, "VK_DRIVER_FILES": NEW_LAVAPIPE}
             self.run_program("run", "report/" + bucket["amber"])
+
+    def test_nobody_is_called_wrong_if_the_reference_cannot_tell(self) -> None:
+        self.env["LP_NUM_THREADS"] = "1"
+        self.mismatch(FAULTS / "imagebarrier.comp", "--allow-undefined", "--step-limit=0", "--report", "bug",
+                      "--against", "MESA_DEBUG=silent", *self.swapping(0x50080, IMUL))
+        text = (self.dir / "bug/report.md").read_text()
+        self.assertRegex(text, "^# `lavapipe .* with MESA_DEBUG=silent after compiler disagree on")
+        self.assertIn("cannot tell which side is wrong: the shader has undefined behaviour", text)
+        self.assertIn("a data race at", text)
+        self.assertIn("env LP_NUM_THREADS=1 MESA_DEBUG=silent amber", text)
+
+    def test_a_device_that_is_compared_with_itself_gets_a_warning(self) -> None:
+        self.write("corpus/notes.txt", "no shader")
+        self.triage("--against", "VK_ICD_FILENAME=mistyped")
+        self.assertIn("both sides are llvmpipe", self.said)

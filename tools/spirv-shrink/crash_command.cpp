@@ -57,7 +57,7 @@ Result<int> crash_command(Flags& flags, Session& session) {
   Result<ChosenTool> chosen = choose_tool(request.tool, shrink.command, shrink.search, session);
   if (!chosen) return chosen.error();
   oracle::ToolSettings& tool = chosen->settings;
-  put_candidate_for_input(tool.commands, shrink.in);
+  put_candidate_for_input(tool.commands, shrink);
   // The faults that were excused in the input are not the command's.
   if (task->input.admission) tool.output_rules = task->input.admission->rules;
   tool.watched = request.match;

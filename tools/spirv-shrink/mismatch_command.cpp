@@ -108,7 +108,7 @@ Result<int> mismatch_command(Flags& flags, Session& session) {
 
   ShrinkFlags& shrink = request.shrink;
   oracle::Chain typed{{.words = shrink.command}};
-  put_candidate_for_input(typed, shrink.in);
+  put_candidate_for_input(typed, shrink);
   shrink.command = typed.front().words;
   shrink.other_inputs = request.partners;
   std::ranges::copy(request.comparison.run.files, std::back_inserter(shrink.other_inputs));

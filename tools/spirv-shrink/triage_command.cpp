@@ -122,6 +122,9 @@ Status set_up_comparisons(TriageRequest& request, Session& session) {
     uses_hardware = uses_hardware || (device && device->is_hardware);
   }
 
+  if (!test->command && devices.front() == devices.back())
+    print_warning("both sides are " + devices.front() + ", so only a variable of --against can make them differ");
+
   triage::Settings& settings = request.settings;
   settings.search.jobs = request.search.jobs.value_or(uses_hardware ? 1 : available_cores());
   settings.tool.limits = request.search.limits;

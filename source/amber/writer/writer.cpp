@@ -203,8 +203,8 @@ Result<WrittenScript> script_that_checks(const WrongResult& result, std::string_
     }
     const exec::Setup setup(job, admit_any);
     for (const Shader* shader : setup.shaders())
-      if (ir::has_capability(shader->module, spv::Capability::GroupNonUniform) && result.wrong.subgroup_size != 0)
-        text.add_caveat(fmt::format("The expected values are those for subgroups of {}.", result.wrong.subgroup_size));
+      if (ir::has_capability(shader->module, spv::Capability::GroupNonUniform) && result.right.subgroup_size != 0)
+        text.add_caveat(fmt::format("The expected values are those for subgroups of {}.", result.right.subgroup_size));
     std::map<Slot, WrongMemory> memories;
     std::map<Slot, exec::Scalar> scalars;
     std::deque<Memory> unchanged;

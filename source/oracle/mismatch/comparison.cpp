@@ -115,6 +115,7 @@ MismatchVerdict Comparison::compare_expected(uint32_t subgroup_size, const Compa
   if (after.verdict == exec::Verdict::Undefined) {
     verdict = {rules.counts_undefined_output ? Kind::Differ : Kind::NotCompared,
                "the command's output has " + after.reason};
+    verdict.is_undefined_output = true;
   } else if (after.done()) {
     // To leave an output unwritten is no fault of a shader, but it is one of a command that drops the store.
     verdict = verdict_on(before, exec::with_unwritten_outputs_at_zero(after), rules.tolerance);

@@ -25,8 +25,8 @@ Result<MismatchVerdict> MismatchTest::transform(const reduce::Trial& trial, exec
   const std::string in = folder->file("in.spv");
   const std::string out = folder->file("out.spv");
   if (const Status written = write_file(in, bytes_of(trial.words)); !written) return written.error();
-  const bool has_stage = settings_.command->count(kStageMarker) > 0;
-  Command command = settings_.command->with_paths(in, out, has_stage ? stage_name(trial.words, settings_.entry) : "");
+  const std::string extension = stage_name(trial.words, settings_.entry);
+  Command command = settings_.command->with_paths(in, out, extension);
   command.limits = settings_.limits;
   command.merge_output = true;
   command.environment.emplace(command.environment.begin(), "TMPDIR", folder->path());
@@ -40,7 +40,7 @@ Result<MismatchVerdict> MismatchTest::transform(const reduce::Trial& trial, exec
     verdict.explanation = "the command " + describe_ending(*result) + ", and `spirv-shrink crash` keeps that";
   } else if (!bytes) {
     verdict.explanation = "the command wrote nothing to @out";
-  } else if (const Result<ir::Module> module = io::decode_module(*bytes, "@out", {.stage = "comp"}); !module) {
+  } else if (const Result<ir::Module> module = io::decode_module(*bytes, "@out", {.stage = extension}); !module) {
     verdict.explanation = module.error().message;
   } else {
     stage.words = ir::serialize(*module);
@@ -95,7 +95,7 @@ Result<MismatchVerdict> MismatchTest::choose_rules(Comparison& input, const std:
   reference_is_a_side_ = !has_device_ || all.first.is_reference() || all.second.is_reference();
   rules_ = {.allows_undefined = settings_.allow_undefined,
             .counts_undefined_output = !has_device_,
-            .counts_subgroup_differences = settings_.wants_any_difference && !reference_is_a_side_,
+            .counts_subgroup_differences = !settings_.needs_sure_fault && !reference_is_a_side_,
             .tolerance = settings_.tolerance.value_or(0),
             .blind_tolerance = settings_.tolerance.value_or(kDefaultTolerance),
             .reference_seconds = reference_is_a_side_ ? INFINITY : kSecondsForAdvice};
@@ -111,6 +111,9 @@ Result<MismatchVerdict> MismatchTest::choose_rules(Comparison& input, const std:
 }
 
 Result<MismatchVerdict> MismatchTest::examine(const reduce::Trial& input) {
+  if (settings_.needs_sure_fault && !settings_.allow_undefined)
+    if (std::string fault = undefined_behaviour_in(input); !fault.empty())
+      return MismatchVerdict{MismatchVerdict::Kind::NotCompared, std::move(fault), exec::Verdict::Undefined};
   return with_comparison(input, [&](Comparison& comparison) -> Result<MismatchVerdict> {
     Result<MismatchVerdict> verdict = choose_rules(comparison, input.cancel);
     if (!verdict || !verdict->differs()) return verdict;

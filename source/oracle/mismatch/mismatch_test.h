@@ -28,14 +28,16 @@ class MismatchTest {
     exec::Inputs inputs;
     ProcessLimits limits;  // For the command. The time is each run's limit too.
     std::optional<double> tolerance;
-    bool allow_undefined = false;      // In the input.
-    bool wants_any_difference = true;  // Between two devices, also one that their subgroups explain.
+    bool allow_undefined = false;  // In the input.
+    // Nothing is compared if the input has undefined behaviour, or if the devices' subgroups explain the difference.
+    bool needs_sure_fault = false;
   };
 
   explicit MismatchTest(Settings settings) : settings_(std::move(settings)) {}
 
   // Not to be changed while a comparison runs.
   Settings& settings() { return settings_; }
+  const Settings& settings() const { return settings_; }
 
   // Chooses how to compare from now on, so that the fault which this shader shows is the one that counts. An error from
   // this or the next ones means that nothing can be compared.

@@ -25,8 +25,9 @@ struct MismatchVerdict {
   exec::Verdict failure = exec::Verdict::Done;  // Of the run that ended the comparison, if one did.
   bool timed_out = false;
   Blame blame;
-  std::string doubt;       // Why nobody is blamed for a difference.
-  bool ran_clean = false;  // On the reference.
+  std::string doubt;                 // Why nobody is blamed for a difference.
+  bool ran_clean = false;            // On the reference.
+  bool is_undefined_output = false;  // That is the whole difference.
   std::string command_output;
 };
 

@@ -106,6 +106,8 @@ class MismatchSubject : public CommandSubject {
   }
 
   Refusal refusal() const override {
+    if (seen_.failure == exec::Verdict::Undefined && test_.settings().needs_sure_fault)
+      return {undefined_behaviour(), "", Refusal::Cause::Undefined};
     if (seen_.failure == exec::Verdict::Undefined)
       return {"the results cannot be trusted, since the shader has " + undefined_behaviour() +
                   (test_.has_devices_on_both_sides() ? " (--allow-undefined compares them all the same)"
@@ -121,8 +123,11 @@ class MismatchSubject : public CommandSubject {
     return refusal;
   }
 
+  // With its source line, where the input was compiled without any.
   std::string undefined_behaviour() const {
-    const std::string reason = undefined_behaviour_in(task_, test_);
+    const std::optional<ir::Module> lined = task_.input.with_lines();
+    const std::string reason =
+        lined ? test_.undefined_behaviour_in({ir::serialize(*lined), 0, task_.options.stop}) : "";
     return reason.empty() ? seen_.explanation : reason;
   }
 
@@ -148,7 +153,8 @@ class MismatchSubject : public CommandSubject {
   }
 
   std::string judgement(const MismatchVerdict& verdict) {
-    if (!verdict.blame.any()) return "The reference cannot tell which side is wrong: " + verdict.doubt + ".";
+    if (!verdict.blame.any())
+      return "The reference cannot tell which side is wrong: " + (verdict.doubt.empty() ? seen_ : verdict).doubt + ".";
     const oracle::Executors sides = test_.executors();
     std::string first = sides.first.description();
     std::string second = sides.second.description();
@@ -203,14 +209,17 @@ class MismatchSubject : public CommandSubject {
     set_timeout(policy_.timeout.value_or(policy_.first_timeout));
     const oracle::Executors all = test_.executors();
     const bool first_is_wrong = verdict.blame.first || (!verdict.blame.any() && !test_.settings().command);
-    return {test_.settings(),
-            verdict,
-            judgement(verdict),
-            all.first.description(),
-            all.second.description(),
-            first_is_wrong,
-            on_least_data(result, verdict.blame, first_is_wrong),
-            draws_ ? drawn(result) : std::nullopt};
+    MismatchFinding found{test_.settings(),         verdict,       judgement(verdict), "", all.first.description(),
+                          all.second.description(), first_is_wrong};
+    const auto note_hazard = [&](std::string_view line) { found.hazards.append(line).append("\n"); };
+    report_remaining_hazards({.on_note = note_hazard, .on_warning = note_hazard}, *guard_, result, verdict.ran_clean);
+    if (verdict.is_undefined_output) {
+      found.on_least_data = Error{"what the command makes has undefined behaviour, so no result of it can be expected"};
+      return found;
+    }
+    found.on_least_data = on_least_data(result, verdict.blame, first_is_wrong);
+    if (draws_) found.drawn = drawn(result);
+    return found;
   }
 
   Result<amber::WrongResult> on_least_data(ir::WordSpan result, const Blame& blame, bool first_is_wrong) {
@@ -248,13 +257,6 @@ class MismatchSubject : public CommandSubject {
 std::unique_ptr<Subject> mismatch_subject(Task& task, MismatchTest::Settings settings, RunPolicy policy,
                                           MismatchEvents events) {
   return std::make_unique<MismatchSubject>(task, std::move(settings), policy, std::move(events));
-}
-
-std::string undefined_behaviour_in(const Task& task, const MismatchTest& test) {
-  const std::string reason = test.undefined_behaviour_in({task.input.words, 0, task.options.stop});
-  const std::optional<ir::Module> lined = reason.empty() ? std::nullopt : task.input.with_lines();
-  const std::string with_line = lined ? test.undefined_behaviour_in({ir::serialize(*lined), 0, task.options.stop}) : "";
-  return with_line.empty() ? reason : with_line;
 }
 
 }  // namespace spvshrink::workflow

@@ -11,6 +11,7 @@ struct MismatchFinding {
   oracle::MismatchTest::Settings settings;  // With the workgroups and pixels that turned out to be enough.
   oracle::MismatchVerdict verdict;
   std::string judgement;  // One line, which names only those who are wrong.
+  std::string hazards;    // What is known of undefined behaviour in the result, in lines.
   std::string first_device;
   std::string second_device;
   // Where nobody is to blame, the command's output, or else the first device, is held to the other side.
@@ -33,8 +34,5 @@ struct MismatchEvents {
 // Two ways to run a shader give different results, and no undefined behaviour is added.
 std::unique_ptr<Subject> mismatch_subject(Task& task, oracle::MismatchTest::Settings settings, RunPolicy policy,
                                           MismatchEvents events = {});
-
-// What the reference meets in the task's input, with its source line; empty if it meets none.
-std::string undefined_behaviour_in(const Task& task, const oracle::MismatchTest& test);
 
 }  // namespace spvshrink::workflow

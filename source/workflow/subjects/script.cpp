@@ -80,6 +80,7 @@ class ScriptSubject : public CommandSubject {
   exec::Verdict on_reference(const reduce::Trial& trial) const {
     exec::Job job{{{{trial.words.begin(), trial.words.end()}, settings_.entry}}};
     job.inputs.timeout = kTimeForReference;
+    job.inputs.size = {2, 2};
     if (task_.options.validation) job.inputs.validators = task_.options.validation->workers;
     const Result<exec::Outcome> outcome = exec::reference::open_reference()->run(job, trial.cancel);
     return outcome ? outcome->verdict : exec::Verdict::Failed;

@@ -68,7 +68,9 @@ report::Recheck recheck_of(const ComparisonFlags& comparison, const std::vector<
   if (comparison.allow_undefined) sides.emplace_back("--allow-undefined");
   if (!command.empty()) sides.emplace_back("--");
   sides.insert(sides.end(), command.begin(), command.end());
-  return {oracle::shell_quoted(front), oracle::shell_quoted(sides)};
+  std::vector<std::string> assignments = comparison.against;
+  std::erase_if(assignments, [](const std::string& other) { return other.find('=') == std::string::npos; });
+  return {oracle::shell_quoted(front), oracle::shell_quoted(sides), driver_variables(), std::move(assignments)};
 }
 
 }  // namespace spvshrink::cli

@@ -36,8 +36,13 @@ Status check_outputs(const ShrinkFlags& flags, std::vector<std::string> inputs) 
   Status status = check_script_output(flags);
   if (status) status = check_spares_inputs(flags.out, inputs);
   if (!is_same_file(flags.in, flags.out)) inputs.push_back(flags.in);
-  for (const char* name : report::kBucketFiles)
-    if (status && !flags.report.empty()) status = check_spares_inputs(flags.report + "/" + name, inputs);
+  for (const char* name : report::kBucketFiles) {
+    const std::string path = flags.report + "/" + name;
+    if (status && !flags.report.empty()) status = check_spares_inputs(path, inputs);
+    for (const std::string& output : outputs)
+      if (status && !flags.report.empty() && is_same_file(output, path))
+        status = Error{output + ": --report writes it too"};
+  }
   for (const std::string& output : outputs) {
     if (status) status = check_spares_inputs(output, inputs);
     if (status && is_same_file(output, flags.out)) status = Error{output + ": it is OUT too"};
@@ -53,7 +58,7 @@ std::string free_assembly_path(const std::string& out) {
   return path;
 }
 
-// Unlike a test script, a subcommand's tool may have been given the candidate by IN's name.
+// As `put_candidate_for_input` did, but in the words that were typed.
 void mark_input_in(std::vector<std::string>& words, const std::string& in) {
   const auto command = std::ranges::find(words, "--") + 1;
   oracle::Chain chain{{.words = {command, words.end()}}};
@@ -76,7 +81,7 @@ std::string resuming_command(const ShrinkFlags& flags) {
     *word = flags.out.starts_with('-') ? "./" + flags.out : flags.out;
     break;
   }
-  if (contains(flags.subcommand, " ") && separator != words.end()) mark_input_in(words, flags.in);
+  if (flags.command_named_input && separator != words.end()) mark_input_in(words, flags.in);
   return flags.subcommand + " " + oracle::shell_quoted(words);
 }
 
@@ -111,9 +116,9 @@ int explain_refusal(const workflow::Refusal& refusal, const std::string& in) {
   return refusal.cause == workflow::Refusal::Cause::DeviceLost ? kExitDeviceLost : kExitError;
 }
 
-void put_candidate_for_input(oracle::Chain& commands, const std::string& in) {
-  if (in != "-" && oracle::mark_input(commands, in))
-    print_note("The candidate takes the place of " + in + " in the command.");
+void put_candidate_for_input(oracle::Chain& commands, ShrinkFlags& flags) {
+  flags.command_named_input = flags.in != "-" && oracle::mark_input(commands, flags.in);
+  if (flags.command_named_input) print_note("The candidate takes the place of " + flags.in + " in the command.");
 }
 
 void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs) {
@@ -217,7 +222,8 @@ Result<int> run_task(workflow::Task& task, const workflow::SubjectMaker& make_su
   if (!status || flags.report.empty()) return status;
   std::optional<report::Evidence> evidence = gather_evidence(*outcome->reduction);
   if (!evidence) {
-    print_warning("no report is written, since the result was not seen to fail");
+    print_warning(task.options.stop.stop_requested() ? "no report is written after a stop"
+                                                     : "no report is written, since the result was not seen to fail");
     return status;
   }
   const Status written = report::write_lone_report(

@@ -23,8 +23,9 @@ struct ShrinkFlags {
   // What the subcommand reads and writes besides, so that no output replaces an input.
   std::vector<std::string> other_inputs;
   std::vector<std::string> other_outputs;
-  std::string subcommand;  // With the program's name. It and the next are for the command that resumes.
+  std::string subcommand;  // With the program's name. It and the rest are for the command that resumes.
   std::vector<std::string> arguments;
+  bool command_named_input = false;
 };
 
 // `default_jobs` is for --help, such as "all cores".
@@ -38,7 +39,7 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink);
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session);
 
 // For a command that was pasted as it failed, and so names IN. It says so.
-void put_candidate_for_input(oracle::Chain& commands, const std::string& in);
+void put_candidate_for_input(oracle::Chain& commands, ShrinkFlags& flags);
 
 // Makes a module that was shrunk into an Amber script.
 using ScriptWriter = std::function<Result<amber::WrittenScript>(ir::WordSpan result)>;
