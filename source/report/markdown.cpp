@@ -54,8 +54,7 @@ std::string steps_to_reproduce(const Shrunk& shrunk, std::string_view command, s
   const std::string steps = fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}", version,
                                         kAssemblyFile, kReducedFile, invocation);
   if (shrunk.script_program.empty()) return save_and_run("Save the shader below", kAssemblyFile, steps);
-  const std::string with_amber =
-      save_and_run("Save the script above", kAmberFile, shrunk.script_program + " " + kAmberFile);
+  std::string with_amber = save_and_run("Save the script above", kAmberFile, shrunk.script_program + " " + kAmberFile);
   if (!shrunk.is_wrong_result) return with_amber + save_and_run("Or save the shader below", kAssemblyFile, steps);
   if (shrunk.invocation.empty()) return with_amber;
   return with_amber +

@@ -25,7 +25,7 @@ using Second = oracle::Blame::Second;
 std::string culprits_in(const MismatchFinding& finding, const Recheck& recheck) {
   const oracle::Blame& blame = finding.verdict.blame;
   const std::string tool = finding.settings.command ? tool_names(*finding.settings.command) : "";
-  const std::string first = driver_name(finding.first_device);
+  std::string first = driver_name(finding.first_device);
   std::string second = driver_name(finding.second_device);
   if (second == first && !recheck.against_variables.empty())
     second += on_one_line(fmt::format(" with {}", fmt::join(recheck.against_variables, " ")));

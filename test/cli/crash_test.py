@@ -98,7 +98,7 @@ class CrashTest(CliTest):
         self.assertIn("not found", self.crash("--", "no-such-tool", status=1).stderr)
         self.assertIn("not a regular expression", self.crash("--match", "(", "--", "false", status=1).stderr)
         self.script("device", "echo 'spirv-shrink: error: needs Int64' >&2; exit 3")
-        self.assertIn("does not support", self.crash("--", "./device", status=3).stderr)
+        self.assertIn("cannot be given to the device", self.crash("--", "./device", status=3).stderr)
         self.assertFalse((self.dir / "out.spv").exists())
 
     def test_vulkan_needs_a_failure_and_a_device(self) -> None:

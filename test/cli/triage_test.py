@@ -164,7 +164,7 @@ class TriageTest(CliTest):
         self.run_program("triage", "--merge", "part3", "part1", "part2", "-o", "merged")
         merged = self.report("merged")
         for bucket in whole["buckets"] + merged["buckets"]:
-            del bucket["seconds"]
+            del bucket["seconds"], bucket["title"]  # It quotes the tool, which prints its process's number.
         self.assertEqual(merged, whole)
         for bucket in whole["buckets"]:
             self.assertEqual(*[(self.dir / top / bucket["reduced"]).read_bytes() for top in ("merged", "report")])

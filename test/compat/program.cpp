@@ -149,11 +149,14 @@ void check_callbacks(const Words& shader) {
   CHECK(last.seconds > 0 && last.seconds < 1e4 && !last.finder.empty());
 
   std::atomic<unsigned> workers = 0;
-  const Reduction parallel = Reducer().set_jobs(2).run(shader, [&](const Candidate& candidate) {
+  const auto noting_worker = [&](const Candidate& candidate) {
     workers |= 1U << candidate.worker;
     return keeps_product(candidate);
-  });
-  CHECK(parallel.words() == best && workers == 3);
+  };
+  // On a busy machine, every question of the second worker may be settled before it starts.
+  for (int run = 0; run < 200 && workers != 3; ++run)
+    CHECK(Reducer().set_jobs(2).run(shader, noting_worker).words() == best);
+  CHECK(workers == 3);
 
   std::stop_source stop;
   const auto cancelling = [&](const Candidate& candidate) {

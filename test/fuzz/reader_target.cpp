@@ -43,7 +43,9 @@ Status check_reader(std::string_view bytes) {
   if (!module) return check_refusal(module.error().message, path);
 
   const std::string binary = binary_of(*module);
-  if (bytes.starts_with(binary.substr(0, 4)) && bytes != binary) return Error{"a binary changed on being read"};
+  const bool is_only_padded =
+      bytes.starts_with(binary) && bytes.find_first_not_of(std::string_view("\0\r\n", 3), binary.size()) == bytes.npos;
+  if (bytes.starts_with(binary.substr(0, 4)) && !is_only_padded) return Error{"a binary changed on being read"};
   for (const std::string& written : {binary, in_other_byte_order(binary)}) {
     const Result<ir::Module> again = io::decode_module(written, path);
     if (!again) return Error{"what was read cannot be read again: " + again.error().message};
