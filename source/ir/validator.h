@@ -3,6 +3,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "ir/module.h"
 
@@ -65,6 +66,14 @@ inline constexpr ValidatorSwitch kValidatorSwitches[] = {
     {"--workgroup-scalar-block-layout", &ValidatorOptions::workgroup_scalar_block_layout,
      "Allow scalar layout in workgroup memory"},
 };
+
+// The flags of those that are on.
+inline std::vector<std::string> switches_in(const ValidatorOptions& rules) {
+  std::vector<std::string> flags;
+  for (const ValidatorSwitch& rule : kValidatorSwitches)
+    if (rules.*rule.member) flags.emplace_back(rule.flag);
+  return flags;
+}
 
 bool is_target_env(const std::string& name);
 

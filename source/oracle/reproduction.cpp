@@ -25,8 +25,7 @@ std::string chain_text(const ToolSettings& settings, const Chain& commands, cons
   text += " && spirv-val";
   if (!rules.target_env.empty() && rules.target_env != "universal")
     text += " --target-env " + shell_quoted(rules.target_env);
-  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
-    if (rules.*rule.member) text.append(" ").append(rule.flag);
+  for (const std::string& flag : ir::switches_in(rules)) text.append(" ").append(flag);
   return text + " " + output;
 }
 

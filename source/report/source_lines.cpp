@@ -95,9 +95,8 @@ SourceLines source_lines(ir::WordSpan input_words, std::optional<ir::Module> wit
     }
     const ir::Id id = input[origin].result;
     const std::string name = weight == Weight::Variable ? input_names.brief(id) : "";
-    lines[row->second].survivors.push_back({id != ir::Id::None ? ir::id_text(id) : "#" + std::to_string(origin),
-                                            result_names.operation(result[index]), name == ir::id_text(id) ? "" : name,
-                                            weight == Weight::Specific});
+    lines[row->second].survivors.push_back({instruction_id(input, origin), result_names.operation(result[index]),
+                                            name == ir::id_text(id) ? "" : name, weight == Weight::Specific});
   }
   return lines;
 }

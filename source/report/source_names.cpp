@@ -107,4 +107,8 @@ std::vector<std::string> SourceNames::members_on_path(ir::Id pointer) const {
   return members;
 }
 
+std::string instruction_id(const ir::Context& context, ir::Index index) {
+  return context[index].result != ir::Id::None ? ir::id_text(context[index].result) : "#" + std::to_string(index);
+}
+
 }  // namespace spvshrink::report

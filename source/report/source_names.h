@@ -55,4 +55,7 @@ class SourceNames {
   mutable std::map<std::pair<ir::Id, uint32_t>, std::string> extended_names_;
 };
 
+// "%12" for a result, "#57" for the 57th instruction.
+std::string instruction_id(const ir::Context& context, ir::Index index);
+
 }  // namespace spvshrink::report

@@ -57,17 +57,15 @@ Setup setup_of(const Settings& settings) {
 
 // A wrong result is shrunk only when it is found, so a bucket whose shader or source is gone must be found again.
 void forget_stale_buckets(Findings& findings) {
-  const auto is_failed = [](const InputFile& input) {
-    return input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Failed;
-  };
   std::set<std::string> sound;
-  for (const InputFile& input : findings.inputs)
-    if (const auto shrunk = is_failed(input) ? findings.shrunk.find(input.outcome->text) : findings.shrunk.end();
-        shrunk != findings.shrunk.end() && shrunk->second.source == input.path)
-      sound.insert(shrunk->first);
+  for (const Bucket& bucket : buckets_of(findings))
+    if (bucket.shrunk != nullptr && std::ranges::count(bucket.inputs, bucket.shrunk->source, &InputFile::path) > 0)
+      sound.insert(bucket.signature);
   std::erase_if(findings.shrunk, [&](const auto& entry) { return !sound.contains(entry.first); });
   for (InputFile& input : findings.inputs)
-    if (is_failed(input) && !sound.contains(input.outcome->text)) input.outcome = nullptr;
+    if (input.outcome != nullptr && input.outcome->kind == Outcome::Kind::Failed &&
+        !sound.contains(input.outcome->text))
+      input.outcome = nullptr;
 }
 
 // Takes over what the report already knows and what still holds.

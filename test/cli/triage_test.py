@@ -1,6 +1,7 @@
 """`spirv-shrink triage`: the report, resuming, and shards."""
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -164,7 +165,8 @@ class TriageTest(CliTest):
         self.run_program("triage", "--merge", "part3", "part1", "part2", "-o", "merged")
         merged = self.report("merged")
         for bucket in whole["buckets"] + merged["buckets"]:
-            del bucket["seconds"], bucket["title"]  # It quotes the tool, which prints its process's number.
+            del bucket["seconds"]
+            bucket["title"] = re.sub(r"product at \d+", "product at N", bucket["title"])  # The tool prints its process's number.
         self.assertEqual(merged, whole)
         for bucket in whole["buckets"]:
             self.assertEqual(*[(self.dir / top / bucket["reduced"]).read_bytes() for top in ("merged", "report")])

@@ -119,9 +119,10 @@ opt::PassManager::StockRunner stock_runner(const OptRequest& request, Session& s
     const ir::ValidatorOptions& rules = request.input.validator;
     std::vector<std::string> flags;
     if (rules.max_id_bound != 0) flags.push_back(fmt::format("--max-id-bound={}", rules.max_id_bound));
-    if (request.validate_after_all) flags.emplace_back("--validate-after-all");
-    for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
-      if (request.validate_after_all && rules.*rule.member) flags.emplace_back(rule.flag);
+    if (request.validate_after_all) {
+      flags.emplace_back("--validate-after-all");
+      std::ranges::copy(ir::switches_in(rules), std::back_inserter(flags));
+    }
     flags.insert(flags.end(), stock_flags.begin(), stock_flags.end());
     std::string listing;
     Result<ir::Words> result = run_stock_passes_in_child(words, flags, rules.target_env, {}, session.stop_token(),

@@ -25,8 +25,9 @@ Result<MismatchVerdict> MismatchTest::transform(const reduce::Trial& trial, exec
   const std::string in = folder->file("in.spv");
   const std::string out = folder->file("out.spv");
   if (const Status written = write_file(in, bytes_of(trial.words)); !written) return written.error();
-  const std::string extension = stage_name(trial.words, settings_.entry);
-  Command command = settings_.command->with_paths(in, out, extension);
+  // It takes parsing the candidate, and few commands need it.
+  const auto stage_if = [&](bool is_needed) { return is_needed ? stage_name(trial.words, settings_.entry) : ""; };
+  Command command = settings_.command->with_paths(in, out, stage_if(settings_.command->count(kStageMarker) > 0));
   command.limits = settings_.limits;
   command.merge_output = true;
   command.environment.emplace(command.environment.begin(), "TMPDIR", folder->path());
@@ -40,7 +41,9 @@ Result<MismatchVerdict> MismatchTest::transform(const reduce::Trial& trial, exec
     verdict.explanation = "the command " + describe_ending(*result) + ", and `spirv-shrink crash` keeps that";
   } else if (!bytes) {
     verdict.explanation = "the command wrote nothing to @out";
-  } else if (const Result<ir::Module> module = io::decode_module(*bytes, "@out", {.stage = extension}); !module) {
+  } else if (const Result<ir::Module> module =
+                 io::decode_module(*bytes, "@out", {.stage = stage_if(io::may_be_source(*bytes))});
+             !module) {
     verdict.explanation = module.error().message;
   } else {
     stage.words = ir::serialize(*module);

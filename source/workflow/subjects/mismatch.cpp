@@ -56,8 +56,9 @@ class MismatchSubject : public CommandSubject {
     const ir::Context input(task_.input.module);
     exec::Inputs& inputs = test_.settings().inputs;
     if (status) status = try_least(inputs.groups, "One workgroup is enough: run the result without --groups.");
-    draws_ = draws_pixels(input, test_.settings().entry) || !test_.settings().partners.empty();
-    if (status && !inputs.draw && draws_pixels(input, test_.settings().entry))
+    const bool is_fragment = draws_pixels(input, test_.settings().entry);
+    draws_ = is_fragment || !test_.settings().partners.empty();
+    if (status && !inputs.draw && is_fragment)
       status = try_least(inputs.size, "One pixel is enough: run the result with --size 1.");
     if (!status) return status;
 
@@ -80,11 +81,11 @@ class MismatchSubject : public CommandSubject {
       if (last->blame.any() && !seen_.blame.any()) task_.events.on_note(judgement(*last));
       if (test_.searches_on_reference()) confirm_on_device(result);
     }
-    report_remaining_hazards(task_.events, *guard_, result, last && last->ran_clean);
+    const std::string hazards = tell_of_hazards(result, last && last->ran_clean);
     Status concluded = CommandSubject::conclude(result);
     if (!last || !last->differs()) return concluded;
     if (concluded && events_.on_shrunk_commands) concluded = shrink_command(result, last->explanation);
-    return concluded && events_.on_finding ? events_.on_finding(finding(result, *last)) : concluded;
+    return concluded && events_.on_finding ? events_.on_finding(finding(result, *last, hazards)) : concluded;
   }
 
  private:
@@ -205,14 +206,26 @@ class MismatchSubject : public CommandSubject {
     return {};
   }
 
-  MismatchFinding finding(ir::WordSpan result, const MismatchVerdict& verdict) {
+  // Gives the lines that it said, for a report.
+  std::string tell_of_hazards(ir::WordSpan result, bool ran_clean) const {
+    std::string lines;
+    const auto keeping = [&lines](const std::function<void(std::string_view)>& say) {
+      return [&lines, say](std::string_view line) {
+        say(line);
+        lines.append(line).append("\n");
+      };
+    };
+    report_remaining_hazards({keeping(task_.events.on_note), keeping(task_.events.on_warning)}, *guard_, result,
+                             ran_clean);
+    return lines;
+  }
+
+  MismatchFinding finding(ir::WordSpan result, const MismatchVerdict& verdict, const std::string& hazards) {
     set_timeout(policy_.timeout.value_or(policy_.first_timeout));
     const oracle::Executors all = test_.executors();
     const bool first_is_wrong = verdict.blame.first || (!verdict.blame.any() && !test_.settings().command);
-    MismatchFinding found{test_.settings(),         verdict,       judgement(verdict), "", all.first.description(),
+    MismatchFinding found{test_.settings(),         verdict,       judgement(verdict), hazards, all.first.description(),
                           all.second.description(), first_is_wrong};
-    const auto note_hazard = [&](std::string_view line) { found.hazards.append(line).append("\n"); };
-    report_remaining_hazards({.on_note = note_hazard, .on_warning = note_hazard}, *guard_, result, verdict.ran_clean);
     if (verdict.is_undefined_output) {
       found.on_least_data = Error{"what the command makes has undefined behaviour, so no result of it can be expected"};
       return found;

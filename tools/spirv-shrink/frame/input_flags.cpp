@@ -15,10 +15,8 @@ std::optional<ir::ValidatorOptions> InputFlags::validation(Session& session) con
 }
 
 std::vector<std::string> InputFlags::validation_words() const {
-  std::vector<std::string> words;
-  if (no_validate) words.emplace_back("--no-validate");
-  for (const ir::ValidatorSwitch& rule : ir::kValidatorSwitches)
-    if (validator.*rule.member) words.emplace_back(rule.flag);
+  std::vector<std::string> words = ir::switches_in(validator);
+  if (no_validate) words.insert(words.begin(), "--no-validate");
   return words;
 }
 

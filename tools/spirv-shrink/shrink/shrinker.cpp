@@ -29,26 +29,35 @@ Status check_script_output(const ShrinkFlags& flags) {
   return is_earlier_result ? check_writable(flags.out) : check_module_output(flags.out);
 }
 
-// OUT alone may be IN.
-Status check_outputs(const ShrinkFlags& flags, std::vector<std::string> inputs) {
+std::vector<std::string> outputs_beside_out(const ShrinkFlags& flags) {
   std::vector<std::string> outputs = flags.other_outputs;
   if (!flags.stats_json.empty()) outputs.push_back(flags.stats_json);
-  Status status = check_script_output(flags);
-  if (status) status = check_spares_inputs(flags.out, inputs);
+  return outputs;
+}
+
+// OUT alone may be IN.
+Status check_inputs_are_spared(const ShrinkFlags& flags, std::vector<std::string> inputs) {
+  if (Status spared = check_spares_inputs(flags.out, inputs); !spared) return spared;
   if (!is_same_file(flags.in, flags.out)) inputs.push_back(flags.in);
-  for (const char* name : report::kBucketFiles) {
-    const std::string path = flags.report + "/" + name;
-    if (status && !flags.report.empty()) status = check_spares_inputs(path, inputs);
-    for (const std::string& output : outputs)
-      if (status && !flags.report.empty() && is_same_file(output, path))
-        status = Error{output + ": --report writes it too"};
+  std::vector<std::string> outputs = outputs_beside_out(flags);
+  if (!flags.report.empty())
+    for (const char* name : report::kBucketFiles) outputs.push_back(flags.report + "/" + name);
+  for (const std::string& output : outputs)
+    if (Status spared = check_spares_inputs(output, inputs); !spared) return spared;
+  return {};
+}
+
+Status check_outputs(const ShrinkFlags& flags) {
+  if (Status writable = check_script_output(flags); !writable) return writable;
+  if (Status spared = check_inputs_are_spared(flags, flags.other_inputs); !spared) return spared;
+  for (const std::string& output : outputs_beside_out(flags)) {
+    const auto is_it = [&](const char* name) { return is_same_file(output, flags.report + "/" + name); };
+    if (!flags.report.empty() && std::ranges::any_of(report::kBucketFiles, is_it))
+      return Error{output + ": --report writes it too"};
+    if (is_same_file(output, flags.out)) return Error{output + ": it is OUT too"};
+    if (Status writable = io::check_output(output); !writable) return writable;
   }
-  for (const std::string& output : outputs) {
-    if (status) status = check_spares_inputs(output, inputs);
-    if (status && is_same_file(output, flags.out)) status = Error{output + ": it is OUT too"};
-    if (status) status = io::check_output(output);
-  }
-  return status;
+  return {};
 }
 
 // For the best so far of a result that is to become a script.
@@ -63,9 +72,10 @@ void mark_input_in(std::vector<std::string>& words, const std::string& in) {
   const auto command = std::ranges::find(words, "--") + 1;
   oracle::Chain chain{{.words = {command, words.end()}}};
   std::vector<std::string*> steps;
-  for (auto word = words.begin() + 1; word < command; ++word)
-    if (word[-1] == "--then" || word[-1].starts_with("--then="))
-      steps.push_back(word[-1] == "--then" ? &*word : &word[-1]);
+  for (auto word = words.begin(); word + 1 < command; ++word) {
+    if (*word == "--then") steps.push_back(&word[1]);
+    if (word->starts_with("--then=")) steps.push_back(&*word);
+  }
   for (const std::string* step : steps) chain.push_back({.words = {*step}});
   oracle::mark_input(chain, in);
   std::ranges::copy(chain.front().words, command);
@@ -139,12 +149,12 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink) {
 }
 
 Result<workflow::Task> prepare_task(const ShrinkFlags& flags, Session& session) {
-  if (const Status writable = check_outputs(flags, flags.other_inputs); !writable) return writable.error();
+  if (const Status writable = check_outputs(flags); !writable) return writable.error();
   session.set_time_limit(flags.search.max_time);
   Result<Input> input =
       amber::is_script(flags.in) ? load_script(flags, session) : load_input(flags.in, flags.search.input, session);
   if (!input) return input.error();
-  Status prepared = input->script ? check_outputs(flags, files_named_in(input->script->source())) : Status();
+  Status prepared = input->script ? check_inputs_are_spared(flags, files_named_in(input->script->source())) : Status();
   if (prepared && !flags.report.empty()) prepared = report::prepare_lone_report(flags.report);
   if (!prepared) return prepared.error();
   Result<reduce::Options> options = search_options(flags.search, session);
