@@ -55,8 +55,11 @@ TEST(Signature, ErrorLineLosesIdsAndNames) {
 TEST(Signature, ErrorLineKeepsWhatTellsFailuresApart) {
   for (const char* line : {"error: 64-bit integers are only supported in MSL 2.2 and above.",
                            "error: texelFetch of a 2D i32 vec4 isn't allowed", "error: unhandled 'OpImageFetch'",
-                           "error: [VUID-Standalone-None-04636] bad scope"})
+                           "error: [VUID-Standalone-None-04636] bad scope", "error: Unsupported builtin in HLSL: 4424",
+                           "error: unhandled opcode 61", "error: UnsupportedCapability(5301)"})
     EXPECT_EQ(on_exit(line), std::string("exit 1: ") + line);
+  EXPECT_EQ(on_exit("error: bad opcode at word 45 for BuiltIn 7[%x]"),
+            "exit 1: error: bad opcode at word N for BuiltIn N");
   EXPECT_NE(on_exit("error: x", 1), on_exit("error: x", 2));
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "support/foreign_text.h"
+#include "support/text.h"
 
 namespace spvshrink::oracle {
 namespace {
@@ -90,6 +91,17 @@ bool is_version(std::string_view number, std::string_view said) {
          word == "version";
 }
 
+// As in "opcode 61" or "builtin in HLSL: 4424", where the number is SPIR-V's name for the very thing that failed.
+bool announces_enumerant(std::string_view said) {
+  std::string text = in_lower_case(said.substr(0, said.find_last_not_of(" :=(") + 1));
+  for (const std::string_view language : {" in glsl", " in hlsl", " in msl", " in wgsl"})
+    if (text.ends_with(language)) text.resize(text.size() - language.size());
+  constexpr std::array<std::string_view, 8> kKinds = {"builtin",        "built-in",       "opcode",
+                                                      "capability",     "decoration",     "storage class",
+                                                      "execution mode", "execution model"};
+  return std::ranges::any_of(kKinds, [&](std::string_view kind) { return text.ends_with(kind); });
+}
+
 std::optional<Rewrite> rewrite_number(std::string_view rest, std::string_view said) {
   const size_t sign = rest[0] == '-' && !said.ends_with('N') ? 1 : 0;
   if (sign == rest.size() || !is_digit(rest[sign])) return std::nullopt;
@@ -97,8 +109,10 @@ std::optional<Rewrite> rewrite_number(std::string_view rest, std::string_view sa
   while (number.ends_with('.')) number.remove_suffix(1);
   const size_t length = sign + number.size();
   const bool is_error_code = number.size() >= 4 && rest.substr(length).starts_with(':') && said.ends_with("rror ");
-  const bool meaningful = is_error_code || rest.substr(length).starts_with("-bit") || is_version(number, said) ||
-                          (number.size() == 2 && number[1] == 'D');
+  // The validator writes an id as 12[%name].
+  const bool is_enumerant = announces_enumerant(said) && !rest.substr(length).starts_with('[');
+  const bool meaningful = is_error_code || is_enumerant || rest.substr(length).starts_with("-bit") ||
+                          is_version(number, said) || (number.size() == 2 && number[1] == 'D');
   return Rewrite{length, meaningful ? rest.substr(0, length) : "N"};
 }
 
