@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(spirv-shrink VERSION 0.2.0 DESCRIPTION "Shrinks a SPIR-V module to the instructions that matter" LANGUAGES C CXX)
+project(spirv-shrink VERSION 0.3.0 DESCRIPTION "Shrinks a SPIR-V module to the instructions that matter" LANGUAGES C CXX)
 
 option(SPVSHRINK_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPVSHRINK_INSTALL "Add rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
@@ -23,7 +23,7 @@ add_subdirectory(external)
 
 # Most of a file's compile time goes to the standard headers, so files share them. A batch stays quick to rebuild.
 option(CMAKE_UNITY_BUILD "Compile several files at a time" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "How many; 0 for a whole library")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "How many; 0 for a whole library")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(SPVSHRINK_WERROR)

@@ -53,7 +53,8 @@ spvshrink_layer(report workflow dep_png)
 spvshrink_layer(triage report generate)
 spvshrink_layer(plugin opt reduce)
 add_subdirectory(api)
-spvshrink_optimize_lightly(spvshrink_oracle spvshrink_workflow spvshrink_report spvshrink_triage spvshrink_api)
+spvshrink_optimize_lightly(spvshrink_amber spvshrink_oracle spvshrink_workflow spvshrink_report spvshrink_triage
+                           spvshrink_plugin spvshrink_api)
 # A triage of an archive spends its own time on JSON, which gains from inlining and not from more.
 foreach(target spvshrink_pipeline spvshrink_fossil)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
