@@ -21,6 +21,8 @@ class Executor {
   // The device's name with its driver and version.
   virtual std::string description() const = 0;
   virtual bool is_hardware() const = 0;
+  // Of a worker: it changes with any library that its process has loaded, so also where a driver keeps its version.
+  virtual uint64_t build() const { return 0; }
   virtual bool is_reference() const { return false; }
 };
 

@@ -1,7 +1,9 @@
 #include "exec/remote_executor.h"
 
 #include <fmt/core.h>
+#include <link.h>
 
+#include "support/paths.h"
 #include "support/stopwatch.h"
 
 namespace spvshrink::exec {
@@ -12,6 +14,16 @@ constexpr double kSecondsToOpenDevice = 120;
 constexpr double kSecondsOfGrace = 0.5;
 // Drivers leak.
 constexpr size_t kRunsPerWorker = 500;
+
+uint64_t stamp_of_loaded_libraries() {
+  uint64_t sum = 0;  // So that the order of loading does not count.
+  const auto add = [](dl_phdr_info* library, size_t /*size*/, void* total) {
+    *static_cast<uint64_t*>(total) += file_stamp(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &sum);
+  return sum;
+}
 
 }  // namespace
 
@@ -66,7 +78,8 @@ void serve(const Result<std::unique_ptr<Executor>>& opened, int socket) {
     return;
   }
   Executor& executor = **opened;
-  channel.send(encode(Greeting{{}, executor.description(), executor.is_hardware(), executor.is_reference()}));
+  channel.send(encode(Greeting{
+      {}, executor.description(), executor.is_hardware(), executor.is_reference(), stamp_of_loaded_libraries()}));
   while (const std::optional<Job> job = decode<Job>(channel.receive().value_or(""))) {
     Result<Outcome> result = executor.run(*job, {});
     Outcome outcome = result ? *std::move(result) : Outcome{Failure{Failure::Kind::Lost, result.error().message}};

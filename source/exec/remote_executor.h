@@ -22,6 +22,7 @@ class RemoteExecutor final : public Executor {
   std::string description() const override { return greeting_.description; }
   bool is_hardware() const override { return greeting_.is_hardware; }
   bool is_reference() const override { return greeting_.is_reference; }
+  uint64_t build() const override { return greeting_.build; }
 
  private:
   Command command_;

@@ -14,6 +14,7 @@ struct Greeting {
   std::string description;
   bool is_hardware = false;
   bool is_reference = false;
+  uint64_t build = 0;
 };
 
 // For a Greeting, a Job or an Outcome.

@@ -32,6 +32,8 @@ std::string reason_for(const workflow::NoMismatch& input) {
                        figures);
   if (input.line != 0 && verdict.agrees())
     return "no mismatch: both sides give the same results in every RUN" + figures;
+  if (verdict.agrees() && !verdict.unheeded.empty())
+    return "no mismatch: " + why + figures + "; but that proves little, since the shader has " + verdict.unheeded;
   if (verdict.agrees()) return "no mismatch: " + why + figures;
   if (input.line != 0)
     return fmt::format("a RUN could not be compared, and no other shows a mismatch: line {}: {}", input.line, why);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "io/output.h"
 #include "support/files.h"
 #include "support/foreign_text.h"
 #include "support/hash.h"
@@ -54,13 +55,29 @@ bool ReportFolder::has_reduction(const std::string& signature) const {
                      [&](auto name) { return path_exists(bucket_file(signature, name)); });
 }
 
-void ReportFolder::remove_buckets_except(const std::vector<Bucket>& buckets) const {
+std::vector<std::string> ReportFolder::bucket_folders_except(const std::vector<Bucket>& buckets) const {
   std::set<std::string> wanted;
   for (const Bucket& bucket : buckets) wanted.insert(bucket_folder(bucket.signature));
+  std::vector<std::string> others;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(path_ + "/buckets", error))
     if (const std::string folder = "buckets/" + entry.path().filename().string(); !wanted.contains(folder))
-      files_.within(folder).remove_folder();
+      others.push_back(folder);
+  return others;
+}
+
+Status ReportFolder::set_aside(const std::string& path) const {
+  const std::string source = path_ + "/" + path;
+  std::error_code error;
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(source, error))
+    names.push_back(path + "/" + entry.path().filename().string());
+  if (names.empty()) names.push_back(path);
+  if (std::ranges::any_of(names, [&](const std::string& name) { return files_.is_foreign(name); })) return {};
+  const std::filesystem::path target = io::free_path_beside(fmt::format("{}/{}/{}", path_, kEarlierFolder, path), "");
+  if (Status made = make_folders(target.parent_path()); !made) return made;
+  std::filesystem::rename(source, target, error);
+  return error && path_exists(source) ? os_error(source + ": cannot move it", error.value()) : Status();
 }
 
 std::vector<std::string> adoptable_files(const io::OwnFiles& files, const std::string& prefix) {

@@ -12,7 +12,8 @@ constexpr const char* kJournalFile = "journal.jsonl";
 constexpr const char* kJsonFile = "report.json";
 constexpr const char* kPageFile = "index.html";
 constexpr const char* kBucketsFolder = "buckets";
-constexpr const char* kFailedFolder = "failed";  // Some of the shaders that a fuzzer found to fail.
+constexpr const char* kFailedFolder = "failed";    // Some of the shaders that a fuzzer found to fail.
+constexpr const char* kEarlierFolder = "earlier";  // What a fuzzer once found, and a later run did not.
 
 // In each bucket's folder.
 constexpr const char* kReducedFile = "reduced.spv";
@@ -58,8 +59,10 @@ class ReportFolder {
 
   // Whether all that a reduction leaves is there.
   bool has_reduction(const std::string& signature) const;
-  // A folder stays whole if it holds anything of the user's.
-  void remove_buckets_except(const std::vector<Bucket>& buckets) const;
+  // The folders of all other buckets, as paths within the report.
+  std::vector<std::string> bucket_folders_except(const std::vector<Bucket>& buckets) const;
+  // Moves a file or a folder to the same path in `kEarlierFolder`, unless the user has changed it or added to it.
+  Status set_aside(const std::string& path) const;
 
  private:
   ReportFolder(const std::string& path, Descriptor lock) : path_(path), lock_(std::move(lock)), files_(path) {}

@@ -4,6 +4,7 @@
 
 #include "report/reproducer.h"
 #include "support/foreign_text.h"
+#include "support/hash.h"
 #include "support/paths.h"
 
 namespace spvshrink::triage {
@@ -71,10 +72,13 @@ std::string logs_known_to(const ReportFolder& report) {
 }  // namespace
 
 Campaign::Campaign(const Settings& settings, ReportFolder folder, uint64_t corpus)
-    : report(std::move(folder)), settings_(settings), command_files_(settings) {
-  Setup& setup = findings.setup = setup_of(settings, corpus);
-  setup.logs = logs_known_to(report);
-  setup.conditions = conditions_of(settings, command_files_.stamp(setup.logs));
+    : report(std::move(folder)),
+      settings_(settings),
+      command_files_(settings),
+      builds_(hash_combine(settings.driver_build, command_files_.stamp_of_libraries(settings.tool.commands()))) {
+  findings.setup = setup_of(settings, corpus);
+  findings.setup.logs = logs_known_to(report);
+  update_conditions();
 }
 
 Result<FuzzPosition> Campaign::resume(const std::function<void(const Setup&, InputFile, Outcome)>& recall) {
@@ -96,7 +100,8 @@ Result<FuzzPosition> Campaign::resume(const std::function<void(const Setup&, Inp
   if (settings_.on_note)
     settings_.on_note(
         signature_kind(journal->setup) == signature_kind(now)
-            ? "A file that the command names, or a flag, has changed since the last run, so every input is run again."
+            ? "The tool, the driver, a file that the command names or a flag has changed since the last run, so every "
+              "input is run again."
             : "The report's signatures are those of another version, so every input is sorted again.");
   return FuzzPosition();
 }
@@ -118,21 +123,25 @@ bool Campaign::is_final(const Shrunk& shrunk) const {
   return shrunk.reproduced && (shrunk.minimal || settings_.search.step_limit);
 }
 
+bool Campaign::replaces(const Shrunk& found, const Shrunk& known) const {
+  // Where a fuzzer's time ran out is chance, so such a reduction's size says nothing.
+  if (settings_.fuzzing && is_final(found) != is_final(known)) return is_final(found);
+  return !is_better_reduction(known, found);
+}
+
 Result<const Shrunk*> Campaign::keep(Finding& finding) {
   const std::string& signature = finding.evidence.signature;
   finding.evidence.versions = versions();
   Shrunk shrunk = shrunk_of(finding);
   // Another input may fail more steadily.
   constexpr unsigned kMostFlakyReductions = 3;
-  if (settings_.fuzzing && !shrunk.reproduced && ++flaky_reductions_[signature] < kMostFlakyReductions)
-    claims_.erase(signature);
+  if (settings_.fuzzing && !shrunk.reproduced) {
+    ++flaky_reductions_[signature];
+    if (flaky_reductions_[signature] < kMostFlakyReductions) claims_.erase(signature);
+  }
   const auto known = findings.shrunk.find(signature);
   const bool is_new = known == findings.shrunk.end();
-  // Where the fuzzer's time ran out is chance.
-  const auto is_finished = [](const Shrunk& each) { return each.minimal && each.reproduced; };
-  const bool is_finished_now = !is_new && settings_.fuzzing && is_finished(shrunk) && !is_finished(known->second);
-  const bool is_cut_short = !is_new && settings_.fuzzing && !is_finished(shrunk) && is_finished(known->second);
-  if (!is_new && !is_finished_now && (is_cut_short || is_better_reduction(known->second, shrunk))) return nullptr;
+  if (!is_new && !replaces(shrunk, known->second)) return nullptr;
   if (const Status written = write_reduction(report.bucket(signature), finding); !written) return written.error();
   const Shrunk& kept = findings.shrunk[signature] = std::move(shrunk);
   if (is_new && settings_.on_bucket) settings_.on_bucket({.signature = signature, .shrunk = &kept});
@@ -145,10 +154,14 @@ const std::string& Campaign::versions() {
 }
 
 void Campaign::note_logs() {
+  std::string logs = CommandFiles(settings_).logs_written_since(command_files_);
+  if (!logs.empty()) findings.setup.logs = std::move(logs);
+  update_conditions();
+}
+
+void Campaign::update_conditions() {
   Setup& setup = findings.setup;
-  if (std::string logs = CommandFiles(settings_).logs_written_since(command_files_); !logs.empty())
-    setup.logs = std::move(logs);
-  setup.conditions = conditions_of(settings_, command_files_.stamp(setup.logs));
+  setup.conditions = conditions_of(settings_, hash_combine(builds_, command_files_.stamp(setup.logs)));
 }
 
 }  // namespace spvshrink::triage

@@ -32,8 +32,13 @@ class Campaign {
   Findings findings;
 
  private:
+  void update_conditions();
+  // Whether `found` is to take the place of the bucket's reduction.
+  bool replaces(const Shrunk& found, const Shrunk& known) const;
+
   const Settings& settings_;
   CommandFiles command_files_;
+  uint64_t builds_;  // Of the driver, and of the libraries that the commands load.
   std::optional<std::string> versions_;
   std::map<std::string, std::pair<size_t, std::string>> claims_;  // By signature, an input's size and path.
   std::map<std::string, unsigned> flaky_reductions_;

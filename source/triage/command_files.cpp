@@ -29,6 +29,22 @@ uint64_t CommandFiles::stamp(std::string_view logs) const {
   return all;
 }
 
+uint64_t CommandFiles::stamp_of_libraries(const oracle::Chain& commands) const {
+  Command ldd{{"ldd"}};
+  for (const auto& [path, stamp] : stamps_)
+    if (oracle::is_code_file(path)) ldd.arguments.push_back(path);
+  for (const oracle::CommandLine& line : commands)
+    for (const auto& setting : line.environment)
+      if (setting.first == "LD_LIBRARY_PATH") ldd.environment.push_back(setting);
+  const Result<ProcessResult> listed = run_process(ldd);
+  if (!listed) return 0;
+  uint64_t all = 0;
+  // Such as "libz.so.1 => /lib/libz.so.1 (0x7f12)".
+  for (const std::string_view line : split_lines(listed->out))
+    all = hash_combine(all, file_stamp(std::string(before(after(line, " => "), " (0x"))));
+  return all;
+}
+
 std::string CommandFiles::logs_written_since(const CommandFiles& start) const {
   std::string logs;
   for (const auto& [path, stamp] : stamps_) {

@@ -16,6 +16,9 @@ class CommandFiles {
   // Nothing tells a log from an input but that it changes while the commands run. A program is never one.
   std::string logs_written_since(const CommandFiles& start) const;
 
+  // Of the shared libraries that the programs among them are linked to. It starts a process.
+  uint64_t stamp_of_libraries(const oracle::Chain& commands) const;
+
  private:
   std::map<std::string, uint64_t> stamps_;
 };

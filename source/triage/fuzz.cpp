@@ -6,17 +6,15 @@
 #include <filesystem>
 
 #include "generate/generator.h"
-#include "generate/mutator.h"
 #include "oracle/signature/stable_message.h"
 #include "support/deadline.h"
 #include "support/foreign_text.h"
 #include "support/hash.h"
-#include "support/paths.h"
-#include "support/replace_file.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
 #include "triage/campaign.h"
 #include "triage/feature_weights.h"
+#include "triage/fuzzed_shaders.h"
 #include "triage/input_files.h"
 #include "triage/parallel.h"
 #include "triage/support_probe.h"
@@ -35,37 +33,12 @@ constexpr double kSecondsForLastShaders = 5;
 constexpr double kSecondsToWindUp = 1.5;
 constexpr double kSecondsOfShortLimit = 50;
 
-std::string shader_name(uint64_t seed, uint64_t number) { return fmt::format("{}-{:06}.spv", seed, number); }
-
-constexpr std::string_view kInMutantsName = "-of-";
-
-std::string mutant_name(uint64_t seed, uint64_t number, std::string_view original) {
-  constexpr size_t kLongestOriginal = 60;
-  std::string name(last_part(original, '/').substr(0, kLongestOriginal));
-  std::ranges::replace_if(
-      name, [](char c) { return !is_lower(c) && !is_upper(c) && !is_digit(c); }, '-');
-  return fmt::format("{}-{:06}{}{}.spv", seed, number, kInMutantsName, name);
-}
-
 Settings for_mutants(Settings settings) {
   if (!settings.comparing) return settings;
   oracle::MismatchSettings& screening = settings.comparing->screening.value();
   screening.data_steps = settings.comparing->test.data_steps = settings.fuzzing.value().data_steps_of_mutants;
   screening.trusts_shader = false;
   return settings;
-}
-
-Result<workflow::Input> mutant_of(const std::string& path, uint64_t number, const Settings& settings) {
-  const Result<workflow::Input> original = load_shader(path, settings);
-  if (!original) return Error{"a file cannot be mutated: " + original.error().message};
-  const std::vector<ir::Case::Stage>& stages = original->given.stages;
-  const ir::Words words = stages.empty() ? ir::Words()
-                                         : generate::mutant(stages[hash_combine(number, 0) % stages.size()].words,
-                                                            settings.fuzzing.value().seed, number);
-  if (words.empty()) return Error{"a file cannot be mutated: it has no arithmetic"};
-  workflow::Input mutant{ir::Case(words)};
-  const Result<ir::Admission> admitted = admission_of(mutant, settings);
-  return admitted ? Result<workflow::Input>(std::move(mutant)) : admitted.error();
 }
 
 std::string in_failed_folder(const std::string& name) { return kFailedFolder + ("/" + name); }
@@ -91,16 +64,20 @@ class Fuzzer {
     Status status = resume();
     if (status) status = save_journal();
     version_ = probe_.newest_version();
-    const unsigned jobs = settings_.search.jobs;
-    const auto work = [this](size_t worker, const std::stop_token& stop) { return run_worker(worker, stop); };
-    if (status) status = for_each_in_parallel(jobs, jobs, deadline.token(), work);
+    if (status) status = run_workers(deadline.token());
+    // A driver may fail only when it is shut down.
     sorter_.close(deadline.token());
     mutant_sorter_.close(deadline.token());
+    take_back_doubted();
+    if (status && !turns_again_.empty()) status = run_workers(deadline.token());
     if (!status) return status.error();
     findings_.complete = !settings_.search.stop.stop_requested() && files_to_run_ == 0;
     if (status = save_report(); !status) return status.error();
     if (fuzzing_.on_progress) fuzzing_.on_progress(progress(true));
     note_weights();
+    if (has_set_aside_)
+      findings_.notes.push_back(
+          fmt::format("What no longer fails is kept in {}/{}.", settings_.report, kEarlierFolder));
     if (findings_.complete && !position_.open.empty() && deadline.token().stop_requested())
       findings_.notes.push_back(fmt::format("The time ran out during {}, which the next run takes first.",
                                             counted(position_.open.size(), "shader")));
@@ -114,7 +91,7 @@ class Fuzzer {
     generate::Options options;
     const InputFile* original = nullptr;
 
-    bool is_mutant() const { return contains(file.path, kInMutantsName); }
+    bool is_mutant() const { return is_mutants_name(file.path); }
   };
 
   Sorter::Claim claim() {
@@ -157,8 +134,9 @@ class Fuzzer {
     for (const auto& entry : std::filesystem::directory_iterator(settings_.report + "/" + kFailedFolder, error))
       if (const std::string path = in_failed_folder(entry.path().filename()); !files().is_foreign(path))
         kept_earlier_.insert(path);
-    std::ranges::set_difference(kept_earlier_, settled, std::back_inserter(files_again_));
-    files_to_run_ = files_again_.size();
+    for (const std::string& path : kept_earlier_)
+      if (!settled.contains(path)) turns_again_.push_back({{path}});
+    files_to_run_ = turns_again_.size();
     return {};
   }
 
@@ -171,16 +149,38 @@ class Fuzzer {
     return std::chrono::duration<double>(all - margin - stopwatch_.seconds());
   }
 
+  // A kept process that has misled may have been broken by a shader that seemed to pass. Those are run again, now in
+  // fresh processes.
+  void take_back_doubted() {
+    for (auto& [doubt, turns] : passed_by_device_) {
+      if (!*doubt) continue;
+      const auto has_passed = [](const InputFile& input) { return input.outcome->kind == Outcome::Kind::Passed; };
+      const auto passed = std::ranges::find_if(findings_.inputs, has_passed);
+      if (turns.empty() || passed == findings_.inputs.end()) continue;
+      passed->count -= turns.size();
+      if (passed->count == 0) findings_.inputs.erase(passed);
+      for (Turn& turn : std::exchange(turns, {})) {
+        position_.open.push_back(turn.number.value());
+        turns_again_.push_back(std::move(turn));
+      }
+    }
+    // The process has ended if nothing else holds its doubt.
+    std::erase_if(passed_by_device_, [](const auto& entry) { return entry.first.use_count() == 1 && !*entry.first; });
+  }
+
   std::optional<Turn> next_turn() {
     const std::lock_guard lock(mutex_);
+    take_back_doubted();
     const size_t skipped = count_inputs(findings_, Outcome::Kind::Skipped);
     const bool is_in_vain = done_ >= kSkippedInVain && skipped == count_inputs(findings_);
     if (is_in_vain || (fuzzing_.time && time_until(kSecondsForLastShaders)->count() <= 0)) return std::nullopt;
-    if (!files_again_.empty()) {
-      Turn turn{{files_again_.front()}};
-      files_again_.pop_front();
-      return turn;
-    }
+    if (turns_again_.empty()) return next_numbered_turn();
+    Turn turn = std::move(turns_again_.front());
+    turns_again_.pop_front();
+    return turn;
+  }
+
+  std::optional<Turn> next_numbered_turn() {
     for (;;) {
       const uint64_t number = numbers_again_.empty() ? position_.next : numbers_again_.front();
       if (fuzzing_.count && number >= *fuzzing_.count) return std::nullopt;
@@ -197,6 +197,12 @@ class Fuzzer {
       if (!kept_earlier_.contains(path)) return Turn{{path}, number, {allows, weights_.weights(), version_}, original};
       std::erase(position_.open, number);
     }
+  }
+
+  Status run_workers(const std::stop_token& deadline) {
+    const unsigned jobs = settings_.search.jobs;
+    const auto work = [this](size_t worker, const std::stop_token& stop) { return run_worker(worker, stop); };
+    return for_each_in_parallel(jobs, jobs, deadline, work);
   }
 
   Status run_worker(size_t worker, const std::stop_token& stop) {
@@ -220,8 +226,10 @@ class Fuzzer {
 
   Status record(Turn& turn, const ir::Words& words, Classified& sorted) {
     InputFile& file = turn.file;
+    const bool has_passed = sorted.outcome.kind == Outcome::Kind::Passed;
     if (turn.number) {
       std::erase(position_.open, *turn.number);
+      if (has_passed && sorted.doubt) passed_by_device_[sorted.doubt].push_back(turn);
     } else {
       // It takes along those that it stood for.
       const auto old = std::ranges::find(findings_.inputs, file.path, &InputFile::path);
@@ -231,14 +239,15 @@ class Fuzzer {
       }
       // While the tool is broken, nothing says that a bucket is gone.
       if (!sorted.outcome.provisional) --files_to_run_;
+      if (Status moved = has_passed ? campaign_.report.set_aside(file.path) : Status(); !moved) return moved;
+      has_set_aside_ = has_set_aside_ || has_passed;
     }
     file.outcome = shared_outcome(sorted.outcome);
     const bool is_new = sorted.finding && !findings_.shrunk.contains(file.outcome->text);
     const Result<const Shrunk*> shown = sorted.finding ? campaign_.keep(*sorted.finding) : nullptr;
     if (!shown) return shown.error();
     if (!turn.is_mutant()) adjust_weights(*file.outcome, words, sorted.finding);
-    const bool may_remove = !turn.number && sorted.outcome.kind != Outcome::Kind::Skipped;
-    if (Status added = add_input(std::move(file), words, *shown != nullptr, may_remove); !added) return added;
+    if (Status added = add_input(std::move(file), words, *shown != nullptr); !added) return added;
 
     ++done_;
     if (is_new) since_new_bucket_ = Stopwatch();
@@ -257,14 +266,14 @@ class Fuzzer {
     return findings_.shared(has_room ? std::move(outcome) : skipped_because("another reason"));
   }
 
-  Status add_input(InputFile file, const ir::Words& words, bool is_source, bool may_remove) {
+  Status add_input(InputFile file, const ir::Words& words, bool is_source) {
     const bool has_failed = file.outcome->kind == Outcome::Kind::Failed;
     const auto alike = static_cast<size_t>(std::ranges::count(findings_.inputs, file.outcome, &InputFile::outcome));
     const bool is_listed = is_source || alike < (has_failed ? kMostKeptInBucket : 1);
     if (is_listed && has_failed) {
       if (Status written = campaign_.report.keep_failed(file.path, bytes_of(words)); !written) return written;
-    } else if (may_remove) {
-      files().remove(file.path);
+    } else if (has_failed && kept_earlier_.contains(file.path)) {
+      files().remove(file.path);  // Its bucket has enough others.
     }
     if (is_listed) {
       if (!has_failed) file.path.erase(0, file.path.find('/') + 1);
@@ -349,8 +358,10 @@ class Fuzzer {
   std::mutex mutex_;  // For the campaign and all below.
   FeatureWeights weights_;
   std::set<std::string> kept_earlier_;
-  std::deque<std::string> files_again_;
-  size_t files_to_run_ = 0;  // Those and the ones that are running.
+  std::deque<Turn> turns_again_;  // They come before any number.
+  size_t files_to_run_ = 0;       // Of those that were kept earlier, with the ones that are running.
+  std::map<oracle::KeptDevices::Doubt, std::vector<Turn>> passed_by_device_;
+  bool has_set_aside_ = false;
   std::deque<uint64_t> numbers_again_;
   size_t done_ = 0;  // By this run.
   Stopwatch since_new_bucket_;
@@ -368,25 +379,6 @@ Result<Findings> run_fuzzer(const Settings& settings) {
   Result<ReportFolder> report = ReportFolder::open(settings.report);
   if (!report) return report.error();
   return Fuzzer(settings, *std::move(report), std::move(originals->files)).run();
-}
-
-Result<size_t> emit_shaders(const std::string& folder, uint64_t seed, uint64_t count, Shard shard,
-                            const std::stop_token& stop) {
-  if (path_exists(folder) && !is_folder(folder)) return Error{folder + ": is a file, not a folder"};
-  if (const Status made = make_folders(folder); !made) return made.error();
-  size_t emitted = 0;
-  for (uint64_t number = shard.index - 1; number < count && !stop.stop_requested(); number += shard.count) {
-    const std::string path = std::filesystem::path(folder) / shader_name(seed, number);
-    const ir::Words words = generate::shader(seed, number).words;
-    ++emitted;
-    if (!path_exists(path)) {
-      if (const Status written = write_file_atomically(path, bytes_of(words)); !written) return written.error();
-      continue;
-    }
-    const Result<std::string> old = is_stream(path) ? Error() : read_file(path, bytes_of(words).size());
-    if (!old || *old != bytes_of(words)) return Error{path + ": exists, with other contents; choose another folder"};
-  }
-  return emitted;
 }
 
 }  // namespace spvshrink::triage

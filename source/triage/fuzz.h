@@ -8,8 +8,4 @@ namespace spvshrink::triage {
 // run ended, until a limit is reached or it is asked to stop.
 Result<Findings> run_fuzzer(const Settings& settings);
 
-// Writes a shard's share of the first `count` shaders into a folder, and replaces no file. Gives how many they are.
-Result<size_t> emit_shaders(const std::string& folder, uint64_t seed, uint64_t count, Shard shard,
-                            const std::stop_token& stop);
-
 }  // namespace spvshrink::triage

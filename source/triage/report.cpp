@@ -23,6 +23,21 @@ std::vector<std::string> without_variables(const std::string& command) {
   return words;
 }
 
+Status drop_empty_buckets(const ReportFolder& report, Findings& findings, const std::vector<Bucket>& buckets) {
+  std::set<std::string_view> filled;
+  for (const Bucket& bucket : buckets) filled.insert(bucket.signature);
+  std::erase_if(findings.shrunk, [&](const auto& entry) { return !filled.contains(entry.first); });
+  for (const std::string& folder : report.bucket_folders_except(buckets)) {
+    // A triage's inputs are the user's own files, but what a fuzzer found is nowhere else.
+    if (!findings.setup.fuzzed.is_fuzzer) {
+      report.files().within(folder).remove_folder();
+    } else if (Status moved = report.set_aside(folder); !moved) {
+      return moved;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status write_report(const ReportFolder& report, Findings& findings) {
@@ -34,13 +49,7 @@ Status write_report(const ReportFolder& report, Findings& findings) {
   }
   const std::vector<Bucket> buckets = buckets_of(findings);
   // Until every input has run, a bucket that looks empty may not be.
-  if (findings.complete) {
-    std::set<std::string_view> filled;
-    for (const Bucket& bucket : buckets) filled.insert(bucket.signature);
-    std::erase_if(findings.shrunk, [&](const auto& entry) { return !filled.contains(entry.first); });
-    report.remove_buckets_except(buckets);
-  }
-  Status status;
+  Status status = findings.complete ? drop_empty_buckets(report, findings, buckets) : Status();
   for (const Bucket& bucket : buckets)
     if (status && bucket.shrunk != nullptr)
       status = write_markdown(report.bucket(bucket.signature), bucket, findings.setup.command);

@@ -6,7 +6,7 @@
 namespace spvshrink::triage {
 
 // Writes all that follows from the findings and the buckets' reductions: the JSON, the page, the Markdown and the
-// journal. Buckets that no input fills any more are removed.
+// journal. Buckets that no input fills any more are removed, or set aside if they are a fuzzer's.
 Status write_report(const ReportFolder& report, Findings& findings);
 
 // Signatures of different kinds must not share a report. It is empty for the first kind, which had no name.

@@ -97,7 +97,7 @@ class BucketSubject : public workflow::CommandSubject {
       executed_job_->inputs.step_limit =
           oracle::kAFewTimes *
               steps_of_clean_run(*executed_job_, task_.start, policy_.first_timeout, task_.options.stop).value_or(0) +
-          oracle::kStepsInASecond / 100;
+          oracle::kSpareSteps;
     if (saved_path_.empty()) return {};
     const Result<ir::Module> saved = io::read_module(saved_path_);
     if (!saved || saved->instructions.size() >= task_.start.instruction_count()) return {};

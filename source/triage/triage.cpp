@@ -74,7 +74,10 @@ Status run_new_inputs(const Settings& settings, Campaign& campaign, JournalAppen
     reduce::Options search = settings.search;
     search.jobs = 1;
     search.stop = stop;
-    Result<std::optional<Classified>> ran = sorter.sort(input, load_shader(input.path, settings), search);
+    Result<workflow::Input> shader = load_shader(input.path, settings);
+    // Its own stamp cannot tell a rerun that it is unchanged.
+    if (shader && shader->names_other_files) input.stamp = 0;
+    Result<std::optional<Classified>> ran = sorter.sort(input, std::move(shader), search);
     if (!ran) return ran.error();
     if (!*ran) return {};
     auto& [outcome, finding, doubt, ignores_input] = **ran;

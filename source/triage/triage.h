@@ -73,6 +73,7 @@ struct Settings {
   std::optional<exec::Job> executed_job;   // If the tool executes shaders: one with undefined behaviour proves nothing.
   std::string command;                     // As the user would type it, with @@ for the shader.
   std::string driver;                      // The device and its driver's version, if the command uses one.
+  uint64_t driver_build = 0;               // It changes when the driver is built anew.
   amber::ScriptMaker write_script;         // With it, each bucket gets an Amber script.
   workflow::GlslWriter write_glsl;         // With it, a bucket gets GLSL if that shows the failure too.
   oracle::Repetition repetition;

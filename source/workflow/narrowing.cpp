@@ -115,15 +115,16 @@ Result<bool> holds_for_file_of(const ir::Case& whole, Subject& subject, const st
   return subject.test_before_search({ir::case_of_file(*file, whole.extension()), 0, stop});
 }
 
-// Why the stages are not shrunk.
-std::string obstacle(Bisection& bisection) {
+constexpr const char* kNamesHash =
+    "the test does not hold once the pipeline is written anew, with other hashes. Does it name a hash?";
+
+// Why the bisection got no further.
+std::string obstacle(const Bisection& bisection) {
   if (bisection.needs_many())
     return fmt::format(
         "the test needs more than {} of the {} that are left. If it waits for a hang, `triage` times "
         "each pipeline alone",
         kMostNeeded, counted(bisection.best().size(), "pipeline"));
-  if (!bisection.is_cut_short() && bisection.holds())
-    return "the test does not hold once the pipeline is written anew, with other hashes. Does it name a hash?";
   if (bisection.is_cut_short())
     return "the search ended with " + counted(bisection.best().size(), "pipeline") + " left";
   return "the test does not hold once the entries that are damaged, or that no pipeline uses, are gone";
@@ -156,7 +157,9 @@ Result<Narrowing> narrow(Task& task, Subject& subject) {
   for (const ir::Case& form : {*loaded, with_other_hashes(*loaded)}) {
     const Result<bool> holds = holds_for_file_of(form, subject, task.options.stop);
     if (!holds) return holds.error();
-    if (!*holds) return give_up(obstacle(bisection));
+    if (*holds) continue;
+    const bool held_before = !task.options.stop.stop_requested() && bisection.holds();
+    return give_up(held_before ? kNamesHash : obstacle(bisection));
   }
 
   if (whole.size() > 1 && !bisection.is_cut_short()) task.events.on_note(finding_text(whole, bisection.best()));

@@ -17,6 +17,7 @@ struct Input {
   std::function<std::optional<ir::Module>(size_t stage)> with_lines = [](size_t) { return std::nullopt; };
   std::vector<std::string> left_out;  // For each shader of the file that is no stage, why not.
   bool version_is_ours = false;       // Neither the file nor a flag gave the module's.
+  bool names_other_files = false;     // As by #include, so it may change though the file does not.
 };
 
 // Validates the stages that are to be shrunk. The rules that it gives suit them all.

@@ -1,5 +1,6 @@
 """`crash --vulkan` and `triage --vulkan` keep the device, and find what fresh processes would."""
 import json
+import os
 import unittest
 from pathlib import Path
 
@@ -71,3 +72,18 @@ class MoodyDriver(DeviceTest):
     def test_a_triage_blames_the_right_input(self) -> None:
         self.assertEqual(self.triage("stays-broken"), REFUSAL)
         self.assertIn("SEGV", self.triage("crashes-at-the-end"))
+
+    def test_a_rerun_notices_a_new_build_of_the_driver(self) -> None:
+        self.env["MOOD"] = "calm"
+        arguments = ["triage", self.write("in.spvasm", SHADER), "-o", "report", "--against=reference"]
+        self.run_program(*arguments, status=1)
+        self.assertNotIn("has changed", self.run_program(*arguments, status=1).stderr)
+        os.utime(self.dir / "moody.so", (0, 0))
+        self.assertIn("has changed", self.run_program(*arguments, status=1).stderr)
+
+    def test_a_fuzzer_repeats_what_passed_in_a_process_that_misled(self) -> None:
+        self.env["MOOD"] = "crashes-at-the-end"
+        self.run_program("fuzz", "-o", "report", "--vulkan", "--count=6", "-j1", "--step-limit=0")
+        report = json.loads((self.dir / "report/report.json").read_text())
+        self.assertEqual(report["total"], 6)
+        self.assertIn("SEGV", "".join(bucket["signature"] for bucket in report["buckets"]))

@@ -2,7 +2,7 @@
 import re
 import subprocess
 
-from harness import CliTest, needs
+from harness import ROOT, CliTest, needs
 
 
 class ManualTest(CliTest):
@@ -33,6 +33,14 @@ class ManualTest(CliTest):
             for flag in flags:
                 self.assertIn(f"\\fB{flag}\\fR", section)
                 self.assertIn(f"'*{flag}", zsh)
+
+    def test_the_pages_and_help_have_the_same_flags(self):
+        names = re.findall(r"^  (\w+) ", self.run_program("--help").stdout.split("Subcommands")[1], re.MULTILINE)
+        helps = "".join(self.run_program(name, "--help").stdout for name in names)
+        flags = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", helps, re.MULTILINE))
+        pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+        self.assertEqual(flags - set(re.findall(r"--[a-z-]+", pages)), set())
+        self.assertEqual(set(re.findall(r"^\| `(--[a-z-]+)", pages, re.MULTILINE)) - flags, set())
 
     def test_bash_completes_by_position(self):
         self.assertEqual(self.completions("dep"), ["deps"])

@@ -47,6 +47,22 @@ class Commands(CliTest):
         self.assertIn("8 passed, 0 skipped, 0 failed", said)
         self.assertEqual(self.mid.read_text(), "mine")
 
+    def test_commands_that_share_a_file_outside_get_one_job(self):
+        shared = self.dir / "shared.spv"
+        self.script("tool", f'cat "$1" >{shared}; sleep 0.02; cmp -s "$1" {shared} || echo "error: a race"; ! {HAS_IMUL}')
+        for number in range(501):
+            self.write(f"big/{number}", "")
+        for command, place in [(["./tool"], shared), ([f"cp @@ {self.dir}/new.spv; ./spoil.py"], self.dir / "new.spv"),
+                               (["cd big && ../spoil.py"], "big")]:
+            said = self.run_program("triage", "a.comp", "-o", f"report-{len(command[0])}", "--step-limit=0", "--", *command,
+                                    status=0 if command == ["./tool"] else 1).stderr
+            self.assertIn(f"Jobs would share {place}, so there is only one", said)
+        for flags, jobs in ([], 1), (["-j2"], 2):
+            self.run_program("crash", "a.comp", "-o", "out.spv", "--step-limit=2", "--stats-json=s.json", *flags, "--", "./tool")
+            self.assertEqual(json.loads((self.dir / "s.json").read_text())["jobs"], jobs)
+        harmless = f'cat {self.mid} @@ >/dev/null >/tmp/x.$$; rm /tmp/x.$$'
+        self.assertNotIn("Jobs would", self.run_program("triage", "a.comp", "-o", "fine", "--", harmless).stderr)
+
     def test_mismatch_compares_the_last_output_and_its_report_repeats_the_steps(self):
         said = self.mismatch("--then", "./spoil.py @out @out.2", "--report=r", "--", "cp", "@@", "@out").stderr
         self.assertIn("Wrong: the command", said)
@@ -179,6 +195,25 @@ class Reruns(CliTest):
                 self.script(changed, "true  # Rebuilt.")
                 self.assertIn("Ran 1", self.run_program(*arguments).stderr)
                 self.assertEqual(json.loads((self.dir / f"report{number}/report.json").read_text())["buckets"], [])
+
+    @needs("cc")
+    def test_a_change_to_a_library_of_the_command_is_noticed(self):
+        self.write("tool.c", "int status(void); int main(void) { return status(); }")
+        arguments = ["triage", self.binary(), "-o", "report", "--step-limit=0", "--", "./tool"]
+        for status, summary in ("*(volatile int*)0", "0 passed"), ("0", "1 passed"):
+            self.write("lib/part.c", f"int status(void) {{ return {status}; }}")
+            self.shell("cc -shared -fPIC lib/part.c -o lib/libpart.so")
+            self.shell(f"[ -e tool ] || cc tool.c -Llib -lpart -Wl,-rpath,{self.dir}/lib -o tool")
+            self.assertIn(summary, self.run_program(*arguments).stderr)
+        self.assertNotIn("Ran 1", self.run_program(*arguments).stderr)
+
+    def test_a_change_to_a_file_that_an_input_includes_is_noticed(self):
+        self.script("t.sh", f"! {HAS_IMUL}")
+        self.write("a.comp", '#version 450\n#extension GL_GOOGLE_include_directive : require\n#include "body.h"\n')
+        for operator, summary in ("+", "1 passed"), ("*", "0 passed"):
+            self.write("body.h", f"shared uint a; void main() {{ a = a {operator} a; }}\n")
+            said = self.run_program("triage", "a.comp", "-o", "report", "--step-limit=0", "--", "./t.sh").stderr
+            self.assertIn(summary, said)
 
     def test_a_log_that_the_command_writes_is_no_reason_to_start_afresh(self):
         self.binary(name="a.spv")

@@ -100,10 +100,14 @@ class WithoutDriver(Fuzzing):
         self.assertEqual((bucket["count"] + skipped(report), len(bucket["inputs"])), (8, 5))
         self.assertEqual(bucket["inputs"], sorted(f"failed/{name}" for name in self.files_in("report/failed")))
         self.assertEqual(self.shell("report/" + bucket["script"]).returncode, 128 + signal.SIGABRT)
+        found = self.files_in("report/failed"), (self.dir / "report" / bucket["reduced"]).read_bytes()
         self.write("report/failed/notes.txt", "mine")
         self.script("tool", 'cp "$1" "$2"')
         report = self.fuzz("--count=8", "--step-limit=0", *TOOL)
         self.assertEqual((report["total"], report["buckets"], list(self.files_in("report/failed"))), (8, [], ["notes.txt"]))
+        self.assertEqual((self.files_in("report/earlier/failed"), (self.dir / "report/earlier" / bucket["reduced"]).read_bytes()),
+                         found)
+        self.assertIn("What no longer fails is kept in report/earlier", self.said)
 
     @long_search
     def test_a_refused_feature_is_one_bucket_and_is_drawn_less(self) -> None:

@@ -6,6 +6,7 @@
 #include "io/output.h"
 #include "oracle/reproduction.h"
 #include "report/reproducer.h"
+#include "shrink/retyped_command.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "support/files.h"
@@ -43,7 +44,8 @@ void declare_crash_request(Flags& flags, CrashRequest& request) {
                    "Keep any failure whose output or signature matches, as in grep -E");
   add_shrink_args_flag(flags, request.shrink_arguments);
   flags.section("Options");
-  add_shrink_flags(flags, request.shrink, "all cores");
+  add_shrink_flags(flags, request.shrink);
+  flags.reword("-j,--jobs", kSafeJobsHelp);
   add_report_flag(flags, request.shrink);
   flags.add_check([&request]() -> Status {
     if (request.shrink_arguments && request.tool.vulkan) return Error{"--shrink-args needs a command, not --vulkan"};

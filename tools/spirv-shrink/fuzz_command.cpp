@@ -2,6 +2,7 @@
 #include "campaign/request.h"
 #include "subcommands.h"
 #include "triage/fuzz.h"
+#include "triage/fuzzed_shaders.h"
 
 namespace spvshrink::cli {
 namespace {
@@ -22,11 +23,7 @@ Status check_fuzz_request(TriageRequest& request, const std::string& emit) {
   }
   if (request.comparison.run.inputs.groups != exec::Inputs().groups)
     return Error{"a generated shader is for one workgroup, so fuzz takes no --groups"};
-  const auto has_output = [](const std::string& word) {
-    return oracle::count_markers(word, oracle::kOutputMarker) > 0;
-  };
-  if (std::ranges::any_of(request.command, has_output) || std::ranges::any_of(request.tool.command.then, has_output))
-    request.mismatch = true;
+  if (names_output(request.command, request.tool.command)) request.mismatch = true;
   if (!request.merge && request.command.empty() && !request.compares() && !request.tool.vulkan)
     return Error{"-- COMMAND, --against, --vulkan or --emit is missing"};
   return check_triage_request(request);
@@ -45,11 +42,19 @@ Result<int> fuzz_command(Flags& flags, Session& session) {
       "With DIR, half of them are mutants of the shaders below it. With --emit DIR --count N, it only writes them.\n"
       "It finds crashes and hangs. With @out in COMMAND or with --against, it also finds invalid output, added\n"
       "undefined behaviour and wrong results; --vulkan only compiles. @passes in COMMAND stands for a random\n"
-      "sequence of spirv-opt's passes. Here a run of 10 seconds is a hang, and --max-time is for the whole run.");
+      "sequence of spirv-opt's passes.");
   add_report_flags(flags, request);
   flags.add("--count", "N", fuzzing.count, "Stop after the first N shaders, of all runs and shards together");
   flags.add("--emit", "DIR", emit, "Only write the shaders into DIR, as binaries");
-  add_testing_flags(flags, request, kFuzzedSize, "Generate the shaders and their data from this seed (default: 0)");
+  add_testing_flags(flags, request, kFuzzedSize);
+  flags.reword("--seed", "Generate the shaders and their data from this seed (default: 0)");
+  flags.reword("--hang", fmt::format("A run this long is a failure (default: {})", kFuzzedTimeout));
+  flags.reword("--timeout", "Skip a shader that takes longer, instead of counting it as a hang");
+  flags.reword("--max-time", "Stop within this time, reductions included");
+  flags.reword("--data-steps",
+               fmt::format("The budget of the search for data (default: 0, and {} for a mutant)", kDataStepsOfMutants));
+  flags.reword("--groups", "Only 1, since a generated shader is for one workgroup");
+  flags.reword("--mismatch", "Implied by @out in COMMAND");
   flags.add_check([&] { return check_fuzz_request(request, emit); });
   if (const std::optional<int> status = flags.parse()) return *status;
   if (request.merge) return conclude_triage(triage::merge_reports(settings.places, settings.report), settings.report);

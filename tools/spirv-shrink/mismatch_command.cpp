@@ -10,6 +10,7 @@
 #include "report/mismatch_text.h"
 #include "report/picture.h"
 #include "report/reproducer.h"
+#include "shrink/retyped_command.h"
 #include "shrink/shrinker.h"
 #include "subcommands.h"
 #include "support/paths.h"
@@ -29,7 +30,7 @@ struct MismatchRequest {
 };
 
 void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
-  flags.describe("IN -o OUT [options] -- COMMAND @@ @out",
+  flags.describe("IN -o OUT [options] (-- COMMAND @@ @out | --against DEVICE)",
                  "Shrinks a shader while it and what COMMAND makes of it give different results, or while two devices\n"
                  "disagree on it. The reference interpreter says who is wrong, and no undefined behaviour is added.\n"
                  "COMMAND may write @out in any input format.");
@@ -42,8 +43,10 @@ void declare_mismatch_request(Flags& flags, MismatchRequest& request) {
             "Save where the result's pictures differ, with NAME.first.png and NAME.second.png");
   add_run_flags(flags, request.comparison.run);
   add_size_flag(flags, request.comparison.run.inputs);
-  add_shrink_flags(flags, request.shrink, "1");
+  add_shrink_flags(flags, request.shrink);
   add_report_flag(flags, request.shrink);
+  flags.reword("-o,--output",
+               "The result: a binary, assembly (.spvasm), new GLSL (.frag, ...), .amber, or - for stdout");
   flags.add_check([&request]() -> Status {
     const std::vector<std::string>& words = request.shrink.command;
     if (words.empty() && request.shrink_arguments) return Error{"--shrink-args needs a command"};

@@ -89,6 +89,7 @@ void declare_opt_request(Flags& flags, OptRequest& request) {
   flags.describe("IN -o OUT [options] --PASS...", "Runs meaning-preserving passes in the order given.");
   flags.add_operand("IN", request.in);
   add_output_flag(flags, request.out);
+  flags.reword("-o,--output", "The result: a binary, assembly (.spvasm), new GLSL (.frag, ...), or - for stdout");
   flags.add_switch("--explain", request.explain, "Say why each loop, phi, call or variable was or was not changed");
   flags.section("As in spirv-opt");
   flags.add_switch(opt::kPreserveBindings, request.preserve_bindings, "Keep resources that nothing uses");

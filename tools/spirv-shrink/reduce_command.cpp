@@ -12,7 +12,7 @@ Result<int> reduce_command(Flags& flags, Session& session) {
                  "Shrinks a SPIR-V module while TEST exits with 0. The candidate's path replaces @@, or goes last.\n"
                  "IN is a binary, assembly, hex words, GLSL, HLSL, an Amber script or a Fossilize archive, or - for\n"
                  "stdin. OUT is always the best so far.");
-  add_shrink_flags(flags, shrink, "1");
+  add_shrink_flags(flags, shrink);
   flags.add("--temp-file-prefix", "PREFIX", file_prefix, "Start candidates' paths with this; may be empty");
   flags.add_switch("--defined", settings.defined,
                    "Add no undefined behaviour, for a test that looks at the shader's results");

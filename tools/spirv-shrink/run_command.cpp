@@ -69,7 +69,8 @@ void declare_run_request(Flags& flags, RunRequest& request) {
       "Executes a compute or graphics shader and prints a digest of all that it wrote, or only builds a\n"
       "pipeline. An Amber script is run, and its EXPECTs are checked. The pipelines of a Fossilize archive are\n"
       "built with their recorded state. Exit status 2: an EXPECT fails, a --statistic is met, or the reference\n"
-      "met undefined behaviour. 3: something is not supported. 4: the device was lost or timed out.");
+      "met undefined behaviour in a shader. 3: something is not supported, or the reference cannot judge a\n"
+      "script. 4: the device was lost or timed out.");
   flags.add_operand("IN", request.in);
   flags.add_switch("--compile-only", request.compile_only, "Build a pipeline for a shader of any stage and stop");
   flags.add("--with", "FILE", request.partners, "Take another stage of the pipeline from FILE; the rest is generated");

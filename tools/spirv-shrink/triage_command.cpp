@@ -9,18 +9,20 @@ Result<int> triage_command(Flags& flags, Session& session) {
   triage::Settings& settings = request.settings;
   flags.describe(
       "DIR... -o REPORT [options] (-- COMMAND [ARG...] | --vulkan | --against DEVICE | --merge)",
-      "Runs COMMAND on every shader below DIR, and on each pipeline of a Fossilize archive. It buckets the\n"
-      "failures by signature and shrinks the smallest of each bucket.\n"
-      "A rerun does only what is new. Here --timeout defaults to 20 seconds for an input, and\n"
-      "--step-limit and --max-time are for each reduction. With --against or --mismatch it runs every shader in\n"
-      "two ways, and finds wrong results as well. It buckets them by who is wrong, and in which operation.\n"
-      "@passes in COMMAND stands for a random sequence of spirv-opt's passes.");
+      "Runs COMMAND on every shader below DIR, and on each pipeline of a Fossilize archive. Failures with the same\n"
+      "signature, a line that identifies them, form a bucket, and the smallest shader of each bucket is shrunk.\n"
+      "A rerun does only what is new. With --against or --mismatch it runs every shader in two ways, and finds\n"
+      "wrong results as well. @passes in COMMAND stands for a random sequence of spirv-opt's passes.");
   add_report_flags(flags, request);
   flags.add_custom(
       "--max-size", "SIZE",
       [&settings](const std::string& text) { return read_byte_size(text, settings.reading.max_bytes); },
-      "Skip larger files: MiB, or such as 500K (default: 64)");
-  add_testing_flags(flags, request, kUsualSize, kSeedHelp);
+      "Skip larger files, in MiB or with a unit, as in 500K (default: 64)");
+  add_testing_flags(flags, request, kUsualSize);
+  flags.reword("--timeout", fmt::format("Skip an input that takes longer (default: {})", triage::kDefaultTimeout));
+  flags.reword("--hang", fmt::format("A run this long is a failure (default: {} where results are compared)",
+                                     triage::kDefaultTimeout));
+  flags.reword("--max-time", "Stop each reduction after this long");
   flags.add_check(
       [&request] { return request.settings.places.empty() ? Error{"DIR is missing"} : check_triage_request(request); });
   if (const std::optional<int> status = flags.parse()) return *status;

@@ -40,10 +40,24 @@ bool is_of_the_system(const std::string& path) {
   return starts_with_any(path, {"/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/"});
 }
 
+// A script's names that lead nowhere are mostly comments and patterns, so only a command's count as files to come.
+bool seems_written_outside(const Mention& mention, bool is_from_script) {
+  const std::string path = starts_with_any(mention.name, {"~/", "$HOME/"}) ? expanded(mention.name) : mention.name;
+  const std::string folder = fs::path(path).parent_path();
+  if (!path.starts_with('/') || contains(path, "$") || folder == "/" || !is_folder(folder)) return false;
+  if (is_stream(path) || is_folder(path) || is_code_file(path)) return false;
+  const bool is_temporary = folder == "/tmp" || folder == "/var/tmp" || folder == "/dev/shm";
+  return mention.is_output || is_temporary || (!is_from_script && !path_exists(path));
+}
+
 class ReadFileFinder {
  public:
   explicit ReadFileFinder(const Chain& commands) {
-    for (const CommandLine& line : commands) add_mentions(mentions_in({line}), false);
+    for (const CommandLine& line : commands) {
+      const std::vector<Mention> mentions = mentions_in({line});
+      add_mentions(mentions, false);
+      if (!line.is_our_run) note_written_outside(mentions, false);
+    }
     // Each file may name more.
     const size_t named_by_commands = pending_.size();
     for (size_t next = 0; next < std::min(pending_.size(), kMostFilesSearched); ++next) {
@@ -72,9 +86,15 @@ class ReadFileFinder {
     }
   }
 
+  void note_written_outside(const std::vector<Mention>& mentions, bool is_from_script) {
+    for (const Mention& mention : mentions)
+      if (seems_written_outside(mention, is_from_script)) found.written_outside.insert(mention.name);
+  }
+
   // A file that it names by an absolute path is its way to reach the world outside, unless that is a program.
   std::vector<Mention> own_mentions_of(const std::string& script) {
     std::vector<Mention> mentions = mentions_in_small_text(script);
+    if (!is_of_the_system(script)) note_written_outside(mentions, true);
     std::erase_if(mentions, [](const Mention& mention) {
       const std::string name = expanded(mention.name);
       return name.starts_with('/') && is_plain_file(name) && !is_code_file(name);

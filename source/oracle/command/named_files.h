@@ -29,6 +29,8 @@ struct ReadFiles {
   std::set<std::string> likely;  // Other files that their scripts name, and those in the folders that they name.
   // The files, read or written, that their scripts name by paths from our folder, spelled so.
   std::set<std::string> named_by_scripts;
+  // Absolute paths at which they seem to write. No scratch folder keeps two runs apart there.
+  std::set<std::string> written_outside;
 };
 
 ReadFiles files_read_by(const Chain& commands);

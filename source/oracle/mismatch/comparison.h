@@ -20,7 +20,8 @@ struct Executors {
 
 // The reference's limits are in steps, so that a verdict is the same on any machine.
 constexpr uint64_t kAFewTimes = 4;
-constexpr uint64_t kStepsInASecond = 30'000'000;  // Roughly.
+constexpr uint64_t kStepsInASecond = 30'000'000;         // Roughly.
+constexpr uint64_t kSpareSteps = kStepsInASecond / 100;  // They take about as long as starting a command.
 
 // What a difference must be like to count.
 struct Standard {

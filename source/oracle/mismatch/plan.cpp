@@ -8,8 +8,6 @@ namespace {
 constexpr double kDefaultTolerance = 1e-4;
 // Beyond this the reference is not waited for, unless it is one of the sides.
 constexpr uint64_t kStepsForAdvice = 30 * kStepsInASecond;
-// They take about as long as starting a command.
-constexpr uint64_t kSpareSteps = kStepsInASecond / 100;
 
 Standard standard_for_input(const MismatchSettings& settings, bool has_two_devices) {
   Standard standard{
@@ -49,7 +47,10 @@ Result<Plan> Plan::derive(Comparison& input, const MismatchSettings& settings, c
     if (!opened && verdict.failure == Failure::Kind::Unsupported)
       verdict.detail += "; and there is no device: " + opened.error().message;
   }
-  if (plan.method_ != Method::OnReference) verdict = input.on_devices(plan.standard_);
+  if (plan.method_ != Method::OnReference) {
+    const MismatchVerdict of_reference = std::exchange(verdict, input.on_devices(plan.standard_));
+    if (verdict.agrees() && of_reference.failure == Failure::Kind::Undefined) verdict.unheeded = of_reference.detail;
+  }
   // A driver may do anything with undefined behaviour, so its failure then says nothing.
   if (verdict.failure == Failure::Kind::Lost && plan.method_ != Method::OnReference && !settings.allow_undefined)
     if (const auto objection = input.objection(plan.standard_);

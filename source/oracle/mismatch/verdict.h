@@ -55,6 +55,7 @@ struct MismatchVerdict {
   bool ran_clean = false;            // On the reference.
   bool has_undefined_value = false;  // The shader leaves one in an output, which is not compared.
   std::string command_output;
+  std::string unheeded;  // Undefined behaviour of the shader, in spite of which the devices agreed.
 };
 
 }  // namespace spvshrink::oracle

@@ -4,8 +4,10 @@
 #include "fossil/collection.h"
 #include "fossil/pipelines.h"
 #include "io/output.h"
+#include "io/text_encoding.h"
 #include "ir/text.h"
 #include "support/files.h"
+#include "support/foreign_text.h"
 #include "support/paths.h"
 #include "support/replace_file.h"
 
@@ -17,6 +19,7 @@ Result<Input> read_script_case(const std::string& path, const ReadOptions& optio
   if (!source) return source.error();
   auto [whole, left_out] = amber::case_of(*std::move(source), options.scripts);
   Input input{.given = std::move(whole), .left_out = std::move(left_out)};
+  input.names_other_files = !input.given.state->companions.empty();
   input.with_lines = [script = input.given, path](size_t stage) {
     return amber::stage_with_lines(script, stage, path);
   };
@@ -40,10 +43,12 @@ Result<Input> read_module_case(const std::string& path, const ReadOptions& optio
   if (!module) return module.error();
   Input input{ir::Case(ir::serialize(*module))};
   input.version_is_ours = io::leaves_version_open(*bytes, options.source);
-  if (io::may_be_source(*bytes))
-    input.with_lines = [text = *std::move(bytes), path, source = options.source](size_t /*stage*/) {
-      return io::compile_with_lines(text, path, source);
-    };
+  if (!io::may_be_source(*bytes)) return input;
+  const Result<std::string> decoded = io::decode_text(*bytes);
+  input.names_other_files = decoded && contains(*decoded, "include");
+  input.with_lines = [text = *std::move(bytes), path, source = options.source](size_t /*stage*/) {
+    return io::compile_with_lines(text, path, source);
+  };
   return input;
 }
 

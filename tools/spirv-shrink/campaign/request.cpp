@@ -8,13 +8,11 @@
 #include "output/glsl_process.h"
 #include "report/report_folder.h"
 #include "support/foreign_text.h"
+#include "support/hash.h"
 #include "workflow/subjects/pass_flags.h"
 
 namespace spvshrink::cli {
 namespace {
-
-// Many mutants are worth more than much data for each.
-constexpr uint64_t kDataStepsOfMutants = 4'000'000;
 
 Status read_shard(const std::string& text, report::Shard& shard) {
   const bool numbers =
@@ -32,6 +30,7 @@ Status set_up_failures(TriageRequest& request, Session& session) {
   settings.search.jobs = chosen->jobs;
   settings.tool = chosen->settings;
   settings.driver = chosen->driver;
+  settings.driver_build = chosen->driver_build;
   settings.write_script = chosen->write_script;
   settings.command = chosen->text;
   settings.skip_invalid = request.tool.vulkan;  // A driver may do anything with an invalid module.
@@ -62,6 +61,7 @@ Status add_driver_tools(const TriageRequest& request, const std::string& selecto
 
 struct Sides {
   std::vector<std::string> descriptions;
+  uint64_t builds = 0;
   bool uses_hardware = false;
   std::vector<triage::DriverTool> drivers;
   std::vector<exec::ExecutorFactory> devices;
@@ -76,7 +76,10 @@ Result<Sides> probe_sides(const TriageRequest& request, const oracle::MismatchSe
     const exec::ExecutorFactory& side = is_other ? test.other_device : test.device;
     const Result<DeviceFacts> device = side ? probe_device(side) : DeviceFacts();
     if (!device && (test.needs_device || test.other_device)) return device.error();
-    if (device) sides.descriptions.push_back(device->description);
+    if (device) {
+      sides.descriptions.push_back(device->description);
+      sides.builds = hash_combine(sides.builds, device->build);
+    }
     const std::string selector = is_other ? other_selector(request.comparison) : request.comparison.run.device;
     if (!side || !device || only_confirms || selector == exec::reference::kDeviceName) continue;
     sides.uses_hardware = sides.uses_hardware || device->is_hardware;
@@ -109,9 +112,9 @@ Status set_up_comparisons(TriageRequest& request, Session& session) {
     print_warning("both sides are " + sides->descriptions.front() +
                   ", so only a variable of --against can make them differ");
 
-  settings.search.jobs =
-      request.search.jobs.value_or(sides->uses_hardware || request.tool.command.cwd ? 1 : available_cores());
   if (test.command) settings.tool.runner = *test.command;
+  if (!request.search.jobs) settings.search.jobs = sides->uses_hardware ? 1 : safe_jobs(settings.tool.runner);
+  settings.driver_build = sides->builds;
   settings.tool.runner.limits = request.search.limits;
   settings.tool.runner.entry = request.search.input.source.entry;
   settings.tool.output_rules = settings.search.validation;
@@ -156,17 +159,20 @@ void add_report_flags(Flags& flags, TriageRequest& request) {
   flags.add_switch("--merge", request.merge, "Each DIR is a shard's report: join them, running nothing");
 }
 
-void add_testing_flags(Flags& flags, TriageRequest& request, std::array<uint32_t, 2> size,
-                       const std::string& seed_help) {
+void add_testing_flags(Flags& flags, TriageRequest& request, std::array<uint32_t, 2> size) {
   add_tool_flags(flags, request.tool);
   add_shrink_args_flag(flags, request.settings.shrinks_commands);
   flags.section("Wrong results");
   flags.add_switch("--mismatch", request.mismatch,
                    "Compare each shader's results with those of what COMMAND writes to @out");
   add_comparison_flags(flags, request.comparison);
-  add_seeding_flags(flags, request.comparison.run.inputs, seed_help);
+  add_seeding_flags(flags, request.comparison.run.inputs);
   add_size_flag(flags, request.comparison.run.inputs, size);
-  add_search_flags(flags, request.search, "all cores");
+  add_search_flags(flags, request.search);
+  flags.reword("-j,--jobs", kSafeJobsHelp);
+  flags.reword("--device", "A device's number, a part of its name or its driver's, or 'reference' (default: 0)");
+  flags.reword("--with", "For --vulkan: take another stage from FILE");
+  flags.reword("--step-limit", "Stop each reduction after N test calls; 0 only sorts the failures");
 }
 
 Status check_triage_request(TriageRequest& request) {

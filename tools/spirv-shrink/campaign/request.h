@@ -6,6 +6,9 @@
 
 namespace spvshrink::cli {
 
+// Many mutants are worth more than much data for each.
+constexpr uint64_t kDataStepsOfMutants = 4'000'000;
+
 // What `triage` and `fuzz` are both asked.
 struct TriageRequest {
   triage::Settings settings;
@@ -22,8 +25,7 @@ struct TriageRequest {
 // They are in the section that is open.
 void add_report_flags(Flags& flags, TriageRequest& request);
 // All about the command, the comparison and the search. The picture has this size unless a flag says otherwise.
-void add_testing_flags(Flags& flags, TriageRequest& request, std::array<uint32_t, 2> size,
-                       const std::string& seed_help);
+void add_testing_flags(Flags& flags, TriageRequest& request, std::array<uint32_t, 2> size);
 
 // A usage error unless the flags name one thing to test, or a merge. The operands are the caller's to check.
 Status check_triage_request(TriageRequest& request);

@@ -14,7 +14,7 @@ void add_comparison_flags(Flags& flags, ComparisonFlags& comparison) {
   flags.add("--against", "DEVICE|NAME=VALUE", comparison.against,
             "Run the second side on this device or `reference`, or with this variable; COMMAND is then optional");
   flags.add("--tolerance", "X", comparison.tolerance,
-            "Floats also agree within X, relative to the larger or to 1 (default: what Vulkan allows)");
+            "Floats also agree within X, relative to the larger or to 1 (default: what Vulkan allows, or else 1e-4)");
   flags.add_switch("--allow-undefined", comparison.allow_undefined, "Go on although the input has undefined behaviour");
   flags.add("--data-steps", "N", comparison.data_steps,
             fmt::format("The budget of the search for data that shows a mismatch; 0 for none (default: {})",
@@ -25,12 +25,7 @@ Status check_comparison_flags(const ComparisonFlags& comparison, const std::vect
   const std::vector<std::string>& then = comparison.command.then;
   if (command.empty() && (!then.empty() || comparison.command.cwd)) return Error{"--then and --cwd need a COMMAND"};
   if (command.empty()) return comparison.against.empty() ? Error{"give a COMMAND, or --against"} : Status();
-  const auto has_output = [](const std::string& word) {
-    return oracle::count_markers(word, oracle::kOutputMarker) > 0;
-  };
-  return std::ranges::any_of(command, has_output) || std::ranges::any_of(then, has_output)
-             ? Status()
-             : Error{"COMMAND needs @out for its output"};
+  return names_output(command, comparison.command) ? Status() : Error{"COMMAND needs @out for its output"};
 }
 
 std::string other_selector(const ComparisonFlags& comparison) {

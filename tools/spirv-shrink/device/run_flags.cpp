@@ -117,8 +117,8 @@ Status read_subgroup_size(const std::string& text, RunFlags& run) {
 
 }  // namespace
 
-void add_seeding_flags(Flags& flags, exec::Inputs& inputs, const std::string& seed_help) {
-  flags.add("--seed", "N", inputs.seed, seed_help);
+void add_seeding_flags(Flags& flags, exec::Inputs& inputs) {
+  flags.add("--seed", "N", inputs.seed, "Fill what is not given from this seed (default: 0)");
   flags.add_custom(
       "--groups", "X[,Y[,Z]]", [&inputs](const std::string& text) { return read_groups(text, inputs.groups); },
       "The number of workgroups (default: 1)");
@@ -144,7 +144,7 @@ void add_feature_flag(Flags& flags, std::vector<std::string>& features) {
 void add_run_flags(Flags& flags, RunFlags& run) {
   exec::Inputs& inputs = run.inputs;
   flags.section("The device and the shader's data");
-  flags.add("--device", "NAME", run.device,
+  flags.add("--device", "DEVICE", run.device,
             "A device's number, a part of its name or its driver's, or 'reference' (default: 0)");
   flags.add_custom(
       "--data", "FILE", [&run](const std::string& text) { return read_data(text, run); },
@@ -152,7 +152,7 @@ void add_run_flags(Flags& flags, RunFlags& run) {
   add_seeding_flags(flags, inputs);
   flags.add_custom(
       "--buffer", "SET:BINDING=FILE", [&run](const std::string& text) { return read_buffer(text, run); },
-      "The bytes of a buffer, or an image's texels");
+      "The bytes of a buffer, or an image's texels; it also takes the names that `run --dump` prints");
   flags.add_custom(
       "--push", "FILE", [&run](const std::string& text) { return read_push(text, run); },
       "The bytes of the push constants");

@@ -12,7 +12,6 @@
 namespace spvshrink::cli {
 
 constexpr std::array<uint32_t, 2> kUsualSize = {64, 64};
-constexpr const char* kSeedHelp = "Fill what is not given from this seed (default: 0)";
 
 // The device and the data that a shader runs on.
 struct RunFlags {
@@ -28,7 +27,7 @@ struct RunFlags {
 // Declares them in a section of their own. The files that they name are read at once.
 void add_run_flags(Flags& flags, RunFlags& run);
 // Only those of them that suit any shader.
-void add_seeding_flags(Flags& flags, exec::Inputs& inputs, const std::string& seed_help = kSeedHelp);
+void add_seeding_flags(Flags& flags, exec::Inputs& inputs);
 
 // --spec, which may be repeated.
 void add_spec_flag(Flags& flags, std::map<uint32_t, std::string>& spec);

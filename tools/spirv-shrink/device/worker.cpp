@@ -30,7 +30,7 @@ exec::ExecutorFactory device_worker(const std::string& selector, const Environme
 Result<DeviceFacts> probe_device(const exec::ExecutorFactory& factory) {
   const std::unique_ptr<exec::Executor> device = factory();
   if (const Status started = device->start({}); !started) return started.error();
-  return DeviceFacts{printable(device->description()), device->is_hardware()};
+  return DeviceFacts{printable(device->description()), device->is_hardware(), device->build()};
 }
 
 std::string installed_path_of_this_program() {

@@ -14,6 +14,7 @@ exec::ExecutorFactory device_worker(const std::string& selector, const Environme
 struct DeviceFacts {
   std::string description;
   bool is_hardware = false;
+  uint64_t build = 0;  // As `Executor::build`.
 };
 
 Result<DeviceFacts> probe_device(const exec::ExecutorFactory& factory);

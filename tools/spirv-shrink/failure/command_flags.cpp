@@ -1,6 +1,8 @@
 #include "failure/command_flags.h"
 
 #include "frame/print.h"
+#include "oracle/command/named_files.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 
@@ -21,12 +23,29 @@ Result<oracle::Chain> parse_commands(const std::vector<std::string>& first, cons
   return commands;
 }
 
+bool names_output(const std::vector<std::string>& first, const CommandFlags& flags) {
+  const auto has_output = [](const std::string& word) {
+    return oracle::count_markers(word, oracle::kOutputMarker) > 0;
+  };
+  return std::ranges::any_of(first, has_output) || std::ranges::any_of(flags.then, has_output);
+}
+
 oracle::Runner runner_for(oracle::Chain commands, const CommandFlags& flags) {
   using Place = oracle::Runner::Place;
   oracle::Runner runner(std::move(commands), flags.cwd ? Place::OurFolder : Place::Scratch);
   for (const std::string& folder : runner.layout().shared_folders)
-    print_warning(folder + " is too large to copy for each job, so the command must not write there");
+    print_warning(folder + " is too large to copy, so the command gets the real folder");
   return runner;
+}
+
+unsigned safe_jobs(const oracle::Runner& runner) {
+  if (runner.place() == oracle::Runner::Place::OurFolder) return 1;
+  std::set<std::string> shared = oracle::files_read_by(runner.commands()).written_outside;
+  shared.insert(runner.layout().shared_folders.begin(), runner.layout().shared_folders.end());
+  if (shared.empty()) return available_cores();
+  print_note("Jobs would share " + printable(*shared.begin()) +
+             ", so there is only one. If that does no harm, give -j.");
+  return 1;
 }
 
 }  // namespace spvshrink::cli

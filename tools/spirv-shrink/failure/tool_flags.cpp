@@ -160,7 +160,7 @@ Result<ChosenTool> choose_tool(const ToolFlags& tool, oracle::Chain commands, co
 
   // What makes a failure flaky, such as the layout of memory, may not change within a process.
   chosen.settings.keeps_device = tool.vulkan && search.repetition.repeat == 1;
-  bool one_at_a_time = tool.command.cwd;
+  bool executes_on_hardware = false;
   for (const oracle::CommandLine& line : runner.commands()) {
     if (!line.is_our_run) continue;
     // A missing device or partner would otherwise pass for the shader's failure.
@@ -170,10 +170,12 @@ Result<ChosenTool> choose_tool(const ToolFlags& tool, oracle::Chain commands, co
     if (tool.vulkan && !job) return job.error();
     if (runner.commands().size() == 1 && tool.bounds.empty()) chosen.write_script = script_maker(std::move(job));
     chosen.driver = device->description;
+    chosen.driver_build = device->build;
     // A shader that hangs or resets a GPU takes the other runs with it.
-    one_at_a_time |= device->is_hardware && std::count(line.words.begin(), line.words.end(), "--compile-only") == 0;
+    executes_on_hardware |=
+        device->is_hardware && std::count(line.words.begin(), line.words.end(), "--compile-only") == 0;
   }
-  chosen.jobs = search.jobs.value_or(one_at_a_time ? 1 : available_cores());
+  chosen.jobs = search.jobs ? *search.jobs : executes_on_hardware ? 1 : safe_jobs(runner);
   return chosen;
 }
 

@@ -36,6 +36,7 @@ struct ChosenTool {
   oracle::ToolSettings settings;  // It has a time limit only if the user gave one.
   std::string text;               // The commands as the user would type them, with @@ for the shader.
   std::string driver;             // Empty unless the command is our `run`.
+  uint64_t driver_build = 0;      // As in `DeviceFacts`.
   unsigned jobs = 1;
   amber::ScriptMaker write_script;  // For the pipeline that the driver gets, if there is one.
 };

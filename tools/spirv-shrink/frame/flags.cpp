@@ -1,5 +1,6 @@
 #include "frame/flags.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -76,6 +77,10 @@ void Flags::add_switch(std::string names, bool& value, std::string help) {
 
 void Flags::add_custom(std::string names, std::string value_name, Reader read, std::string help) {
   flags_.push_back({std::move(names), std::move(value_name), std::move(help), section_, std::move(read)});
+}
+
+void Flags::reword(const std::string& names, std::string help) {
+  std::ranges::find(flags_, names, &Flag::names)->help = std::move(help);
 }
 
 Status Flags::read_operands(const std::vector<std::string>& before, std::vector<std::string> after) {

@@ -73,6 +73,9 @@ class Flags {
   // `read` is called for each occurrence. Its error is shown after the flag's name.
   void add_custom(std::string names, std::string value_name, Reader read, std::string help);
 
+  // Gives a flag that subcommands share the help that it has in this one.
+  void reword(const std::string& names, std::string help);
+
   // A required positional argument.
   void add_operand(std::string name, std::string& value) { operands_.push_back({std::move(name), &value}); }
   // Any number of further ones before "--".

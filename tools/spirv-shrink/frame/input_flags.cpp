@@ -36,9 +36,9 @@ void add_input_flags(Flags& flags, InputFlags& input) {
     return {};
   };
   flags.add_custom("--target-env", "ENV", read_environment,
-                   "Whose rules apply, such as vulkan1.1 (default: a shrunk result obeys what its input does)");
+                   "Whose rules apply, such as vulkan1.1 (default for shrinking: the strictest that the input obeys)");
   flags.add_switch("--no-validate", input.no_validate,
-                   "Take an invalid input; shrinking adds no fault unless --smallest");
+                   "Take an invalid input. Shrinking adds no other validation error, unless --smallest");
   flags.add_check([&input] {
     input.source.carries_misfits = input.no_validate;
     return Status();

@@ -7,8 +7,8 @@ namespace {
 
 constexpr const char* kManIntroduction = R"roff(.SH DESCRIPTION
 Given a shader on which a tool crashes or gives wrong results, spirv\-shrink searches for the smallest module that still
-shows the failure. Inputs are SPIR\-V binaries, assembly, hex words, GLSL or HLSL, told apart by content. Results go to
-files or standard output, progress and errors to standard error.
+shows the failure. Inputs are SPIR\-V binaries, assembly, hex words, GLSL, HLSL, Amber scripts or Fossilize archives,
+told apart by content. Results go to files or standard output, progress and errors to standard error.
 )roff";
 
 constexpr const char* kManEnding = R"roff(.SH EXIT STATUS
@@ -20,10 +20,10 @@ Done, which includes reaching a step or time limit.
 An error.
 .TP
 .B 2
-A check found something.
+A check found something: a finding of deps, a failed EXPECT, a statistic past its bound, or undefined behaviour.
 .TP
 .B 3
-The device does not support the module.
+The module or script needs something that the device, Vulkan or spirv\-shrink lacks.
 .TP
 .B 4
 The device was lost or timed out.

@@ -36,15 +36,15 @@ Status check_search_flags(const SearchFlags& search) {
 
 }  // namespace
 
-void add_search_flags(Flags& flags, SearchFlags& search, const std::string& default_jobs) {
+void add_search_flags(Flags& flags, SearchFlags& search) {
   flags.section("Running the command");
-  flags.add("-j,--jobs", "N", search.jobs, "Run this many at a time (default: " + default_jobs + ")");
+  flags.add("-j,--jobs", "N", search.jobs, "Run this many at a time (default: 1)");
   flags.add("--timeout", "SECONDS", search.limits.seconds,
-            "Give up on a run (default: 10 times the first, at least 3)");
+            "Give up on a run (default: 300 for the input, then 10 times what that took, at least 3)");
   flags.add_custom(
       "--memory-limit", "SIZE",
       [&search](const std::string& text) { return read_byte_size(text, search.limits.memory_bytes.emplace()); },
-      "Cap each process's address space: MiB, or such as 2G");
+      "Cap each process's address space, in MiB or with a unit, as in 2G");
   flags.add("--repeat", "N", search.repetition.repeat, "For flaky failures: run a candidate up to N times");
   flags.add("--need", "K", search.repetition.need, "... and keep it if K of them pass (default: 1)");
 
@@ -55,7 +55,8 @@ void add_search_flags(Flags& flags, SearchFlags& search, const std::string& defa
       "--finders", "NAME,...", [&search](const std::string& list) { return append_names(list, search.finders); },
       "Use only these finders, or all but -NAME; see `list`");
   flags.add_switch("--keep-interface", search.keep_interface, "Keep entry points, inputs, outputs and resources");
-  flags.add_switch("--smallest", search.smallest, "Any valid module will do: universal rules, OpUndef, another stage");
+  flags.add_switch("--smallest", search.smallest,
+                   "Accept any valid module, even one with a new OpUndef, another stage or no API's rules");
   flags.add_switch("--no-undef", search.no_undef, "Put zero in place of the input's OpUndef, and never add one");
   flags.add_switch("--fail-on-validation-error", search.fail_on_validation_error,
                    "Stop if a finder makes an invalid module");

@@ -27,8 +27,8 @@ struct SearchFlags {
   bool fail_on_validation_error = false;
 };
 
-// Declares them, the input's flags included. `default_jobs` is for --help, such as "all cores".
-void add_search_flags(Flags& flags, SearchFlags& search, const std::string& default_jobs);
+// Declares them, the input's flags included.
+void add_search_flags(Flags& flags, SearchFlags& search);
 
 // The options that the flags stand for, with the finders, the stock passes and the session's stop token. One job,
 // unless -j was given.

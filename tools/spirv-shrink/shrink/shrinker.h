@@ -43,8 +43,7 @@ struct ShrinkFlags {
 // Whether IN is a module that is shrunk as a whole pipeline, in the format of OUT.
 bool becomes_pipeline(const ShrinkFlags& flags);
 
-// `default_jobs` is for --help, such as "all cores".
-void add_shrink_flags(Flags& flags, ShrinkFlags& shrink, const std::string& default_jobs);
+void add_shrink_flags(Flags& flags, ShrinkFlags& shrink);
 
 // For a subcommand that gives `run_task` evidence.
 void add_report_flag(Flags& flags, ShrinkFlags& shrink);
@@ -52,12 +51,6 @@ void add_report_flag(Flags& flags, ShrinkFlags& shrink);
 // Loads and validates IN, and checks the outputs against the ledger, which must have the subcommand's other files.
 // Signals are caught from here on.
 Result<workflow::Task> prepare_task(ShrinkFlags& flags, Session& session);
-
-// For a command that was pasted as it failed, and so names IN. `run_task` says so.
-void put_candidate_for_input(oracle::Chain& commands, ShrinkFlags& flags);
-
-// The same in COMMAND and in each --then as they were typed, for a command line that is to be run again.
-void mark_input_as_typed(std::vector<std::string>& command, std::vector<std::string>& steps, const std::string& in);
 
 // Makes a module that was shrunk into an Amber script.
 using ScriptWriter = std::function<Result<amber::WrittenScript>(ir::WordSpan result)>;
