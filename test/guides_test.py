@@ -26,8 +26,7 @@ def pattern_for(lines):
 
 
 def has_debian_12_tools():
-    version = subprocess.run(["spirv-opt", "--version"], capture_output=True, text=True, check=False).stdout
-    return "v2023.1" in version
+    return "v2023.1" in subprocess.getoutput("spirv-opt --version")
 
 
 @needs("spirv-opt", "spirv-cross", "glslangValidator")

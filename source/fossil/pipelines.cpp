@@ -151,7 +151,7 @@ class ArchiveState : public pipeline::PipelineState {
   std::vector<ir::CaseEdit> state_edits(const ir::Case& /*whole*/) const override {
     std::vector<ir::CaseEdit> edits;
     for (pipeline::StateEdit& edit : pipeline::state_edits(description_))
-      edits.push_back({pipeline::kStateFinder, std::move(edit.key), std::move(edit.needed),
+      edits.push_back({ir::kSimplifyState.name, std::move(edit.key), std::move(edit.needed),
                        [change = std::move(edit.apply)](ir::Case& whole) { return apply(change, whole); }});
     return edits;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,6 +13,20 @@
 namespace spvshrink::ir {
 
 struct Case;
+
+// The edits of a case have finders too, by whose names users choose among them.
+struct CaseFinder {
+  std::string_view name;
+  std::string_view summary;
+};
+constexpr CaseFinder kRemoveStage{"remove-stage", "Take a stage out of a pipeline"};
+constexpr CaseFinder kRemoveVarying{"remove-varying", "Take out a value that one stage passes to the next"};
+constexpr CaseFinder kSimplifyVarying{"simplify-varying", "Make such a value a scalar in both stages"};
+constexpr CaseFinder kBakeSpecialization{"bake-specialization",
+                                         "Write a pipeline's value for a constant into its shader"};
+constexpr CaseFinder kSimplifyState{"simplify-state", "Remove a part of a pipeline's state, or make it plain"};
+inline constexpr std::array kCaseFinders = {kRemoveStage, kRemoveVarying, kSimplifyVarying, kBakeSpecialization,
+                                            kSimplifyState};
 
 // One way to make a case simpler that is no edit of one stage alone.
 struct CaseEdit {

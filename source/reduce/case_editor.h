@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ir/case.h"
+#include "reduce/search/reducer.h"
 
 namespace spvshrink::reduce {
 
@@ -22,8 +23,8 @@ class CaseEditor {
   using Memory = std::map<std::string, Loss>;  // By key.
 
   // `best` is the case that `offer` replaces.
-  CaseEditor(const ir::Case& best, bool keeps_interface, Offer offer)
-      : best_(best), keeps_interface_(keeps_interface), offer_(std::move(offer)) {}
+  CaseEditor(const ir::Case& best, const Options& options, Offer offer)
+      : best_(best), options_(options), offer_(std::move(offer)) {}
 
   // Until nothing more passes. True if anything was kept.
   Result<bool> run(bool is_thorough);
@@ -55,7 +56,7 @@ class CaseEditor {
   uint64_t fingerprint() const;
 
   const ir::Case& best_;
-  bool keeps_interface_;
+  const Options& options_;
   Offer offer_;
   std::function<bool(const ir::Case&)> fits_;
   Memory losses_;

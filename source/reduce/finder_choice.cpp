@@ -4,18 +4,22 @@
 
 namespace spvshrink::reduce {
 
-Status choose_finders(std::vector<Finder>& finders, const std::vector<std::string>& choices) {
+Status choose_finders(Options& options, const std::vector<std::string>& choices) {
   bool only_exclusions = true;
   for (const std::string& choice : choices) {
     const std::string name = choice.substr(choice.starts_with('-') ? 1 : 0);
     only_exclusions &= name != choice;
-    if (std::none_of(finders.begin(), finders.end(), [&](const Finder& finder) { return finder.name == name; }))
+    const auto has_name = [&](const auto& finder) { return finder.name == name; };
+    if (std::ranges::none_of(options.finders, has_name) && std::ranges::none_of(options.case_finders, has_name))
       return Error{"there is no finder '" + name + "' (see spirv-shrink list)"};
   }
-  const auto chosen = [&](const std::string& choice) { return std::count(choices.begin(), choices.end(), choice) > 0; };
-  std::erase_if(finders, [&](const Finder& finder) {
-    return chosen("-" + finder.name) || !(only_exclusions || chosen(finder.name));
-  });
+  const auto is_left_out = [&](const auto& finder) {
+    const std::string name(finder.name);
+    const bool is_chosen = only_exclusions || std::ranges::count(choices, name) > 0;
+    return !is_chosen || std::ranges::count(choices, "-" + name) > 0;
+  };
+  std::erase_if(options.finders, is_left_out);
+  std::erase_if(options.case_finders, is_left_out);
   return {};
 }
 

@@ -85,7 +85,9 @@ class ReproductionSteps {
     if (shrunk_.needs_binary) return save_and_run("the binary that comes with this report", kReducedFile, invocation_);
     return save_and_run(what, kAssemblyFile,
                         fmt::format("spirv-as --preserve-numeric-ids --target-env spv{} {} -o {}\n{}", version_,
-                                    kAssemblyFile, kReducedFile, invocation_));
+                                    kAssemblyFile, kReducedFile, invocation_)) +
+           fmt::format("\nIf your spirv-as is too old for it, take the {} that comes with this report.\n",
+                       kReducedFile);
   }
 
   const Shrunk& shrunk_;

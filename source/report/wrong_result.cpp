@@ -151,7 +151,9 @@ const std::string& sides_for(const MismatchFinding& finding, const Recheck& rech
 std::string comparing_steps(const MismatchFinding& finding, const Evidence& evidence, ir::WordSpan reduced,
                             const Recheck& recheck) {
   const std::optional<std::string> flags = flags_for_recheck(finding.settings, evidence, "");
-  std::string steps = "# The rest compares the results, and succeeds only if they agree.\n";
+  std::string steps =
+      "# The rest needs spirv-shrink, the program that wrote this report. It compares the results, and the last\n"
+      "# line succeeds only if they agree, in which case spirv-shrink finds \"no mismatch\".\n";
   if (flags && !evidence.data.empty()) steps += fmt::format("# It needs the file {} of this report.\n", kDataFile);
   std::string input = kReducedFile + (flags ? " " + *flags : "");
   if (!flags && evidence.amber.empty()) {

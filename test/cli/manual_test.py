@@ -40,7 +40,7 @@ class ManualTest(CliTest):
         flags = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", helps, re.MULTILINE))
         pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
         self.assertEqual(flags - set(re.findall(r"--[a-z-]+", pages)), set())
-        self.assertEqual(set(re.findall(r"^\| `(--[a-z-]+)", pages, re.MULTILINE)) - flags, set())
+        self.assertEqual(set(re.findall(r"^\| `(--[a-z-]+)", pages, re.MULTILINE)) - flags, {"--legalize-hlsl"})  # spirv-opt's.
 
     def test_bash_completes_by_position(self):
         self.assertEqual(self.completions("dep"), ["deps"])

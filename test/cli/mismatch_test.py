@@ -141,6 +141,10 @@ class OnLavapipe(Mismatches, DeviceTest):
         ordered = (FAULTS / "imagebarrier.comp").read_text().replace("memoryBarrierBuffer", "memoryBarrierImage")
         self.assertIn("finds no undefined behaviour", self.mismatch(ordered, *command))
 
+    def test_agreement_does_not_hide_a_race(self) -> None:
+        said = self.mismatch(FAULTS / "imagebarrier.comp", *self.swapping(0x6E69616D, 0x6E696170), status=1)  # "main".
+        self.assertRegex(said, "no mismatch: .* proves little, since the shader has .*a data race")
+
     def test_rounding_is_no_mismatch(self) -> None:
         for sides in ["--against", "reference"], ["--device", "reference", "--against", "0"]:
             self.assertIn("no mismatch", self.mismatch(FAULTS / "blur.comp", *sides, status=1))

@@ -69,6 +69,14 @@ class ArchiveTest(PipelineTest):
         self.assertIn("cullMode", self.summary)
         self.assert_builds()
 
+    def test_finders_chooses_among_the_edits_too(self):
+        for choice in "-simplify-state,-remove-stage", "simplify-state":
+            self.shrink(fixed_function(), "graphics", f"--finders={choice}", "--step-limit=12", "--stats-json", "stats.json")
+            used = {row["name"] for row in json.loads((self.dir / "stats.json").read_text())["finders"] if row["calls"]}
+            self.assertEqual(used & {"simplify-state", "remove-stage"} if "," in choice else used,
+                             set() if "," in choice else {"simplify-state"})
+            self.assertTrue(used)
+
     def test_what_is_not_understood_comes_back_untouched(self):
         unknown = {"sType": 1000999123, "levels": [1, {"deep": "é"}]}
         archive = textured(Archive(), pNext=[unknown], newMember=7)

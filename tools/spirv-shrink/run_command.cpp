@@ -184,7 +184,7 @@ int explain_problem(const RunRequest& request, Failure failure) {
   if (kind == Failure::Kind::Undefined) failure.kind = Failure::Kind::Unsupported;
   const int status = explain_failure(failure, request.in);
   if (kind == Failure::Kind::Unexpected && !request.run.uses_reference())
-    print_note("An empty shader would fail it too, so it is no test for shrinking; `spirv-shrink mismatch` is.");
+    print_note("To shrink this script, use `spirv-shrink mismatch`, since an empty shader would fail the EXPECT too.");
   if (kind == Failure::Kind::Undefined) print_note("So the reference cannot say whether the script passes.");
   return status;
 }

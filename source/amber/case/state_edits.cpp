@@ -85,7 +85,7 @@ class EditFinder {
   std::string_view command_of(size_t statement) const { return statements_[statement].words.front(); }
 
   void add(std::string_view verb, size_t subject, std::string needed, std::function<bool(ir::Case&)> apply) {
-    edits_.push_back({.finder = pipeline::kStateFinder,
+    edits_.push_back({.finder = ir::kSimplifyState.name,
                       .key = fmt::format("{} statement {}", verb, state_.place_of(subject)),
                       .needed = std::move(needed),
                       .apply = std::move(apply)});

@@ -4,9 +4,6 @@
 
 namespace spvshrink::pipeline {
 
-// The name of the finder of all edits that change nothing but state.
-constexpr std::string_view kStateFinder = "simplify-state";
-
 // What the state says about one stage, and what goes when the stage's code no longer has its counterpart.
 struct StagePart {
   enum class Kind : uint8_t {

@@ -43,7 +43,7 @@ void add_varying_edits(const Varying& varying, std::vector<CaseEdit>& edits) {
   const std::string name = varying.text();
   const std::string key = fmt::format("{} of {}", name, varying.ends.front().stage);
   const auto removal = [&](bool leaves_ones) {
-    return CaseEdit{.finder = "remove-varying",
+    return CaseEdit{.finder = ir::kRemoveVarying.name,
                     .key = key + (leaves_ones ? " ones" : ""),
                     .needed = leaves_ones ? "" : name,
                     .apply = [=](ir::Case& whole) { return remove_everywhere(whole, varying, leaves_ones); },
@@ -54,7 +54,7 @@ void add_varying_edits(const Varying& varying, std::vector<CaseEdit>& edits) {
   if (std::ranges::any_of(varying.ends, &Varying::End::is_input)) edits.push_back(removal(true));
   // A vertex input or a fragment output has no second variable, so the stage's own finders can do that.
   if (varying.ends.size() > 1 && varying.ends.front().port.is_in_composite)
-    edits.push_back({.finder = "simplify-varying",
+    edits.push_back({.finder = ir::kSimplifyVarying.name,
                      .key = key + " scalar",
                      .apply = [=](ir::Case& whole) { return make_scalar_everywhere(whole, varying); },
                      .kind = CaseEdit::Kind::Detour,
@@ -104,7 +104,7 @@ void add_stage_removals(const Survey& pipeline, std::vector<CaseEdit>& edits) {
     const Survey::Stage* evaluation = pipeline.find(VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT);
     const bool is_pair = stage.bit == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT && evaluation != nullptr;
     if (is_pair) stages.push_back(evaluation->number);
-    edits.push_back({.finder = "remove-stage",
+    edits.push_back({.finder = ir::kRemoveStage.name,
                      .key = fmt::format("stage {}", stage.number),
                      .needed = is_pair ? "the tessellation stages" : "the " + stage_text(stage.bit) + " stage",
                      .apply = [stages](ir::Case& whole) { return remove_stages(whole, stages); },
@@ -146,7 +146,7 @@ void add_bakes(const std::vector<Survey>& pipelines, std::vector<CaseEdit>& edit
         if (baked != whole.stages[stage].words) whole = whole.with_stage(stage, baked);
         return remove_part(whole, {StagePart::Kind::Constant, stage, value.first});
       };
-      edits.push_back({.finder = "bake-specialization",
+      edits.push_back({.finder = ir::kBakeSpecialization.name,
                        .key = fmt::format("constant {} of {}", value.first, of_stage.first),
                        .needed = fmt::format("the {} stage's constant {} specialized, to {:#x}",
                                              stage_text(bits.at(of_stage.first)), value.first, value.second),

@@ -33,6 +33,7 @@ struct Progress {
 
 struct Options {
   std::vector<Finder> finders = builtin_finders();
+  std::vector<ir::CaseFinder> case_finders{ir::kCaseFinders.begin(), ir::kCaseFinders.end()};
   StockPasses stock_passes;  // Optional.
   unsigned jobs = 1;
   std::string failure_message;  // What the failure says on the input, if anything. It only orders the candidates.

@@ -141,7 +141,7 @@ class CrashSubject : public CommandSubject {
       return "it exited with status 0, and --no-validate leaves @out unchecked";
     if (tool.commands().front().is_our_run) return "it exited with status 0";
     return "it exited with status 0; if its output is bad, have it write to @out, which is then validated, or add "
-           "--then 'NEXT @out' for a command that rejects it";
+           "--then 'NEXT @out' for a command that rejects it; if it only prints an error, name that with --match";
   }
 
   // `shown` gets the last run that showed the failure or, if none did, the last.

@@ -60,8 +60,8 @@ void announce_hazards(const Events& events, const Guard& guard, const ir::Contex
         "tried");
   } else if (!report.findings.empty()) {
     events.on_note(
-        fmt::format("Undefined behaviour cannot be ruled out in {} of the input. Each goes, or stays unchanged with "
-                    "all that feeds it.",
+        fmt::format("Undefined behaviour cannot be ruled out in {} of the input. The search may remove such a "
+                    "place, but never changes what it depends on.",
                     counted(hazard_sites(report).size(), "place")));
   }
 }

@@ -41,8 +41,12 @@ workflow::ShrunkCommandsEvent shrunk_commands_printer(const ShrinkFlags& flags, 
     // A script around the shader is no file that the command takes.
     const bool in_file = io::is_replaceable(flags.out) && !(result.is_module() && has_extension(flags.out, ".amber"));
     const std::string name = in_file ? file_that_fails(flags) : oracle::kShaderStem + result.extension();
-    print_note(fmt::format("The failure needs {} (the command had {}){}:", counted(count_arguments(least), "argument"),
-                           count_arguments(given.commands()), in_file ? "" : ", with the result saved as " + name));
+    const size_t needed = count_arguments(least);
+    const size_t had = count_arguments(given.commands());
+    // -O may have become several passes.
+    const std::string comparison = needed < had ? fmt::format(" (the command had {})", had) : "";
+    print_note(fmt::format("The failure needs {}{}{}:", counted(needed, "argument"), comparison,
+                           in_file ? "" : ", with the result saved as " + name));
     const std::string text = oracle::typed_reproduction(tool, name, result);
     if (in_file && (flags.stats_json.empty() || io::is_replaceable(flags.stats_json))) return print_result(text + "\n");
     print_note(text);

@@ -41,8 +41,12 @@ _arguments : $flags '*:file:_files'
 template <typename Items>
 std::string spaced_names(const Items& items) {
   std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : " ") + item.name;
+  for (const auto& item : items) text.append(text.empty() ? "" : " ").append(item.name);
   return text;
+}
+
+std::string finder_names(const Manual& manual) {
+  return spaced_names(manual.catalog.finders()) + " " + spaced_names(ir::kCaseFinders);
 }
 
 // A shell's `case` with an arm for each subcommand. The default one comes last and matches any word.
@@ -94,13 +98,13 @@ std::string bash_completion(const Manual& manual) {
   std::string text = "# Completion of spirv-shrink for bash.\n_spirv_shrink() {\n";
   text += "  local word=${COMP_WORDS[COMP_CWORD]} flags at\n";
   text += "  local subcommands='" + spaced_names(manual.commands) + "'\n";
-  text += "  local finders='" + spaced_names(manual.catalog.finders()) + "'\n  COMPREPLY=()\n";
+  text += "  local finders='" + finder_names(manual) + "'\n  COMPREPLY=()\n";
   return text + case_by_subcommand(manual, "${COMP_WORDS[1]}", bash_flags) + kBashCompleter;
 }
 
 std::string zsh_completion(const Manual& manual) {
   std::string text = "#compdef spirv-shrink\nlocal -a flags finders subcommands\n";
-  text += "finders=(" + spaced_names(manual.catalog.finders()) + ")\nsubcommands=(\n";
+  text += "finders=(" + finder_names(manual) + ")\nsubcommands=(\n";
   for (const ManualCommand& command : manual.commands)
     text += "  '" + command.name + ":" + zsh_field(command.summary) + "'\n";
   return text + ")\n" + case_by_subcommand(manual, "$words[2]", zsh_flags) + kZshCompleter;
