@@ -5,7 +5,8 @@ file(GLOB sources CONFIGURE_DEPENDS testing/*.cpp)
 add_library(spvshrink_testing STATIC ${sources})
 target_include_directories(spvshrink_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(spvshrink_testing PRIVATE SPVSHRINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(spvshrink_testing PUBLIC spvshrink_ir spvshrink_dep_gtest PRIVATE spvshrink_dep_glslang)
+target_link_libraries(spvshrink_testing PUBLIC spvshrink_ir spvshrink_dep_gtest
+                      PRIVATE spvshrink_generate spvshrink_dep_glslang)
 
 # One test program per folder.
 function(spvshrink_tests name)

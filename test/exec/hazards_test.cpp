@@ -487,7 +487,6 @@ TEST(Hazards, BrokenModulesFireNoAssert) {
 
 TEST(Hazards, EndsOnEveryCorpusShader) {
   const auto corpus = testing::corpus(2);
-  if (corpus.empty()) GTEST_SKIP() << "no corpus";
   size_t complete = 0;
   for (const testing::CorpusShader& shader : corpus) {
     const ir::Context context(*ir::parse(shader.words));

@@ -144,9 +144,10 @@ TEST_F(ReferenceOnDrivers, AllowsWhatFragmentShadersGive) { expect_within_ranges
 TEST_F(ReferenceOnDrivers, AllowsWhatClippedTrianglesGive) { expect_clipped_draws_within_ranges(); }
 
 TEST_F(ReferenceOnDrivers, AllowsWhatTheCorpusGives) {
+  // The generator cannot stand in here: its shaders are made to find the bugs of drivers, and do crash some.
+  if (environment_text("SPVSHRINK_CORPUS").empty()) GTEST_SKIP() << "needs SPVSHRINK_CORPUS";
   const std::vector<testing::CorpusShader> shaders =
       testing::corpus(environment_text("SPVSHRINK_CAMPAIGN").empty() ? 20 : 1);
-  if (shaders.empty()) GTEST_SKIP() << "no corpus";
   expect_corpus_within_ranges(shaders);
 }
 

@@ -35,10 +35,8 @@ TEST(Mutator, DeclinesWhatHasNoArithmetic) {
 }
 
 TEST(Mutator, KeepsTheCorpusValid) {
-  const std::vector<testing::CorpusShader> shaders = testing::corpus();
-  if (shaders.empty()) GTEST_SKIP() << "no corpus";
   unsigned mutated = 0;
-  for (const testing::CorpusShader& original : shaders) {
+  for (const testing::CorpusShader& original : testing::corpus()) {
     for (unsigned number = 0; number < testing::campaign_size(1); ++number) {
       const ir::Words words = mutant(original.words, hash_text(original.name), number);
       if (words.empty()) continue;

@@ -16,9 +16,7 @@ ir::Words through_an_editor(ir::WordSpan words) {
 }
 
 TEST(Module, EveryCorpusModuleRoundTrips) {
-  const std::vector<CorpusShader> shaders = corpus();
-  if (shaders.empty()) GTEST_SKIP() << "SPVSHRINK_CORPUS is not set";
-  for (const CorpusShader& shader : shaders) EXPECT_EQ(through_an_editor(shader.words), shader.words) << shader.name;
+  for (const CorpusShader& shader : corpus()) EXPECT_EQ(through_an_editor(shader.words), shader.words) << shader.name;
 }
 
 TEST(Module, AKernelWithWideLiteralsRoundTripsInEveryVersion) {

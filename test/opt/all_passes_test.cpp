@@ -156,10 +156,8 @@ TEST(AllPasses, KeepTheResultsOfWhatNoFrontEndWrites) {
 }
 
 TEST(AllPasses, KeepTheCorpusValid) {
-  const std::vector<testing::CorpusShader> shaders = testing::corpus();
-  if (shaders.empty()) GTEST_SKIP() << "no corpus";
   unsigned seed = 0;
-  for (const testing::CorpusShader& shader : shaders) {
+  for (const testing::CorpusShader& shader : testing::corpus()) {
     const ir::Module module = *ir::parse(shader.words);
     for (const PassOrder& order : orders_to_check(seed++))
       EXPECT_NO_THROW(testing::optimized(module, order)) << shader.name << ::testing::PrintToString(order);

@@ -55,10 +55,8 @@ TEST(FinderProperties, RandomSubsetsKeepGeneratedModulesValid) {
 }
 
 TEST(FinderProperties, RandomSubsetsKeepCorpusModulesValid) {
-  const std::vector<CorpusShader> shaders = corpus();
-  if (shaders.empty()) GTEST_SKIP() << "SPVSHRINK_CORPUS is not set";
   std::mt19937 random(campaign_seed());
-  for (const CorpusShader& shader : shaders) walk_through_finders(shader.name, *ir::parse(shader.words), random);
+  for (const CorpusShader& shader : corpus()) walk_through_finders(shader.name, *ir::parse(shader.words), random);
 }
 
 // The examples hold the control-flow shapes that have broken other tools, so every finder meets each of them.

@@ -124,7 +124,6 @@ TEST_F(StandInCampaign, LargerShaders) {
 TEST_F(StandInCampaign, AssemblyCorpus) {
   for (testing::CorpusShader& shader : testing::corpus(stride_))
     expect_nobody_blamed(shader.name, {std::move(shader.words)});
-  if (shaders_ == 0) GTEST_SKIP() << "needs SPVSHRINK_CORPUS";
 }
 
 TEST_F(StandInCampaign, BinaryCorpora) {

@@ -12,6 +12,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "generate/generator.h"
 #include "ir/text.h"
 #include "ir/validator.h"
 #include "testing/generator.h"
@@ -28,6 +29,34 @@ T or_throw(Result<T> result) {
 uint32_t version_in_name(const std::string& name) {
   if (name.find(".spv16.") != std::string::npos) return ir::spirv_version(1, 6);
   return ir::spirv_version(1, name.find(".spv14.") != std::string::npos ? 4 : 3);
+}
+
+std::vector<CorpusShader> shaders_in_folder(const std::string& folder, size_t stride) {
+  std::vector<std::string> paths;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+    if (entry.is_regular_file()) paths.push_back(entry.path().string());
+  std::sort(paths.begin(), paths.end());
+
+  std::vector<CorpusShader> shaders;
+  for (size_t number = 0; number < paths.size(); number += stride) {
+    std::stringstream text;
+    text << std::ifstream(paths[number]).rdbuf();
+    const std::string name = std::filesystem::relative(paths[number], folder).string();
+    Result<ir::Words> words = ir::assemble(text.str(), version_in_name(name));
+    if (words && ir::validate(*words)) shaders.push_back({name, *std::move(words)});
+  }
+  if (shaders.empty()) throw std::runtime_error("SPVSHRINK_CORPUS: no valid assembly in " + folder);
+  return shaders;
+}
+
+std::vector<CorpusShader> shaders_of_generator(size_t stride) {
+  constexpr size_t kMost = 40;
+  constexpr size_t kFewest = 8;
+  constexpr uint64_t kSeed = 0;
+  std::vector<CorpusShader> shaders(std::max(kMost / stride, kFewest));
+  for (size_t number = 0; number < shaders.size(); ++number)
+    shaders[number] = {"generated shader " + std::to_string(number), generate::shader(kSeed, number).words};
+  return shaders;
 }
 
 }  // namespace
@@ -67,21 +96,7 @@ ir::Module generated(unsigned seed, unsigned functions) {
 
 std::vector<CorpusShader> corpus(size_t stride) {
   const char* folder = std::getenv("SPVSHRINK_CORPUS");
-  if (folder == nullptr || !std::filesystem::is_directory(folder)) return {};
-  std::vector<std::string> paths;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
-    if (entry.is_regular_file()) paths.push_back(entry.path().string());
-  std::sort(paths.begin(), paths.end());
-
-  std::vector<CorpusShader> shaders;
-  for (size_t number = 0; number < paths.size(); number += stride) {
-    std::stringstream text;
-    text << std::ifstream(paths[number]).rdbuf();
-    const std::string name = std::filesystem::relative(paths[number], folder).string();
-    Result<ir::Words> words = ir::assemble(text.str(), version_in_name(name));
-    if (words && ir::validate(*words)) shaders.push_back({name, *std::move(words)});
-  }
-  return shaders;
+  return folder != nullptr && *folder != 0 ? shaders_in_folder(folder, stride) : shaders_of_generator(stride);
 }
 
 std::string validation_error(const ir::Module& module) {

@@ -22,7 +22,8 @@ struct CorpusShader {
   ir::Words words;
 };
 
-// Every `stride`th valid module in the folder that SPVSHRINK_CORPUS names. Empty without it: skip the test then.
+// Every `stride`th valid module in the folder that SPVSHRINK_CORPUS names. Without that variable, seeded shaders of
+// the generator stand in, fewer for a larger stride. It is never empty.
 std::vector<CorpusShader> corpus(size_t stride = 1);
 
 // The validator's complaint, or "" for a valid module.

@@ -136,10 +136,8 @@ TEST(PromoteVariables, ForwardsSamplersButNeverMergesThem) {
 }
 
 TEST(PromoteVariables, AnySubsetOfTheCorpusStaysValid) {
-  const std::vector<testing::CorpusShader> shaders = testing::corpus();
-  if (shaders.empty()) GTEST_SKIP() << "no corpus";
   std::mt19937 random(1);
-  for (const testing::CorpusShader& shader : shaders) {
+  for (const testing::CorpusShader& shader : testing::corpus()) {
     const ir::Context context(*ir::parse(shader.words));
     std::vector<ir::Index> variables = promotable_variables(context);
     std::erase_if(variables, [&](ir::Index) { return random() % 3 == 0; });

@@ -52,9 +52,7 @@ TEST(Reducer, FindsOneInstructionAmongThousandsInFewCalls) {
 }
 
 TEST(Reducer, ShrinksEveryCorpusModuleToAnEmptyShader) {
-  const std::vector<CorpusShader> shaders = corpus();
-  if (shaders.empty()) GTEST_SKIP() << "SPVSHRINK_CORPUS is not set";
-  for (const CorpusShader& shader : shaders)
+  for (const CorpusShader& shader : corpus())
     EXPECT_LE(ir::count_instructions(shrunk(*ir::parse(shader.words), has_all({})).result.words()), kEmptyShader + 1)
         << shader.name;
 }

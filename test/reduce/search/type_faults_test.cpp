@@ -30,7 +30,6 @@ TEST(TypeFaults, AreAlwaysRefusedByTheValidatorAndAreMostOfWhatItRefuses) {
       foreseen += reduce::has_type_fault(candidate) ? 1 : 0;
     }
   }
-  if (inputs.size() == 1) GTEST_SKIP() << "one shader is too few for a share; set SPVSHRINK_CORPUS";
   EXPECT_GT(2 * foreseen, refused);
 }
 
