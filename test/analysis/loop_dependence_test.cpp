@@ -35,6 +35,13 @@ std::string dependences_of(const std::string& nest) {
   return text;
 }
 
+TEST(LoopsTest, ASubscriptMayWrapAroundWhileItsAccessIsSkipped) {
+  // Iteration 2^22 writes A[0] again.
+  EXPECT_EQ(dependences_of("for (int i = 0; i < x; ++i) if (uint(i * 1024) < 400) A[i * 1024] = i;"), "output(<)");
+  EXPECT_EQ(dependences_of("for (int i = 0; i < x; ++i) A[i * 1024] = i;"), "");
+  EXPECT_EQ(dependences_of("for (int i = 0; i < x; ++i) if (i < 400) A[i] = i;"), "");
+}
+
 TEST(LoopsTest, CountsTrips) {
   EXPECT_EQ(trip_count_of("for (int i = 2; i < 14; ++i) A[i] = 0;"), 12);
   EXPECT_EQ(trip_count_of("for (int i = 9; i >= 0; i -= 4) A[i] = 0;"), 3);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/control/cfg.h"
+#include "analysis/control/constructs.h"
+
 namespace spvshrink::analysis {
 namespace {
 
@@ -14,6 +17,11 @@ size_t count_common_loops(const LoopAccess& a, const LoopAccess& b) {
                              a.loops.begin());
 }
 
+bool runs_in_every_iteration(const ir::Context& context, ir::BlockId header, ir::BlockId block) {
+  const ir::BlockId end = context.get<Constructs>().continue_target(header);
+  return end.valid() && context.get<Dominators>().dominates(block, end);
+}
+
 // Nothing if the two never touch the same memory.
 std::optional<DirectionVector> compare_accesses(const ir::Context& context, const LoopAccess& a, const LoopAccess& b) {
   SubscriptSystem system{count_common_loops(a, b)};
@@ -23,11 +31,15 @@ std::optional<DirectionVector> compare_accesses(const ir::Context& context, cons
     return common + level + (is_second ? a.loops.size() - common : 0);
   };
   system.highest.resize(a.loops.size() + b.loops.size());
+  system.may_skip.resize(system.highest.size());
   for (const bool is_second : {false, true}) {
     const LoopAccess& side = is_second ? b : a;
-    for (size_t level = 0; level < side.loops.size(); ++level)
-      system.highest[unknown_of(is_second, level)] =
-          context.get<Loops>().last_iteration(side.loops[level], context.block_of(side.instruction));
+    const ir::BlockId block = context.block_of(side.instruction);
+    for (size_t level = 0; level < side.loops.size(); ++level) {
+      const size_t unknown = unknown_of(is_second, level);
+      system.highest[unknown] = context.get<Loops>().last_iteration(side.loops[level], block);
+      system.may_skip[unknown] = !runs_in_every_iteration(context, side.loops[level], block);
+    }
   }
 
   const size_t shared =

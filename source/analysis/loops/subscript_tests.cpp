@@ -15,8 +15,10 @@ using SubscriptEquation = SubscriptSystem::Equation;
 constexpr int64_t kLargestFactor = int64_t{1} << 20;
 constexpr int64_t kLargestConstant = int64_t{1} << 40;
 constexpr uint64_t kLongestLoop = uint64_t{1} << 32;
-// Times the two strides of 1,024, this stays short of wrapping around.
-constexpr double kPresumedLoopLength = 1 << 20;
+constexpr double kPresumedLoopLength = 1 << 30;
+// Times two of the largest strides, this length stays short of wrapping around.
+constexpr int64_t kLargestStrideInBounds = 1024;
+constexpr double kLengthInBounds = 1 << 20;
 
 // The values that a part of an equation's left side can take: multiples of `divisor` in an interval.
 struct ValueSet {
@@ -69,6 +71,11 @@ class SubscriptSolver {
                        [](int64_t factor) { return std::abs(factor) <= kLargestFactor; });
   }
 
+  double length_for_wrapping(size_t unknown, int64_t stride) const {
+    if (system_.highest[unknown]) return static_cast<double>(*system_.highest[unknown]);
+    return !system_.may_skip[unknown] && stride <= kLargestStrideInBounds ? kLengthInBounds : kPresumedLoopLength;
+  }
+
   // Keeps the equation if it cannot wrap around, and so holds in plain integers. False if it has no solution.
   bool admit(SubscriptEquation equation) {
     const uint32_t width = std::min(equation.width, 32U);
@@ -77,12 +84,10 @@ class SubscriptSolver {
     auto reach = static_cast<double>(std::abs(equation.constant));
     int64_t divisor = modulus;
     for (size_t unknown = 0; unknown < equation.factors.size(); ++unknown) {
-      const int64_t factor = equation.factors[unknown] =
-          spirv::sign_extended(static_cast<uint64_t>(equation.factors[unknown]), width);
+      const int64_t factor = spirv::sign_extended(static_cast<uint64_t>(equation.factors[unknown]), width);
+      equation.factors[unknown] = factor;
       divisor = std::gcd(divisor, factor);
-      reach += static_cast<double>(std::abs(factor)) *
-               (system_.highest[unknown] ? static_cast<double>(*system_.highest[unknown]) : kPresumedLoopLength);
-      if (!system_.highest[unknown] && std::abs(factor) > 1024) reach += static_cast<double>(modulus);
+      reach += static_cast<double>(std::abs(factor)) * length_for_wrapping(unknown, std::abs(factor));
     }
     if (equation.constant % divisor != 0) return false;
     if (reach < static_cast<double>(modulus) && is_small(equation)) equations_.push_back(std::move(equation));

@@ -32,10 +32,13 @@ struct SubscriptSystem {
   size_t common_loops = 0;
   std::vector<std::optional<uint64_t>> highest;  // Per unknown, if known. The lowest is 0.
   std::vector<Equation> equations;               // One per pair of subscripts.
+  // Per unknown, whether an iteration may go by without the access. Needed only where the highest is not known.
+  std::vector<bool> may_skip = {};
 };
 
 // A direction per common loop that covers all solutions, or nothing if there is provably no solution.
-// Where a loop's length is unknown, a subscript with a stride up to 1,024 is taken not to wrap all the way around.
+// A loop of unknown length is taken to have at most 2^30 iterations. If each of them makes the access, a subscript with
+// a stride up to 1,024 cannot wrap around, since it would go out of bounds first.
 std::optional<std::vector<DirectionSet>> test_subscripts(const SubscriptSystem& system);
 
 }  // namespace spvshrink::analysis
