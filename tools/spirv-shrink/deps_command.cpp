@@ -38,7 +38,7 @@ void add_deps_flags(Flags& flags, DepsFlags& deps) {
   add_deps_choice(flags, "--direction", "backward|forward|both", deps.direction,
                   "Of the slice; forward is what depends on it (default: backward)");
   add_deps_choice(flags, "--check", "timing|barriers", deps.check,
-                  "Exit 2 if a texture value reaches a condition or a sample, or a barrier is in divergent code",
+                  "Exit 2 if a texture value reaches a condition or an address, or a barrier is in divergent code",
                   "a run makes only one check");
   flags.add_switch("--uniformity", deps.query.uniformity, "Mark values and branches as uniform or divergent");
   flags.add_switch("--loops", deps.loops, "Show each loop's induction variables and memory dependences instead");

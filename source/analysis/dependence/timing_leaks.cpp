@@ -3,19 +3,13 @@
 #include <algorithm>
 
 #include "analysis/control/constructs.h"
+#include "ir/queries.h"
 
 namespace spvshrink::analysis {
 namespace {
 
 using ir::Op;
 using Kind = TimingLeak::Kind;
-
-std::vector<Node> texture_reads(const ir::Context& context) {
-  std::vector<Node> reads;
-  for (const ir::Index index : context.code())
-    if (has(context[index].opcode, ir::Trait::Texture)) reads.emplace_back(index);
-  return reads;
-}
 
 Kind branch_leak_kind(const ir::Context& context, ir::BlockId block) {
   if (is_short_circuit(context, block)) return Kind::ShortCircuit;
@@ -49,14 +43,18 @@ ir::BlockId loop_decided_by(const ir::Context& context, ir::BlockId block) {
   return {};
 }
 
-TimingLeaks::TimingLeaks(const ir::Context& context)
-    : tainted_(context.get<DependencyGraph>(), texture_reads(context), Direction::Forward, Follow::Values) {
+TimingLeaks::TimingLeaks(const ir::Context& context) : tainted_(context) {
   for (const ir::Index index : context.code()) {
     const ir::Instruction& instruction = context[index];
-    if (!context.block_of(index).valid()) continue;
-    if (has(instruction.opcode, ir::Trait::Texture)) check_sample(context, index);
-    if ((instruction.is(Op::OpBranchConditional) || instruction.is(Op::OpSwitch)) && tainted_.contains(Node(index)))
+    if (!context.block_of(index).valid() || !tainted_.contains(Node(index))) continue;
+    if (is_opaque(context, instruction)) {
+      leaks_.push_back({Kind::Unknown, index, tainted_.came_from(Node(index))});
+    } else if (instruction.is(Op::OpBranchConditional) || instruction.is(Op::OpSwitch)) {
       check(context, index, 0, branch_leak_kind(context, context.block_of(index)));
+    } else {
+      check_addresses(context, index);
+      if (accesses_texels(context, instruction)) check_texel_access(context, index);
+    }
   }
 }
 
@@ -66,7 +64,22 @@ void TimingLeaks::check(const ir::Context& context, ir::Index place, size_t oper
   if (tainted_.contains(carrier) && !known) leaks_.push_back({kind, place, carrier});
 }
 
-void TimingLeaks::check_sample(const ir::Context& context, ir::Index place) {
+void TimingLeaks::check_addresses(const ir::Context& context, ir::Index place) {
+  using enum ir::Trait;
+  const ir::Instruction& access = context[place];
+  // An image or a sampler counts where it is used.
+  const bool loads_handle = access.is(Op::OpLoad) && ir::is_handle_type(context.definition(access.type));
+  if (!traits_of_operation(context, access).has_any({Observes, Reads, Writes, WritesPointers}) || loads_handle) return;
+  // A pointer that is only stored is data.
+  const size_t operands = access.is(Op::OpStore) ? 1 : access.size();
+  for (size_t operand = 0; operand < operands; ++operand) {
+    const ir::Id type = context.type_of(access.id(operand));
+    const bool says_where = ir::is_pointer_type(context, type) || ir::is_handle_type(context.definition(type));
+    if (says_where || access.is(Op::OpCopyMemorySized)) check(context, place, operand, Kind::Address);
+  }
+}
+
+void TimingLeaks::check_texel_access(const ir::Context& context, ir::Index place) {
   using Mask = spv::ImageOperandsMask;
   struct Extra {
     Mask bit;
@@ -82,13 +95,19 @@ void TimingLeaks::check_sample(const ir::Context& context, ir::Index place) {
                                {Mask::ConstOffsets, Kind::Coordinates},
                                {Mask::Sample, Kind::Coordinates},
                                {Mask::MinLod, Kind::Lod}};
-  const ir::Instruction& sample = context[place];
+  const ir::Instruction& access = context[place];
   check(context, place, 1, Kind::Coordinates);
   size_t operand = 2;
-  while (operand < sample.size() && sample.operands[operand].is_id()) ++operand;
-  const uint32_t mask = sample.word(operand);
-  for (const Extra& extra : kExtras)
-    if ((mask & static_cast<uint32_t>(extra.bit)) != 0) check(context, place, ++operand, extra.kind);
+  while (operand < access.size() && access.operands[operand].is_id()) ++operand;
+  const uint32_t mask = access.word(operand);
+  ++operand;
+  for (const Extra& extra : kExtras) {
+    if ((mask & static_cast<uint32_t>(extra.bit)) == 0) continue;
+    check(context, place, operand, extra.kind);
+    ++operand;
+  }
+  // Newer ones, such as Offsets.
+  for (; operand < access.size(); ++operand) check(context, place, operand, Kind::Coordinates);
 }
 
 std::vector<Node> TimingLeaks::path(const TimingLeak& leak) const {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/dependence/dependency_graph.h"
+#include "analysis/dependence/texture_values.h"
 
 namespace spvshrink::analysis {
 
@@ -14,29 +14,38 @@ ir::BlockId loop_decided_by(const ir::Context& context, ir::BlockId block);
 
 // A place where the time that a shader takes can depend on what a texture holds.
 struct TimingLeak {
-  enum class Kind : uint8_t { Branch, Loop, ShortCircuit, Coordinates, Bias, Lod };
+  enum class Kind : uint8_t {
+    Branch,
+    Loop,
+    ShortCircuit,
+    Coordinates,
+    Bias,
+    Lod,
+    Address,  // Of memory or of a resource.
+    Unknown,  // Nothing is known about what the instruction does with the value.
+  };
 
   Kind kind;
   ir::Index place;
-  Node carrier;  // The operand that holds the texture's value.
+  Node carrier;  // What brings the texture's value there. An unknown instruction may fetch it by itself.
 };
 
-// Follows values from every sample, gather and fetch through data, memory and calls. It does not follow control: what
-// happens under a branch that leaks is covered by that branch's finding.
+// Finds where a texture's value decides on a branch or an address.
 class TimingLeaks {
  public:
   explicit TimingLeaks(const ir::Context& context);
 
   // In module order.
   const std::vector<TimingLeak>& leaks() const { return leaks_; }
-  // A short path from a sample to the leak's place, both included.
+  // A short path from the read of a texture to the leak's place, both included.
   std::vector<Node> path(const TimingLeak& leak) const;
 
  private:
   void check(const ir::Context& context, ir::Index place, size_t operand, TimingLeak::Kind kind);
-  void check_sample(const ir::Context& context, ir::Index place);
+  void check_addresses(const ir::Context& context, ir::Index place);
+  void check_texel_access(const ir::Context& context, ir::Index place);
 
-  Slice tainted_;
+  TextureValues tainted_;
   std::vector<TimingLeak> leaks_;
 };
 
