@@ -117,8 +117,6 @@ void write_fragment_shader(Writer& w) {
 
 }  // namespace
 
-std::span<const std::string_view> feature_names() { return all_feature_names(); }
-
 Shader shader(uint64_t seed, uint64_t number, const Options& options) {
   Writer w(hash_combine(hash_combine(1, seed), number), options);
   choose_statements(w);
@@ -127,7 +125,9 @@ Shader shader(uint64_t seed, uint64_t number, const Options& options) {
   w.out.begin_main();
   using enum spv::ExecutionModel;
   const spv::ExecutionModel model = w.is_compute() ? GLCompute : w.has(Feature::Vertex) ? Vertex : Fragment;
-  (model == GLCompute ? write_compute_shader : model == Vertex ? write_vertex_shader : write_fragment_shader)(w);
+  if (model == GLCompute) write_compute_shader(w);
+  if (model == Vertex) write_vertex_shader(w);
+  if (model == Fragment) write_fragment_shader(w);
   w.out.end_function();
   close_outputs(w);
   return {ir::serialize(std::move(w.out).finish(model, w.features.version())), names_of(w.features.drawn())};

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "generate/core/options.h"
@@ -11,9 +10,6 @@
 // Random shaders that are valid for Vulkan and free of undefined behaviour. docs/generator.md says what is in them.
 // mutator.h makes variants of real shaders.
 namespace spvshrink::generate {
-
-// Each shader draws some of these, such as "int64", "atomics" and "fragment".
-std::span<const std::string_view> feature_names();
 
 struct Shader {
   std::vector<std::uint32_t> words;

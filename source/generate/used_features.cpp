@@ -19,7 +19,8 @@ class FeatureReader {
       note(feature_of(operation));
       if (spirv::traits_of(operation).has(spirv::Trait::Componentwise)) read_signs(form_of(operation), instruction);
       read_operands(instruction);
-      if (ir::is_return(instruction.opcode) && ++returns_ > 1) note(Feature::EarlyReturns);
+      if (ir::is_return(instruction.opcode)) ++returns_;
+      if (returns_ > 1) note(Feature::EarlyReturns);
       const ir::Instruction& type = module.definition(instruction.type);
       if (type.is(ir::Op::OpTypeStruct)) note(Feature::Structs);
       const bool is_scalar = type.is(ir::Op::OpTypeBool) || type.is(ir::Op::OpTypeInt) || type.is(ir::Op::OpTypeFloat);

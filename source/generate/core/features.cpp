@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "generate/core/grammar.h"
 #include "ir/module.h"
 
 namespace spvshrink::generate {
@@ -113,8 +114,7 @@ Feature feature_of_function(GLSLstd450 function) {
     default: break;
   }
   if (spirv::traits_of(spirv::code(function)).has(Trait::Observes)) return Feature::Interpolation;
-  const bool is_for_integers = spirv::evaluate(function, {}, 32).fault != spirv::Fault::NotUnderstood;
-  return is_for_integers ? Feature::IntegerFunctions : Feature::FloatFunctions;
+  return is_for_integers(spirv::code(function)) ? Feature::IntegerFunctions : Feature::FloatFunctions;
 }
 
 Feature feature_of_opcode(spv::Op opcode) {
@@ -196,7 +196,7 @@ Feature feature_of(spirv::Operation operation) {
                                    : feature_of_opcode(static_cast<spv::Op>(operation));
 }
 
-std::span<const std::string_view> all_feature_names() {
+std::span<const std::string_view> feature_names() {
   static constexpr auto kNames = [] {
     std::array<std::string_view, kFeatures.size()> names;
     for (size_t at = 0; at < names.size(); ++at) names[at] = kFeatures[at].name;

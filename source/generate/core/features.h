@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bitset>
-#include <span>
 #include <vector>
 
 #include "generate/core/options.h"
@@ -27,7 +26,6 @@ enum class Feature : uint8_t {
 
 using FeatureSet = std::bitset<static_cast<size_t>(Feature::Always)>;
 
-std::span<const std::string_view> all_feature_names();
 std::vector<std::string> names_of(const FeatureSet& features);
 // Those that may declare it.
 FeatureSet features_with(spv::Capability capability);

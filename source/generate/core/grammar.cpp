@@ -35,4 +35,11 @@ Origin origin_of(Capability capability) {
   return std::ranges::lower_bound(kCapabilityRows, capability, {}, &CapabilityRow::capability)->origin;
 }
 
+bool is_for_integers(spirv::Operation operation) {
+  const spirv::Evaluation trial = operation < spirv::kGlsl
+                                      ? spirv::evaluate(static_cast<spv::Op>(operation), {}, 32)
+                                      : spirv::evaluate(static_cast<GLSLstd450>(operation - spirv::kGlsl), {}, 32);
+  return trial.fault != spirv::Fault::NotUnderstood;
+}
+
 }  // namespace spvshrink::generate

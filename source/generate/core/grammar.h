@@ -18,6 +18,7 @@ struct Origin {
 
 enum class Category : uint8_t { Arithmetic, Relational, Other };
 
+// The grammar's entry for one operation.
 struct Form {
   spirv::Operation operation;
   std::string_view name;
@@ -42,5 +43,8 @@ struct Form {
 std::span<const Form> all_forms();
 const Form& form_of(spirv::Operation operation);
 Origin origin_of(spv::Capability capability);
+
+// Whether it computes with integers or booleans, which is what the evaluator of scalars knows.
+bool is_for_integers(spirv::Operation operation);
 
 }  // namespace spvshrink::generate

@@ -3,10 +3,16 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 #include <spirv/unified1/spirv.hpp11>
 #include <string>
+#include <string_view>
 
 namespace spvshrink::generate {
+
+// A feature is a part of SPIR-V that a shader may use, such as "int64", "atomics" or "fragment". Each shader draws
+// some.
+std::span<const std::string_view> feature_names();
 
 struct Options {
   // What the device or tool supports. Empty allows all.

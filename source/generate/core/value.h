@@ -7,8 +7,8 @@
 
 namespace spvshrink::generate {
 
-// An estimate of the floats in a value, on seeded data. It only keeps results decided: no guard against undefined
-// behaviour rests on it.
+// An estimate of the floats in a value, on seeded data. It only keeps results decided, which means that every
+// correct device gives them. Freedom from undefined behaviour never rests on it.
 struct Spread {
   double most = 0;   // Their magnitude.
   double grain = 1;  // They are exact multiples of this, or 0 if they may have been rounded.
@@ -17,6 +17,7 @@ struct Spread {
   Spread with(const Spread& other) const { return {std::max(most, other.most), std::min(grain, other.grain)}; }
 };
 
+// What inputs hold.
 constexpr Spread kSeeded = {8, 0x1p-4};
 // What memory, parameters and the phis of loops hold.
 constexpr Spread kPlain = {16, 0x1p-4};

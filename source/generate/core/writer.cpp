@@ -27,7 +27,8 @@ const Form* Writer::any_form(spirv::Trait trait) {
 }
 
 void Writer::require(spv::Capability capability) {
-  if (!required_.insert(capability).second) return;
+  if (required_.contains(capability)) return;
+  required_.insert(capability);
   out.capability(capability);
   const Origin origin = origin_of(capability);
   if (!has_version(origin.minor)) out.extension(origin.extension);
@@ -70,6 +71,10 @@ Value Writer::emit(spirv::Operation operation, const Type* type, const Arguments
 
 void Writer::statement(Op opcode, const Arguments& arguments) {
   out.statement(opcode, operands_for(spirv::code(opcode), arguments));
+}
+
+void Writer::call_without_result(const Arguments& arguments) {
+  out.value(Op::OpFunctionCall, out.void_type(), operands_for(spirv::code(Op::OpFunctionCall), arguments));
 }
 
 Value Writer::variable(Storage storage, const Type* pointee, Id initializer) {

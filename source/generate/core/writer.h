@@ -95,6 +95,7 @@ class Writer {
   }
   Value emit(spirv::Operation operation, const Type* type, const Arguments& arguments);
   void statement(Op opcode, const Arguments& arguments = {});
+  void call_without_result(const Arguments& arguments);
   Value variable(Storage storage, const Type* pointee, Id initializer = Id::None);
   // Gives a resource the next binding.
   void bind(Id resource);

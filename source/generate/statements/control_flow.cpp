@@ -22,7 +22,8 @@ class Inside {
   Inside(Writer& w, bool is_uniform, bool is_selection) : flow_(w.frame.flow), outer_(w.frame.flow) {
     ++flow_.depth;
     // Those that part need not meet again, unless all had been together.
-    if (outer_.company == Company::Branch) flow_.company = outer_.company = Company::Unknown;
+    if (outer_.company == Company::Branch) outer_.company = Company::Unknown;
+    flow_.company = outer_.company;
     if (flow_.company != Company::All || is_uniform) return;
     flow_.company = is_selection ? Company::Branch : Company::Unknown;
     flow_.forbid_jumps();
@@ -293,7 +294,11 @@ Callee write_function(Writer& w) {
   for (size_t at = 0; at < callee.parameters.size(); ++at) {
     const Type* type = callee.parameters[at];
     const bool is_pointer = type->is(Kind::Pointer);
-    w.keep({function.parameters[at], type, type->has_floats() ? kPlain : Spread(), false, {}, is_pointer, is_pointer});
+    w.keep({.id = function.parameters[at],
+            .type = type,
+            .spread = type->has_floats() ? kPlain : Spread(),
+            .is_writable = is_pointer,
+            .is_whole = is_pointer});
   }
   if (write_statements(w, w.random.between(1, 9))) write_return(w, 0);
   w.out.end_function();
@@ -398,15 +403,7 @@ void write_call(Writer& w) {
     const auto variable = recent(w, [&](const Value& value) { return value.type == type && value.is_whole; });
     arguments.emplace_back(variable ? *variable : new_local_variable(w, type->element));
   }
-  if (callee.result == nullptr) {
-    ir::Operands operands;
-    for (const Argument& argument : arguments) {
-      operands.push_back(argument.operand);
-      w.set_used(argument.operand.id());
-    }
-    w.out.value(Op::OpFunctionCall, w.out.void_type(), std::move(operands));
-    return;
-  }
+  if (callee.result == nullptr) return w.call_without_result(arguments);
   Value result = w.emit(Op::OpFunctionCall, callee.result, arguments);
   if (result.type->has_floats()) result.spread = kPlain;
   w.keep(result);

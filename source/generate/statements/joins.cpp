@@ -37,7 +37,8 @@ bool arrive(Writer& w, const Join& join) {
   std::vector<Value>& scope = w.frame.scope;
   for (const Join::Edge& edge : join.edges) {
     if (!edge.is_reachable) continue;
-    if (!std::exchange(is_reached, true)) scope = edge.scope;
+    if (!is_reached) scope = edge.scope;
+    is_reached = true;
     scope.erase(std::ranges::mismatch(scope, edge.scope, {}, &Value::id, &Value::id).in1, scope.end());
   }
   for (size_t at = 0; is_reached && at < join.types.size(); ++at) {

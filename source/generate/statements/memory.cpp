@@ -243,9 +243,9 @@ void write_buffer(Writer& w) {
   const Type* content = any_storable_type(w, storage, false);
   const Types::Laid block = w.types.laid_out(w.types.structure({content}), storage == Storage::Uniform);
   // An address may need the push constants.
-  if (storage == Storage::PushConstant &&
-      (block.size > kLeastPushBytes || w.has(Feature::Addresses) || std::exchange(w.has_push_constants, true)))
-    storage = Storage::StorageBuffer;
+  const bool may_push = block.size <= kLeastPushBytes && !w.has(Feature::Addresses) && !w.has_push_constants;
+  if (storage == Storage::PushConstant && !may_push) storage = Storage::StorageBuffer;
+  if (storage == Storage::PushConstant) w.has_push_constants = true;
   add_root(w, {declare_block(w, storage, block.type, false), Root::Reach::FirstMember});
 }
 
@@ -263,7 +263,8 @@ void write_subscripted(Writer& w) {
 }
 
 void write_address(Writer& w) {
-  if (std::exchange(w.has_push_constants, true)) return write_access(w);
+  if (w.has_push_constants) return write_access(w);
+  w.has_push_constants = true;
   w.require(spv::Capability::PhysicalStorageBufferAddresses);
   const Type* target = block_of_elements(w, any_storable_type(w, Storage::PhysicalStorageBuffer, false));
   w.out.decorate(w.types.id(target), spv::Decoration::Block);

@@ -92,15 +92,8 @@ std::vector<std::string_view> pieces_of(std::string_view text, char separator) {
   return pieces;
 }
 
-bool is_for_integers(const Form& form) {
-  const spirv::Evaluation trial = form.operation < spirv::kGlsl
-                                      ? spirv::evaluate(form.opcode(), {}, 32)
-                                      : spirv::evaluate(static_cast<GLSLstd450>(form.operation - spirv::kGlsl), {}, 32);
-  return trial.fault != spirv::Fault::NotUnderstood;
-}
-
 Recipe usual_recipe(const Form& form) {
-  const std::string_view operand = form.mentions("OpLogical") ? "b" : is_for_integers(form) ? "i" : "f";
+  const std::string_view operand = form.mentions("OpLogical") ? "b" : is_for_integers(form.operation) ? "i" : "f";
   const bool is_relational = form.category == Category::Relational;
   return {.form = &form,
           .results = {is_relational ? "b" : operand},

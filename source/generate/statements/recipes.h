@@ -20,7 +20,7 @@ enum class Growth : uint8_t {
   Unknown,   // Vulkan promises no precision.
 };
 
-// The types of a pure operation, as "RESULT = OPERAND...". Each is a letter for its scalars:
+// A recipe gives the types of a pure operation, as "RESULT = OPERAND...". Each is a letter for its scalars:
 //
 //   n  the operation's integer type       u  that type, unsigned      i  that type, of either signedness
 //   x  any integer                        z  any unsigned integer     y  an integer of another width
