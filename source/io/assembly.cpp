@@ -7,7 +7,6 @@
 
 #include "io/versions.h"
 #include "ir/context.h"
-#include "ir/spirv_tools_handles.h"
 #include "ir/text.h"
 
 namespace spvshrink::io {
@@ -89,18 +88,6 @@ Result<ir::Words> read_assembly(std::string_view text, const std::string& target
   if (!words) return with_upgrade_advice(words.error());
   if (version) return words;
   if (Result<ir::Module> module = ir::parse(*words)) (*words)[1] = newest_fitting_version(*std::move(module));
-  return words;
-}
-
-Result<ir::Words> assemble_with_new_ids(std::string_view text, uint32_t version) {
-  spv_binary binary = nullptr;
-  ir::Diagnostic diagnostic;
-  if (spvTextToBinary(ir::make_tools_context().get(), text.data(), text.size(), &binary, diagnostic.out()) !=
-      SPV_SUCCESS)
-    return Error{diagnostic.message()};
-  ir::Words words(binary->code, binary->code + binary->wordCount);
-  spvBinaryDestroy(binary);
-  words[1] = version;
   return words;
 }
 

@@ -13,7 +13,4 @@ bool looks_like_assembly(std::string_view text);
 // 1.6, 1.5 and 1.3 whose rules the module is written to.
 Result<ir::Words> read_assembly(std::string_view text, const std::string& target_env);
 
-// What spirv-as makes of it without --preserve-numeric-ids: ids are numbered as they first appear.
-Result<ir::Words> assemble_with_new_ids(std::string_view text, uint32_t version);
-
 }  // namespace spvshrink::io

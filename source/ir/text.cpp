@@ -56,11 +56,12 @@ Result<std::string> disassemble_with_misfits(const Reading& reading, TextStyle s
 
 }  // namespace
 
-Result<Words> assemble(std::string_view text, uint32_t version) {
+Result<Words> assemble(std::string_view text, uint32_t version, NumericIds ids) {
+  const uint32_t options =
+      ids == NumericIds::Keep ? SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS : SPV_TEXT_TO_BINARY_OPTION_NONE;
   spv_binary binary = nullptr;
   Diagnostic diagnostic;
-  if (spvTextToBinaryWithOptions(make_tools_context().get(), text.data(), text.size(),
-                                 SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS, &binary,
+  if (spvTextToBinaryWithOptions(make_tools_context().get(), text.data(), text.size(), options, &binary,
                                  diagnostic.out()) != SPV_SUCCESS)
     return Error{"line " + std::to_string(diagnostic.line()) + ": " + diagnostic.message()};
   Words words(binary->code, binary->code + binary->wordCount);

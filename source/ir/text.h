@@ -7,8 +7,11 @@
 
 namespace spvshrink::ir {
 
-// Assembles a module of the given SPIR-V version. Numeric ids are kept.
-Result<Words> assemble(std::string_view text, uint32_t version);
+// What becomes of an id such as %12. spirv-as numbers ids as they first appear, unless given --preserve-numeric-ids.
+enum class NumericIds : uint8_t { Keep, Renumber };
+
+// Assembles a module of the given SPIR-V version.
+Result<Words> assemble(std::string_view text, uint32_t version, NumericIds ids = NumericIds::Keep);
 
 struct TextStyle {
   bool friendly_names = false;  // Otherwise ids are numbers, which survive a round trip.

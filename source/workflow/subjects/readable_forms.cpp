@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "io/assembly.h"
-
 namespace spvshrink::workflow {
 namespace {
 
@@ -17,7 +15,7 @@ class FormTester {
     using Assembly = ReadableForms::Assembly;
     const uint32_t version = result_[1];
     const Result<std::string> named = ir::disassemble(result_, {.friendly_names = true});
-    if (named && shows(io::assemble_with_new_ids(*named, version)) && shows(ir::assemble(*named, version)))
+    if (named && shows(ir::assemble(*named, version, ir::NumericIds::Renumber)) && shows(ir::assemble(*named, version)))
       return Assembly::Named;
     const Result<std::string> numbered = ir::disassemble(result_);
     return numbered && shows(ir::assemble(*numbered, version)) ? Assembly::NeedsIds : Assembly::NeedsBinary;
