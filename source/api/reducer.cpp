@@ -23,9 +23,9 @@ Status set_validator_flag(ir::ValidatorOptions& rules, const std::string& flag) 
 }
 
 // Counts the calls of a user's test, and carries its exception from whichever thread it ran on to the caller's.
-class GuardedTest : public workflow::Subject {
+class CatchingTest : public workflow::Subject {
  public:
-  explicit GuardedTest(const Reducer::Test& test) : test_(test) {}
+  explicit CatchingTest(const Reducer::Test& test) : test_(test) {}
 
   Result<bool> test(const reduce::Trial& trial) override {
     ++all_calls_;
@@ -50,7 +50,7 @@ class GuardedTest : public workflow::Subject {
   std::exception_ptr thrown_;
 };
 
-Result<Reduction::Ending> check_and_reduce(ir::WordSpan words, GuardedTest& test, workflow::Task task) {
+Result<Reduction::Ending> check_and_reduce(ir::WordSpan words, CatchingTest& test, workflow::Task task) {
   reduce::Options& options = task.options;
   ir::Case input;
   if (const Result<ir::Module> module = ir::parse(words)) {
@@ -228,10 +228,10 @@ Reduction Reducer::run(std::span<const uint32_t> words, const Test& test, std::s
     return Status();
   };
 
-  GuardedTest guarded(test);
-  const Result<Reduction::Ending> ending = check_and_reduce(words, guarded, settings_->task_with(*std::move(options)));
-  guarded.rethrow();
-  state->test_calls = guarded.calls();
+  CatchingTest catching(test);
+  const Result<Reduction::Ending> ending = check_and_reduce(words, catching, settings_->task_with(*std::move(options)));
+  catching.rethrow();
+  state->test_calls = catching.calls();
   if (ending) {
     state->ending = *ending;
   } else {

@@ -12,6 +12,7 @@
 
 namespace spvshrink::ir {
 
+// A case is what is being shrunk: the shader stages of one input file, and as its state all else that the file holds.
 struct Case;
 
 // The edits of a case have finders too, by whose names users choose among them.
@@ -75,8 +76,8 @@ class CaseState {
   std::map<std::string, std::string> companions;
 };
 
-// What is being shrunk. A lone module is a case of one stage and no state. It is a value: a candidate is a copy with
-// any number of stages, or the state, replaced.
+// A lone module is a case of one stage and no state. It is a value: a candidate is a copy with any number of stages, or
+// the state, replaced.
 struct Case {
   struct Stage {
     bool operator==(const Stage&) const = default;

@@ -96,7 +96,8 @@ Result<bool> CaseEditor::run(bool is_thorough) {
 std::optional<std::pair<ir::Case, CaseEdit>> CaseEditor::next_detour() {
   const std::vector<CaseEdit> offered = edits();
   for (const CaseEdit& edit : offered) {
-    if (edit.kind != CaseEdit::Kind::Detour || !losses_.try_emplace(edit.key).second) continue;
+    if (edit.kind != CaseEdit::Kind::Detour || losses_.contains(edit.key)) continue;
+    losses_[edit.key] = {};
     ir::Case candidate = best_;
     if (!apply(offered, {edit.key}, candidate).empty()) return std::pair(std::move(candidate), edit);
   }

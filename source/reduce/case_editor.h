@@ -16,6 +16,7 @@ class CaseEditor {
   // Tests a candidate that these edits made. If it is kept, it has become the best case.
   using Offer = std::function<Result<Answer>(ir::Case candidate, std::span<const ir::CaseEdit* const> edits)>;
 
+  // An edit that was tried alone and not kept.
   struct Loss {
     uint64_t fingerprint = 0;  // Of the case that the edit was tried on.
     bool was_tested = false;

@@ -119,7 +119,8 @@ class AddressTracer {
 
  private:
   void for_each_instruction(void (AddressTracer::*visit)(ir::Index)) {
-    if (++rounds_ > kMostRounds) unsupported("the shader's device addresses are too hard to follow");
+    ++rounds_;
+    if (rounds_ > kMostRounds) unsupported("the shader's device addresses are too hard to follow");
     has_changed_ = false;
     for (const ir::FunctionId function : shader_.use.functions)
       for (const ir::Index index : module_.function(function).all) (this->*visit)(index);

@@ -6,8 +6,9 @@
 #include "spirv/scalar.h"
 #include "spirv/traits.h"
 
-// The operands for which an arithmetic operation has a result, as one table of rules. The guard asks it about ranges,
-// the reference about single numbers, and whatever writes shaders can read from it what an operand must be made to be.
+// An arithmetic operation's domain is the operands for which it has a result. This is one table of rules for all. The
+// guard against undefined behaviour (exec/definedness) asks it about ranges, the reference interpreter (exec/reference)
+// about single numbers, and the generator reads from it what an operand must be made to be.
 namespace spvshrink::spirv {
 
 // An opcode, or a GLSL.std.450 instruction's number plus `kGlsl`.

@@ -7,8 +7,9 @@
 namespace spvshrink::reduce {
 namespace {
 
-// A candidate with a better chance than this can carry more edits, as long as the pile keeps the second.
+// A candidate with a better chance than this goes on the pile untested.
 constexpr double kRoomForMore = 0.7;
+// No edit may take the pile's chance below this.
 constexpr double kLeastChanceOfPile = 0.4;
 // Edits that save nothing can open the way for others, but there are many. A finder may fail with this many more than
 // it passes.
@@ -25,7 +26,7 @@ constexpr double kLeastLuck = 0.01;
 constexpr double kPoorChance = 0.3;
 // The share of its planned chance that a batch with a poor one must turn out to have.
 constexpr double kShortfall = 0.8;
-constexpr double kMostRealism = 2;
+constexpr double kMostDelivery = 2;
 // A batch that has been built goes ahead unless another promises this many times as much.
 constexpr double kBuiltBonus = 2;
 // The most instructions to build for measuring a batch's members one by one.
@@ -33,7 +34,7 @@ constexpr size_t kMeasuringBudget = 50000;
 // From this size on, a finder is passed over after a few small batches that came to nothing, and trusted less.
 constexpr size_t kDearToBuild = 1000;
 constexpr size_t kMostMisses = 3;
-constexpr double kRealismAfterMisses = 0.05;
+constexpr double kDeliveryAfterMisses = 0.05;
 // While a slice is expected to take this share of a large module, no other finder is asked.
 constexpr double kGoodSlice = 1.0 / 16;
 
@@ -47,30 +48,31 @@ std::vector<uint64_t> keys_of(const Batch& batch) {
 
 BatchStage::BatchStage(const Workshop& workshop) {
   for (size_t finder = 0; finder < workshop.finder_count(); ++finder)
-    records_.push_back({.realism = workshop.finder(finder).promise, .patience = kPatience});
+    records_.push_back({.delivery = workshop.finder(finder).promise, .patience = kPatience});
 }
 
-const Snapshot& BatchStage::ground(const Position& position) const {
+const Snapshot& BatchStage::base(const Position& position) const {
   return pile_.top ? *pile_.top->candidate : *position.module();
 }
 
-// What was declined is looked at again when this module changes. On a small one, that is after each edit of the pile.
-const Snapshot& BatchStage::footing(const Position& position) const {
-  return position.module()->size().instructions <= kSmallModule ? ground(position) : *position.module();
+const Snapshot& BatchStage::declined_on(const Position& position) const {
+  return position.module()->size().instructions <= kSmallModule ? base(position) : *position.module();
 }
 
 BatchStage::Choice BatchStage::plan(const Workshop& workshop, const Position& position, size_t finder) {
   const Stake nothing;
   Record& record = records_[finder];
-  Choice choice{
-      planner_.plan(workshop, position.beliefs(),
-                    {ground(position), pile_.top ? *pile_.top->stake : nothing, pile_.spared, suspected_keys_}, finder,
-                    {record.most, record.patience <= 0,
-                     position.is_hemmed_in() && ground(position).size().instructions > kSmallModule})};
+  const size_t size = base(position).size().instructions;
+  const Planner::Base on{base(position), pile_.top ? *pile_.top->stake : nothing, pile_.spared, suspected_keys_};
+  const Planner::Limits limits{.most = record.most,
+                               .only_savings = record.patience <= 0,
+                               .last_first = position.is_hemmed_in() && size > kSmallModule};
+  Choice choice{planner_.plan(workshop, position.beliefs(), on, finder, limits)};
   if (!pile_.top || choice.plan.chance >= kLeastChanceOfPile)
-    choice.score = choice.plan.chance * choice.plan.gain * (choice.plan.is_measured ? 1 : record.realism) * record.luck;
+    choice.score =
+        choice.plan.chance * choice.plan.gain * (choice.plan.is_measured ? 1 : record.delivery) * record.luck;
   record.last_score = choice.score;
-  record.last_planned_at = ground(position).size().instructions;
+  record.last_planned_at = size;
   return choice;
 }
 
@@ -78,7 +80,7 @@ BatchStage::Choice BatchStage::plan(const Workshop& workshop, const Position& po
 // is not asked again until the module has shrunk by a quarter.
 std::vector<BatchStage::Choice> BatchStage::plan_all(const Workshop& workshop, const Position& position,
                                                      bool thoroughly) {
-  const size_t size = ground(position).size().instructions;
+  const size_t size = base(position).size().instructions;
   const bool is_small = size <= kSmallModule;
   if (!suspected_keys_.empty()) return {plan(workshop, position, suspected_finder_)};
   std::vector<Choice> choices;
@@ -111,12 +113,12 @@ std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, c
     if (!best.built) {
       // A finder whose every edit takes far more than it says, as in a chain of calls, must not have all built in turn.
       const size_t finder = best.plan.finder;
-      const size_t size = ground(position).size().instructions;
+      const size_t size = base(position).size().instructions;
       const bool is_dear_miss =
           size > kDearToBuild && best.plan.batch.size() * size <= std::max(size, kMeasuringBudget);
       if (is_dear_miss) ++misses[finder];
       if (is_dear_miss && misses[finder] == kMostMisses) {
-        records_[finder].realism *= kRealismAfterMisses;
+        records_[finder].delivery *= kDeliveryAfterMisses;
         records_[finder].last_score = 0;
         best.score = 0;
       } else {
@@ -125,10 +127,10 @@ std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, c
       continue;
     }
     Record& record = records_[best.plan.finder];
-    record.last_score = best.built->chance * gain_of(ground(position), *best.built->candidate, best.plan.batch.size());
+    record.last_score = best.built->chance * gain_of(base(position), *best.built->candidate, best.plan.batch.size());
     if (!best.plan.is_measured)
-      record.realism =
-          (record.realism + std::min(record.last_score / (best.plan.chance * best.plan.gain), kMostRealism)) / 2;
+      record.delivery =
+          (record.delivery + std::min(record.last_score / (best.plan.chance * best.plan.gain), kMostDelivery)) / 2;
     record.last_score *= record.luck;
     best.score = kBuiltBonus * record.last_score;
   }
@@ -138,17 +140,17 @@ std::optional<BatchStage::Choice> BatchStage::choose(const Workshop& workshop, c
 std::shared_ptr<const Snapshot> BatchStage::build(const Workshop& workshop, const Position& position, size_t finder,
                                                   Batch batch) const {
   if (workshop.finder(finder).role == Role::Slice && !pile_.spared.empty()) {
-    for (const Opportunity& unit : workshop.offers(ground(position), finder).all())
+    for (const Opportunity& unit : workshop.offers(base(position), finder).all())
       if (std::binary_search(pile_.spared.begin(), pile_.spared.end(), Workshop::id_of(finder, unit.key)) &&
           !position.beliefs().is_needed(subject_of(unit.key)))
         batch.push_back(&unit);
   }
-  return workshop.build(ground(position), batch, Sweep::Full, &position.beliefs());
+  return workshop.build(base(position), batch, Sweep::Full, &position.beliefs());
 }
 
 // Gives the plan's candidate if it is worth a verdict. Otherwise it notes why, so that the next plan is another.
 std::optional<Proposal> BatchStage::try_plan(const Workshop& workshop, const Position& position, const Plan& plan) {
-  const Snapshot& module = ground(position);
+  const Snapshot& module = base(position);
   std::shared_ptr<const Snapshot> candidate = build(workshop, position, plan.finder, plan.batch);
   // Where a batch changes nothing, no part of it will.
   if (candidate->hash() == module.hash()) {
@@ -156,7 +158,7 @@ std::optional<Proposal> BatchStage::try_plan(const Workshop& workshop, const Pos
       spare(workshop, plan.finder, keys_of(plan.batch), module);
     } else {
       for (const Opportunity* idle : plan.batch)
-        planner_.decline(Workshop::id_of(plan.finder, idle->key), footing(position));
+        planner_.decline(Workshop::id_of(plan.finder, idle->key), declined_on(position));
     }
     return std::nullopt;
   }
@@ -181,7 +183,7 @@ Proposal BatchStage::on_top_of_pile(const Workshop& workshop, const Position& po
   std::vector<Novelty> novelties = pile_.top ? pile_.top->stake->novelties : std::vector<Novelty>();
   if (!workshop.only_takes(plan.finder))
     for (const Opportunity* opportunity : plan.batch)
-      novelties.push_back(workshop.novelty(ground(position), plan.finder, opportunity->key));
+      novelties.push_back(workshop.novelty(base(position), plan.finder, opportunity->key));
   // A finder may give a key again once its first opportunity of that key has been applied.
   std::ranges::sort(novelties, {}, &Novelty::id);
   const auto is_same = [](const Novelty& a, const Novelty& b) { return a.id == b.id; };
@@ -190,7 +192,7 @@ Proposal BatchStage::on_top_of_pile(const Workshop& workshop, const Position& po
   Proposal proposal = position.propose(plan.finder, std::move(candidate), std::move(novelties));
   if (pile_.top) {
     proposal.earlier_edits = pile_.top->earlier_edits;
-    size_t removed = position.module()->size().instructions - ground(position).size().instructions;
+    size_t removed = position.module()->size().instructions - base(position).size().instructions;
     for (const Proposal::Credit& credit : proposal.earlier_edits) removed -= credit.instructions;
     proposal.earlier_edits.push_back({pile_.top->finder, removed});
   }
@@ -207,7 +209,7 @@ void BatchStage::learn_from_poor_batch(const Workshop& workshop, const Position&
 
 // Builds the members one by one, if that is affordable, and says whether it has learnt anything.
 bool BatchStage::measure_members(const Workshop& workshop, const Position& position, const Plan& plan) {
-  const Snapshot& module = ground(position);
+  const Snapshot& module = base(position);
   if (plan.batch.size() > 1 && plan.batch.size() * module.size().instructions > kMeasuringBudget) return false;
   bool has_learnt = false;
   for (const Opportunity* member : plan.batch) {
@@ -216,7 +218,8 @@ bool BatchStage::measure_members(const Workshop& workshop, const Position& posit
     const std::shared_ptr<const Snapshot> alone = build(workshop, position, plan.finder, {member});
     planner_.measure(id, module, *alone);
     const bool is_idle_unit = workshop.finder(plan.finder).role == Role::Slice && alone->hash() == module.hash();
-    if (!is_idle_unit && !workshop.is_progress(module, plan.finder, *alone)) planner_.decline(id, footing(position));
+    if (!is_idle_unit && !workshop.is_progress(module, plan.finder, *alone))
+      planner_.decline(id, declined_on(position));
     if (plan.batch.size() == 1) planner_.strike(plan.finder, member->key);
     has_learnt = true;
   }
@@ -235,7 +238,7 @@ void BatchStage::spare(const Workshop& workshop, size_t finder, const std::vecto
 void BatchStage::narrow(const Position& position, size_t finder, const std::vector<uint64_t>& keys) {
   assert(!keys.empty());
   records_[finder].most = (keys.size() + 1) / 2;
-  if (keys.size() == 1) planner_.decline(Workshop::id_of(finder, keys[0]), footing(position));
+  if (keys.size() == 1) planner_.decline(Workshop::id_of(finder, keys[0]), declined_on(position));
 }
 
 // The bug may be in what a failed removal only left unused, such as a type. That is asked before other edits change it.
@@ -269,12 +272,12 @@ std::optional<Proposal> BatchStage::propose(const Workshop& workshop, Position& 
     choice = choose(workshop, position, false);
   }
   suspected_keys_.clear();
-  const bool is_large = ground(position).size().instructions > kSmallModule;
+  const bool is_large = base(position).size().instructions > kSmallModule;
   const bool is_poor = !choice || choice->built->chance < kPoorChance;
   // On a large module, testing the pile is cheaper than asking every finder again.
   const bool tests_pile_first = pile_.top && is_large;
   if (is_poor && !tests_pile_first) {
-    const bool has_more_to_offer = planner_.reconsider(footing(position));
+    const bool has_more_to_offer = planner_.reconsider(declined_on(position));
     const bool passed_over_finders = !choice && is_large;
     if (has_more_to_offer || passed_over_finders) choice = choose(workshop, position, true);
   }
@@ -322,7 +325,7 @@ void BatchStage::learn(const Workshop& workshop, Position& position, const Propo
     return;
   }
   const bool has_passed = verdict == Verdict::Passed;
-  if (is_cosmetic(ground(position), *proposal.candidate)) record.patience += has_passed ? 1 : -1;
+  if (is_cosmetic(base(position), *proposal.candidate)) record.patience += has_passed ? 1 : -1;
   pile_.top.reset();
   const double surprise = (has_passed ? 1 : 0) - std::pow(proposal.chance, position.beliefs().caution());
   record.luck = std::clamp(std::pow(record.luck, kLuckRemembered) * std::exp(kLuckStep * surprise), kLeastLuck, 1.0);

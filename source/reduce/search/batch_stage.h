@@ -5,7 +5,10 @@
 namespace spvshrink::reduce {
 
 // Tries the batch with the highest expected gain, of any finder. One that is very likely to pass is only screened, and
-// the next is built on top of it, so that one test settles many edits.
+// the next is built on top of it, so that one test settles many edits. Those untested edits are the pile.
+//
+// For example, folding a constant has a chance of 0.9 and starts a pile. Removing an unused value on top of it leaves
+// 0.8, and one more edit 0.6. That is low enough to be worth a test, which keeps or drops all three.
 class BatchStage final : public Stage {
  public:
   explicit BatchStage(const Workshop& workshop);
@@ -16,7 +19,7 @@ class BatchStage final : public Stage {
  private:
   // What the run has shown about a finder.
   struct Record {
-    double realism;          // What its batches were worth when built, as a share of what was planned.
+    double delivery;         // What its batches were worth when built, as a share of what was planned.
     size_t most = SIZE_MAX;  // The largest batch to plan.
     int patience = 0;        // How many more of its cosmetic candidates may fail.
     double last_score = 0;
@@ -26,9 +29,10 @@ class BatchStage final : public Stage {
 
   // Edits that have been screened and not yet tested.
   struct Pile {
-    std::optional<Proposal> top;
-    std::vector<uint64_t> keys;  // Of the top's own batch.
-    // Units that a slice has dropped and that stayed, since others needed them. Every later slice drops them again.
+    std::optional<Proposal> top;  // The candidate that has them all.
+    std::vector<uint64_t> keys;   // Of the top's own batch.
+    // Units (a slice's opportunities) that a slice has dropped and that stayed, since others needed them. Every later
+    // slice drops them again.
     std::vector<uint64_t> spared;
   };
 
@@ -38,8 +42,11 @@ class BatchStage final : public Stage {
     std::optional<Proposal> built;
   };
 
-  const Snapshot& ground(const Position& position) const;
-  const Snapshot& footing(const Position& position) const;
+  // The module that the next batch is built on: the top of the pile, or else the current one.
+  const Snapshot& base(const Position& position) const;
+  // An opportunity that is declined now stays so until this module changes. On a small one, that is with each edit of
+  // the pile.
+  const Snapshot& declined_on(const Position& position) const;
   Choice plan(const Workshop& workshop, const Position& position, size_t finder);
   std::vector<Choice> plan_all(const Workshop& workshop, const Position& position, bool thoroughly);
   std::optional<Choice> choose(const Workshop& workshop, const Position& position, bool thoroughly);

@@ -30,13 +30,11 @@ bool adds_something(const Snapshot& module, const Snapshot& candidate) {
 }  // namespace
 
 // A detour comes up again only when the module has shrunk since.
-bool DetourStage::is_due(uint64_t id, const Snapshot& module) {
+bool DetourStage::is_due(uint64_t id, const Snapshot& module) const {
   constexpr double kShareLeft = 0.85;
-  const Try now{module.size().instructions, module.hash()};
-  const auto [tried, is_new] = tried_.try_emplace(id, now);
-  if (!is_new && static_cast<double>(now.size) >= kShareLeft * static_cast<double>(tried->second.size)) return false;
-  tried->second = now;
-  return true;
+  const auto tried = tried_.find(id);
+  return tried == tried_.end() ||
+         static_cast<double>(module.size().instructions) < kShareLeft * static_cast<double>(tried->second.size);
 }
 
 void DetourStage::start_over(const Snapshot& module) {
@@ -51,7 +49,9 @@ std::optional<Proposal> DetourStage::propose(const Workshop& workshop, Position&
   for (size_t finder = 0; finder < workshop.finder_count(); ++finder) {
     if (workshop.finder(finder).role != Role::Detour) continue;
     for (const Opportunity* detour : best_detours(workshop.all_offers(module, finder))) {
-      if (workshop.stopped() || !is_due(Workshop::id_of(finder, detour->key), module)) continue;
+      const uint64_t id = Workshop::id_of(finder, detour->key);
+      if (workshop.stopped() || !is_due(id, module)) continue;
+      tried_[id] = {module.size().instructions, module.hash()};
       std::shared_ptr<const Snapshot> candidate = workshop.build(module, {detour}, Sweep::Full, &position.beliefs());
       if (!workshop.is_progress(module, finder, *candidate)) continue;
       Proposal proposal = position.propose(finder, std::move(candidate));

@@ -6,8 +6,9 @@
 
 namespace spvshrink::reduce {
 
-// Makes a move that may grow the module. The stages before it then reduce from there, and when they have nothing left,
-// it goes back unless the module has ended smaller.
+// A detour is an edit that may grow the module but lets other things go, such as inlining one of several calls. This
+// stage makes one, and the stages before it reduce from there. When they have nothing left, it goes back unless the
+// module has ended smaller.
 class DetourStage final : public Stage {
  public:
   std::optional<Proposal> propose(const Workshop& workshop, Position& position) override;
@@ -21,7 +22,7 @@ class DetourStage final : public Stage {
     uint64_t module;
   };
 
-  bool is_due(uint64_t id, const Snapshot& module);
+  bool is_due(uint64_t id, const Snapshot& module) const;
 
   std::unordered_map<uint64_t, Try> tried_;
 };

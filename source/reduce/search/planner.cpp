@@ -78,14 +78,14 @@ class Planner::Estimator {
     for (const ir::Index index : opportunity.takes) add_facts_about(module_.context()[index].serial);
     // On a small module a hopeful guess is soon put right by a measurement. No guess may rule an opportunity out.
     if (!is_slice_ && opportunity.takes.empty() && module_.size().instructions > kSmallModule)
-      risk.add_hazard(std::min(gain(opportunity) * beliefs_.mean_hazard(), 1.0));
+      risk.add_weight(std::min(gain(opportunity) * beliefs_.mean_weight(), 1.0));
   }
 
   // Opportunities of about the same risk keep their order, so that a batch takes neighbours together. For the same
   // reason it does not count that a unit is rare: that only moves the end of the batch.
   int rank(const Opportunity& opportunity, double chance) const {
     const ir::Index subject = facts_.index_of(subject_of(opportunity.key));
-    const double usual = is_slice_ && subject.valid() ? beliefs_.plain_hazard(subject) : gain(opportunity);
+    const double usual = is_slice_ && subject.valid() ? beliefs_.prior_weight(subject) : gain(opportunity);
     const double ratio = std::max(-std::log(chance), 1e-12) / usual;
     const auto rank = static_cast<int>(std::floor(std::log2(ratio) / kDoublingsPerRank));
     return is_slice_ ? std::max(rank, 0) : rank;
@@ -102,27 +102,27 @@ class Planner::Estimator {
   bool only_takes_;
 };
 
-bool Planner::is_left_out(size_t finder, const Opportunity& opportunity, const Ground& ground) const {
+bool Planner::is_left_out(size_t finder, const Opportunity& opportunity, const Base& base) const {
   const uint64_t id = Workshop::id_of(finder, opportunity.key);
-  if (declined_.contains(id) || std::binary_search(ground.spared.begin(), ground.spared.end(), id)) return true;
-  if (!ground.only.empty() && !std::binary_search(ground.only.begin(), ground.only.end(), opportunity.key)) return true;
+  if (declined_.contains(id) || std::binary_search(base.spared.begin(), base.spared.end(), id)) return true;
+  if (!base.only.empty() && !std::binary_search(base.only.begin(), base.only.end(), opportunity.key)) return true;
   if (opportunity.tier == 0) return false;
   const auto strikes = strikes_.find(Workshop::id_of(finder, subject_of(opportunity.key)));
   return strikes != strikes_.end() && strikes->second >= kMostStrikes;
 }
 
-Plan Planner::plan(const Workshop& workshop, const Beliefs& beliefs, const Ground& ground, size_t finder,
+Plan Planner::plan(const Workshop& workshop, const Beliefs& beliefs, const Base& base, size_t finder,
                    Limits limits) const {
   Plan plan{finder};
-  const Opportunities& offers = workshop.offers(ground.module, finder).all();
+  const Opportunities& offers = workshop.offers(base.module, finder).all();
   if (offers.empty()) return plan;
   const bool is_slice = workshop.finder(finder).role == Role::Slice;
-  const Estimator estimator(*this, workshop, beliefs, ground.module, finder);
+  const Estimator estimator(*this, workshop, beliefs, base.module, finder);
   Beliefs::Risk risk(beliefs);
 
   std::vector<std::tuple<int, uint8_t, const Opportunity*>> order;
   for (const Opportunity& opportunity : offers) {
-    if (is_left_out(finder, opportunity, ground) || (limits.only_savings && estimator.gain(opportunity) < 1)) continue;
+    if (is_left_out(finder, opportunity, base) || (limits.only_savings && estimator.gain(opportunity) < 1)) continue;
     estimator.add_to(risk, opportunity);
     if (const double chance = risk.chance(); chance >= least_chance(estimator.gain(opportunity)))
       order.emplace_back(limits.last_first ? 0 : estimator.rank(opportunity, chance), is_slice ? 0 : opportunity.tier,
@@ -133,7 +133,7 @@ Plan Planner::plan(const Workshop& workshop, const Beliefs& beliefs, const Groun
   std::ranges::stable_sort(order, {},
                            [](const auto& entry) { return std::pair(std::get<0>(entry), std::get<1>(entry)); });
 
-  risk.add(ground.stake);
+  risk.add(base.stake);
   const double aim = std::pow(kAimedChance, 1 / beliefs.caution());
   // Opportunities of different tiers at one instruction are alternatives.
   std::unordered_map<uint32_t, uint8_t> tier_at;

@@ -20,7 +20,7 @@ struct Plan {
 class Planner {
  public:
   // What a batch is built on: a module, the stake of the untested edits that led to it, and units to leave out.
-  struct Ground {
+  struct Base {
     const Snapshot& module;
     const Stake& stake;
     const std::vector<uint64_t>& spared;  // Sorted ids.
@@ -33,7 +33,7 @@ class Planner {
     bool last_first = false;    // Whatever their risks. Late edits change the least that comes after them.
   };
 
-  Plan plan(const Workshop& workshop, const Beliefs& beliefs, const Ground& ground, size_t finder, Limits limits) const;
+  Plan plan(const Workshop& workshop, const Beliefs& beliefs, const Base& base, size_t finder, Limits limits) const;
 
   // Notes what an opportunity did when it was built alone.
   void measure(uint64_t id, const Snapshot& module, const Snapshot& candidate);
@@ -53,7 +53,7 @@ class Planner {
   };
   class Estimator;
 
-  bool is_left_out(size_t finder, const Opportunity& opportunity, const Ground& ground) const;
+  bool is_left_out(size_t finder, const Opportunity& opportunity, const Base& base) const;
 
   std::unordered_map<uint64_t, std::shared_ptr<const Measurement>> measured_;
   std::unordered_map<uint64_t, uint64_t> declined_;

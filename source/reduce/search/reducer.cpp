@@ -48,11 +48,11 @@ struct Progression {
   Reduction reduction;
   Deadline deadline;
   Stopwatch stopwatch;
-  std::optional<ir::Case> to_beat;
+  std::optional<ir::Case> to_beat;  // During a detour of the state: the case before it.
 };
 
-// One stage's turn. It feeds the search its verdicts in order, and keeps spare jobs busy with what it is likeliest to
-// ask next.
+// A turn is one search on one shader stage, while the rest of the case stays as it is. It feeds the search its verdicts
+// in order, and keeps spare jobs busy with what it is likeliest to ask next.
 class Turn {
  public:
   Turn(Progression& whole, size_t stage, std::shared_ptr<const Snapshot> input, const Test& test,
@@ -200,8 +200,9 @@ class Turn {
   }
 
   Status commit(Known& known) {
-    if (!std::exchange(known.committed, true))
+    if (!known.committed)
       if (Status counted = count(known.judgement); !counted) return counted;
+    known.committed = true;
     const Verdict verdict = known.judgement.verdict;
     // Saved before the search moves on, which takes a while on a large module.
     if (verdict == Verdict::Passed && root_->search.would_improve())
@@ -352,12 +353,11 @@ class Rounds {
     return true;
   }
 
-  bool has_ended() {
+  void end_at_limits() {
     Ending& ending = whole_.reduction.ending;
     if (options_.step_limit && whole_.reduction.statistics.calls >= *options_.step_limit) ending = Ending::StepLimit;
     if (whole_.deadline.token().stop_requested())
       ending = options_.stop.stop_requested() ? Ending::Stopped : Ending::TimeLimit;
-    return !goes_on();
   }
 
   FinderStatistics& row_of(std::string_view finder) {
@@ -370,7 +370,8 @@ class Rounds {
   Result<Answer> offer(ir::Case candidate, std::span<const ir::CaseEdit* const> edits) {
     Statistics& statistics = whole_.reduction.statistics;
     const bool is_acceptable = stages_are_acceptable(candidate);
-    if (has_ended()) return Answer::Ended;
+    end_at_limits();
+    if (!goes_on()) return Answer::Ended;
     if (!is_acceptable) return Answer::Invalid;
     FinderStatistics& row = row_of(edits.front()->finder);
     const size_t before = best_.instruction_count();
@@ -378,7 +379,10 @@ class Rounds {
     const Stopwatch stopwatch;
     const Result<bool> passed = test_({candidate, 0, whole_.deadline.token()});
     statistics.test_seconds += stopwatch.seconds();
-    if (whole_.deadline.token().stop_requested() && has_ended()) return Answer::Ended;
+    if (whole_.deadline.token().stop_requested()) {
+      end_at_limits();
+      return Answer::Ended;
+    }
     if (!passed) return passed.error();
     ++statistics.calls;
     ++row.calls;

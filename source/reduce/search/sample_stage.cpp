@@ -64,7 +64,8 @@ std::optional<Proposal> SampleStage::propose(const Workshop& workshop, Position&
 
 // A sample loses a little of everything, so its failure says nothing about where to look.
 void SampleStage::learn(const Workshop&, Position& position, const Proposal& proposal, Verdict verdict) {
-  if (std::exchange(has_tried_hints_, true)) --lowest_tier_kept_;
+  if (has_tried_hints_) --lowest_tier_kept_;
+  has_tried_hints_ = true;
   if (verdict != Verdict::Passed) return;
   lowest_tier_kept_ = 0;
   position.forget();

@@ -34,7 +34,8 @@ bool Search::would_improve() const {
 void Search::advance(Verdict verdict) {
   assert(!done());
   assert(proposal_.needs_test || verdict != Verdict::Failed);
-  if (std::exchange(is_foregone_, false)) {
+  if (is_foregone_) {
+    is_foregone_ = false;
     proposal_.needs_test = true;
     if (verdict == Verdict::Passed) verdict = Verdict::Failed;
   }
@@ -52,9 +53,9 @@ void Search::advance(Verdict verdict) {
 
 // What the stages have learnt on larger modules may keep them from an edit that a new search would make. So they begin
 // anew on the result, until that changes nothing.
-bool Search::start_over() {
+void Search::start_over() {
   constexpr size_t kDoubts = 2;
-  if (std::exchange(started_on_, position_.module()->hash()) == position_.module()->hash()) return false;
+  started_on_ = position_.module()->hash();
   has_started_over_ = true;
   doubts_left_ = kDoubts;
   position_.forget();
@@ -63,32 +64,35 @@ bool Search::start_over() {
   shortcuts_ = {};
   batches_ = BatchStage(*workshop_);
   detours_.start_over(*position_.module());
-  return true;
 }
 
 // The last sweep has been through this module, so most of what a new search asks is already answered. That one
 // substitute stands for all is the weakest of its inferences, so a few of those are put to the test.
-bool Search::is_foregone(const Proposal& proposal) {
-  if (!has_started_over_ || !proposal.needs_test || position_.module()->hash() != started_on_) return false;
-  if (proposer_ != Samples && proposer_ != Batches) return false;
+Search::Inference Search::infer(const Proposal& proposal) const {
+  if (!has_started_over_ || !proposal.needs_test || position_.module()->hash() != started_on_) return Inference::None;
+  if (proposer_ != Samples && proposer_ != Batches) return Inference::None;
   const Proposal staked = proposal.stake ? proposal : position_.propose(proposal.finder, proposal.candidate);
   if (is_cosmetic(*position_.module(), *proposal.candidate) ||
       position_.has_seen_less_fail(*staked.stake, Position::Witness::AnyRemoval))
-    return true;
-  if (!position_.has_seen_less_fail(*staked.stake, Position::Witness::AnyEdit)) return false;
-  if (doubts_left_ == 0) return true;
-  --doubts_left_;
-  return false;
+    return Inference::Sure;
+  return position_.has_seen_less_fail(*staked.stake, Position::Witness::AnyEdit) ? Inference::Doubtful
+                                                                                 : Inference::None;
 }
 
 void Search::find_next(size_t first_stage) {
   for (proposer_ = first_stage; proposer_ <= Polish && !workshop_->stopped(); ++proposer_) {
-    if (proposer_ == Polish && first_stage != Polish && start_over()) proposer_ = Samples;
+    if (proposer_ == Polish && first_stage != Polish && started_on_ != position_.module()->hash()) {
+      start_over();
+      proposer_ = Samples;
+    }
     if (std::optional<Proposal> next = stage(proposer_).propose(*workshop_, position_)) {
       assert(next->candidate);
       assert(next->candidate->hash() != position_.module()->hash());
       proposal_ = *std::move(next);
-      is_foregone_ = is_foregone(proposal_);
+      const Inference inference = infer(proposal_);
+      const bool doubts = inference == Inference::Doubtful && doubts_left_ > 0;
+      if (doubts) --doubts_left_;
+      is_foregone_ = inference != Inference::None && !doubts;
       if (is_foregone_) proposal_.needs_test = false;
       return;
     }

@@ -32,10 +32,13 @@ class Search {
   // In the order of preference: a later stage runs only while the earlier ones have nothing to try.
   enum StageNumber : uint8_t { Samples, Rewrites, Shortcuts, Batches, Detours, LastSweep, Polish };
 
+  // How firmly earlier failures say that a proposal fails too.
+  enum class Inference : uint8_t { None, Doubtful, Sure };
+
   Stage& stage(size_t number);
   void find_next(size_t first_stage);
-  bool start_over();
-  bool is_foregone(const Proposal& proposal);
+  void start_over();
+  Inference infer(const Proposal& proposal) const;
 
   const Workshop* workshop_;
   Position position_;
@@ -48,7 +51,7 @@ class Search {
   PolishStage polish_;
   uint64_t started_on_;  // The hash of the module that the stages were last new on.
   bool has_started_over_ = false;
-  size_t doubts_left_ = 0;
+  size_t doubts_left_ = 0;    // How many more doubtful inferences are tested.
   bool is_foregone_ = false;  // The proposal is only screened, and if it is not refused it fails.
   size_t proposer_ = Samples;
   Proposal proposal_;

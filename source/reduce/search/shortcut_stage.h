@@ -6,9 +6,9 @@
 
 namespace spvshrink::reduce {
 
-// For a long computation of which the guard against undefined behaviour lets no part change, but lets all go. One edit
-// does that: an earlier value takes the place of a late one, and all that led to the late one is swept. The beliefs
-// would come to it last, since it loses nearly everything.
+// For a long computation of which the guard against undefined behaviour (`Options::admit`) lets no part change, but
+// lets all go. One edit does that: an earlier value takes the place of a late one, and all that led to the late one is
+// swept. The beliefs would come to it last, since it loses nearly everything.
 class ShortcutStage final : public Stage {
  public:
   std::optional<Proposal> propose(const Workshop& workshop, Position& position) override;

@@ -47,9 +47,12 @@ std::optional<Proposal> SweepStage::take_turn(const Workshop& workshop, const Po
   const Opportunities& all = workshop.offers(module, turn.finder).all();
   const size_t steps = 2 * all.size();
   if (turn.module != module.hash())
-    turn = {turn.finder,   turn.saves_instructions,
-            module.hash(), turn.next / 2 * 2,
-            steps,         workshop.finder(turn.finder).doubts};
+    turn = {.finder = turn.finder,
+            .saves_instructions = turn.saves_instructions,
+            .module = module.hash(),
+            .next = turn.next / 2 * 2,
+            .steps_left = steps,
+            .doubts_left = workshop.finder(turn.finder).doubts};
   while (turn.steps_left > 0 && !workshop.stopped()) {
     --turn.steps_left;
     const size_t step = turn.next % steps;

@@ -5,8 +5,9 @@
 namespace spvshrink::reduce {
 
 // Builds every opportunity alone, with and without the clean-up, until it has been through all on one module. Whatever
-// the beliefs say, an edit that saves an instruction or a word is tested, unless an edit that lost no more has failed
-// on this very module. For a removal that saves an instruction, only the failure of another removal counts.
+// the beliefs say, an edit that saves an instruction or a word is tested. The exception is one that loses all the
+// facts that a failed edit lost on this very module. For a removal that saves an instruction, the failed edit must have
+// been a removal too.
 class SweepStage final : public Stage {
  public:
   explicit SweepStage(const Workshop& workshop);

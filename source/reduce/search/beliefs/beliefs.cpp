@@ -223,15 +223,15 @@ void Beliefs::learn_rates(Conclusions& found, const std::vector<Novelty>& novelt
   const Facts& all = facts();
   for (Rate& rate : rates_.details) rate.found = 0;
   for (Rate& rate : rates_.novelties) rate.found = 0;
-  double hazard = 0;
+  double weight = 0;
   for (Fact fact = 0; fact < all.size(); ++fact) {
     if (found.need[all[fact].owner] >= kNeeded) {
       rates_.details[static_cast<size_t>(all[fact].aspect)].found += found.blame.surprise(fact);
     } else {
-      hazard += found.blame.weight(fact) + found.blame.surprise(fact);
+      weight += found.blame.weight(fact) + found.blame.surprise(fact);
     }
   }
-  found.mean_hazard = hazard / static_cast<double>(std::max<size_t>(module_->size(), 1));
+  found.mean_weight = weight / static_cast<double>(std::max<size_t>(module_->size(), 1));
   for (const Novelty& novelty : novelties) {
     if (novelty.finder >= rates_.novelties.size()) rates_.novelties.resize(novelty.finder + 1);
     rates_.novelties[novelty.finder].found += found.blame.surprise(found.novelties.at(novelty.id));
@@ -249,7 +249,7 @@ bool Beliefs::is_needed(uint32_t serial) const {
   return index.valid() && conclusions().need[index] >= kNeeded;
 }
 
-double Beliefs::plain_hazard(ir::Index index) const {
+double Beliefs::prior_weight(ir::Index index) const {
   return weight_anywhere() * module_->get<Rarity>().share(facts().presence(index));
 }
 

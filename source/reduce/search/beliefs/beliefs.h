@@ -18,7 +18,7 @@ struct Novelty {
   float weight = 0;
 };
 
-// What a candidate puts at risk.
+// A candidate's stake is all that may make it fail: the facts that it loses, and what it puts in.
 struct Stake {
   std::vector<Fact> lost;
   std::vector<Novelty> novelties;
@@ -43,10 +43,11 @@ class Beliefs {
   double caution() const { return caution_; }
   // Whether the instruction is very likely needed.
   bool is_needed(uint32_t serial) const;
-  // What an instruction that is not known to be needed adds, on average, to minus the logarithm of the chance.
-  double mean_hazard() const { return conclusions().mean_hazard; }
-  // What the instruction would add if no test or neighbour had a bearing on it.
-  double plain_hazard(ir::Index index) const;
+  // A weight is what a suspect adds to minus the logarithm of the chance. This is the mean of the instructions that are
+  // not known to be needed.
+  double mean_weight() const { return conclusions().mean_weight; }
+  // The instruction's weight if no test or neighbour had a bearing on it.
+  double prior_weight(ir::Index index) const;
 
   // The chance, as the stake grows.
   class Risk {
@@ -56,7 +57,7 @@ class Beliefs {
     void add(Fact fact) { risk_.add(fact); }
     void add(const Novelty& novelty);
     void add(const Stake& stake);
-    void add_hazard(double hazard) { risk_.add_weight(hazard); }
+    void add_weight(double weight) { risk_.add_weight(weight); }
     double chance() const { return risk_.chance(); }
     void clear() { risk_.clear(); }
 
@@ -84,7 +85,7 @@ class Beliefs {
     std::unordered_map<uint64_t, Blame::Suspect> novelties;  // Their numbers follow the facts'.
     std::vector<float> need;                                 // By instruction, as is the next.
     std::vector<float> near;
-    double mean_hazard = 0;
+    double mean_weight = 0;
   };
 
   const Conclusions& conclusions() const { return *conclusions_; }

@@ -77,26 +77,27 @@ void Blame::find_implied(const Grouped<uint32_t>& atoms_of, const Grouped<uint32
 // is exact where clauses and atoms form no cycle, which bisection rarely makes.
 std::vector<double> Blame::odds_of_atoms(const std::vector<double>& atom_weights) const {
   constexpr int kRounds = 5;
-  constexpr double kLeastHazard = 1e-12;
+  constexpr double kTiny = 1e-12;
   std::vector<double> odds(atoms_.size());
   for (size_t atom = 0; atom < odds.size(); ++atom) odds[atom] = std::expm1(std::min(atom_weights[atom], kMostWeight));
   size_t edges = 0;
   for (size_t clause = 0; clause < atoms_of_.keys(); ++clause) edges += atoms_of_[clause].size();
   std::vector<double> factors(edges, 1);
-  std::vector<double> hazards;
+  std::vector<double> weights_elsewhere;  // Of a clause's atoms, by what the other clauses say.
   for (int round = 0; round < kRounds; ++round) {
     for (size_t clause = 0, first_edge = 0; clause < atoms_of_.keys(); first_edge += atoms_of_[clause++].size()) {
       const std::span<const uint32_t> atoms = atoms_of_[clause];
-      hazards.resize(atoms.size());
+      weights_elsewhere.resize(atoms.size());
       double total = 0;
       for (size_t at = 0; at < atoms.size(); ++at) {
         odds[atoms[at]] /= factors[first_edge + at];
-        total += hazards[at] = std::min(std::log1p(odds[atoms[at]]), kMostWeight);
+        weights_elsewhere[at] = std::min(std::log1p(odds[atoms[at]]), kMostWeight);
+        total += weights_elsewhere[at];
       }
       for (size_t at = 0; at < atoms.size(); ++at) {
-        const double factor = -1 / std::expm1(-std::max(total - hazards[at], kLeastHazard));
+        const double factor = -1 / std::expm1(-std::max(total - weights_elsewhere[at], kTiny));
         // Odds that are as good as certain need not grow, and must not overflow.
-        factors[first_edge + at] = odds[atoms[at]] > 1 / kLeastHazard ? 1 : factor;
+        factors[first_edge + at] = odds[atoms[at]] > 1 / kTiny ? 1 : factor;
         odds[atoms[at]] *= factors[first_edge + at];
       }
     }
