@@ -36,6 +36,7 @@ std::string in_scratch(const std::string& path) {
 std::string lines_that_place(const ScratchLayout& layout) {
   std::string lines;
   for (const auto& [name, entry] : layout.entries) {
+    if (!entry.is_named) continue;
     // What is to be copied may have been an old output, which nobody misses.
     const char* line = entry.kind == ScratchEntry::Kind::Folder ? "mkdir {1}\n"
                        : entry.kind == ScratchEntry::Kind::Link ? "ln -s -- {0} {1}\n"

@@ -74,7 +74,9 @@ Status ReportFolder::set_aside(const std::string& path) const {
     names.push_back(path + "/" + entry.path().filename().string());
   if (names.empty()) names.push_back(path);
   if (std::ranges::any_of(names, [&](const std::string& name) { return files_.is_foreign(name); })) return {};
-  const std::filesystem::path target = io::free_path_beside(fmt::format("{}/{}/{}", path_, kEarlierFolder, path), "");
+  std::filesystem::path stem = fmt::format("{}/{}/{}", path_, kEarlierFolder, path);
+  const std::string extension = stem.extension();
+  const std::filesystem::path target = io::free_path_beside(stem.replace_extension(), extension);
   if (Status made = make_folders(target.parent_path()); !made) return made;
   std::filesystem::rename(source, target, error);
   return error && path_exists(source) ? os_error(source + ": cannot move it", error.value()) : Status();

@@ -159,6 +159,12 @@ void Campaign::note_logs() {
   update_conditions();
 }
 
+void Campaign::close_logs() {
+  note_logs();
+  command_files_.look_again_at(std::exchange(findings.setup.logs, ""));
+  update_conditions();
+}
+
 void Campaign::update_conditions() {
   Setup& setup = findings.setup;
   setup.conditions = conditions_of(settings_, hash_combine(builds_, command_files_.stamp(setup.logs)));

@@ -27,6 +27,9 @@ class Campaign {
 
   // Finds out which of the files that the commands name they write, which changes the setup's conditions.
   void note_logs();
+  // After the last command. From here on a log counts like any other file, so that a rerun notices a change to one
+  // that was really an input. Only a run that is killed leaves its logs to be ignored.
+  void close_logs();
 
   const ReportFolder report;
   Findings findings;

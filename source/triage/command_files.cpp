@@ -29,6 +29,14 @@ uint64_t CommandFiles::stamp(std::string_view logs) const {
   return all;
 }
 
+void CommandFiles::look_again_at(std::string_view logs) {
+  for (const std::string_view log : split_lines(logs)) {
+    const std::string path(log);
+    stamps_.erase(path);
+    if (path_exists(path)) stamps_[path] = file_stamp(path);
+  }
+}
+
 uint64_t CommandFiles::stamp_of_libraries(const oracle::Chain& commands) const {
   Command ldd{{"ldd"}};
   for (const auto& [path, stamp] : stamps_)

@@ -16,6 +16,9 @@ class CommandFiles {
   // Nothing tells a log from an input but that it changes while the commands run. A program is never one.
   std::string logs_written_since(const CommandFiles& start) const;
 
+  // Takes those files as they are now.
+  void look_again_at(std::string_view logs);
+
   // Of the shared libraries that the programs among them are linked to. It starts a process.
   uint64_t stamp_of_libraries(const oracle::Chain& commands) const;
 

@@ -72,6 +72,7 @@ class Fuzzer {
     if (status && !turns_again_.empty()) status = run_workers(deadline.token());
     if (!status) return status.error();
     findings_.complete = !settings_.search.stop.stop_requested() && files_to_run_ == 0;
+    campaign_.close_logs();
     if (status = save_report(); !status) return status.error();
     if (fuzzing_.on_progress) fuzzing_.on_progress(progress(true));
     note_weights();
@@ -214,8 +215,10 @@ class Fuzzer {
       if (!turn) break;
       const Result<workflow::Input> shader = shader_of(*turn);
       search.max_time = time_until(kSecondsToWindUp);
-      Result<std::optional<Classified>> sorted = (turn->is_mutant() ? mutant_sorter_ : sorter_)
-                                                     .sort(turn->file, shader, search, static_cast<unsigned>(worker));
+      Sorter& sorter = turn->is_mutant() ? mutant_sorter_ : sorter_;
+      Result<std::optional<Classified>> sorted = sorter.sort(turn->file, shader, search, static_cast<unsigned>(worker));
+      // Only a fresh process is proof that a bug is gone.
+      if (!turn->number && sorted && *sorted && (*sorted)->doubt) sorted = sorter.sort_afresh(turn->file, *shader, search);
       if (!sorted) return sorted.error();
       if (!*sorted) break;
       const std::lock_guard lock(mutex_);

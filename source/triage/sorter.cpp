@@ -50,6 +50,11 @@ Sorter::Sorted Sorter::sort(InputFile& input, Result<workflow::Input> loaded, co
   return sorted && *sorted ? shrink_if_claimed(**std::move(sorted), subject, settings_, "") : sorted;
 }
 
+Sorter::Sorted Sorter::sort_afresh(InputFile& input, workflow::Input loaded, const reduce::Options& search) {
+  Subject subject{input, std::move(loaded), search};
+  return try_tool(subject, settings_);
+}
+
 Sorter::Sorted Sorter::compare(Subject& subject, const Settings& settings, unsigned worker) {
   const std::stop_token& stop = subject.search.stop;
   Result<std::optional<Compared>> compared = std::optional<Compared>();

@@ -193,7 +193,7 @@ Result<Findings> run_triage(const Settings& settings) {
   if (status) status = start_journal();
   if (status) status = run_new_inputs(settings, campaign, *journal, start_journal);
   if (status && !settings.comparing) status = shrink_new_buckets(settings, campaign, *journal);
-  campaign.note_logs();
+  campaign.close_logs();
   findings.complete = !settings.search.stop.stop_requested();
   if (status) status = write_report(campaign.report, findings);
   if (!status) return status.error();

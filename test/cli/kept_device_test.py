@@ -83,7 +83,10 @@ class MoodyDriver(DeviceTest):
 
     def test_a_fuzzer_repeats_what_passed_in_a_process_that_misled(self) -> None:
         self.env["MOOD"] = "crashes-at-the-end"
-        self.run_program("fuzz", "-o", "report", "--vulkan", "--count=6", "-j1", "--step-limit=0")
-        report = json.loads((self.dir / "report/report.json").read_text())
-        self.assertEqual(report["total"], 6)
-        self.assertIn("SEGV", "".join(bucket["signature"] for bucket in report["buckets"]))
+        for build in 1, 2:
+            os.utime(self.dir / "moody.so", (build, build))
+            self.run_program("fuzz", "-o", "report", "--vulkan", "--count=4", "-j1", "--step-limit=0")
+            report = json.loads((self.dir / "report/report.json").read_text())
+            self.assertEqual(report["total"], 4)
+            self.assertIn("SEGV", "".join(bucket["signature"] for bucket in report["buckets"]))
+        self.assertFalse((self.dir / "report/earlier").exists())

@@ -60,7 +60,7 @@ class Commands(CliTest):
         for flags, jobs in ([], 1), (["-j2"], 2):
             self.run_program("crash", "a.comp", "-o", "out.spv", "--step-limit=2", "--stats-json=s.json", *flags, "--", "./tool")
             self.assertEqual(json.loads((self.dir / "s.json").read_text())["jobs"], jobs)
-        harmless = f'cat {self.mid} @@ >/dev/null >/tmp/x.$$; rm /tmp/x.$$'
+        harmless = f'cat {self.dir}/a.comp @@ >/dev/null >/tmp/x.$$; rm /tmp/x.$$'
         self.assertNotIn("Jobs would", self.run_program("triage", "a.comp", "-o", "fine", "--", harmless).stderr)
 
     def test_mismatch_compares_the_last_output_and_its_report_repeats_the_steps(self):
@@ -180,13 +180,16 @@ class Reruns(CliTest):
         self.binary()
         self.script("wrapper.sh", './tool "$@"')
         self.write("list.rsp", "flags")
+        self.script("libs.sh", f"export LD_LIBRARY_PATH={self.dir}/lib")
+        self.write("main.py", "import parts.helper")
         self.env["HOME"] = str(self.dir)
         for number, (command, changed) in enumerate([(["timeout", "10", "./tool"], "tool"), (["sh", "tool"], "tool"),
                                                      (["./tool @@ | cat"], "tool"), (["true", "-Oconfig=flags"], "flags"),
                                                      (["true", "@list.rsp"], "flags"), (["true", "-Iinclude"], "include/a.h"),
                                                      (["true", f"{self.dir}/flags"], "flags"), (["sh", "wrapper.sh", "tool"], "tool"),
                                                      (["env", f"PATH={self.dir}/bin:/bin", "cc"], "bin/cc"), (["~/tool @@"], "tool"),
-                                                     (["true", f"-I{self.dir}/include"], "include/a.h")]):
+                                                     (["true", f"-I{self.dir}/include"], "include/a.h"),
+                                                     (["./libs.sh"], "lib/liba.so.1"), (["true", "main.py"], "parts/helper.py")]):
             with self.subTest(command):
                 arguments = ["triage", "in.spv", "-o", f"report{number}", "--", *command]
                 self.script(changed, "true")
@@ -223,6 +226,8 @@ class Reruns(CliTest):
         for _ in range(2):
             self.run_program("triage", "a.spv", "b.spv", *arguments)
         self.assertEqual((self.dir / "log").read_text(), "ran\nran\n")
+        self.write("log", "It was an input after all.")
+        self.assertIn("Ran 2", self.run_program("triage", "a.spv", "b.spv", *arguments).stderr)
 
     def test_a_bucket_reproduces_though_its_shader_was_replaced(self):
         self.script("t.sh", f"! {HAS_IMUL}")

@@ -21,43 +21,12 @@ constexpr size_t kMostFilesSearched = 500;
 constexpr size_t kMostFilesInFolder = 500;
 constexpr uintmax_t kMostBytesInFolder = 64 << 20;
 
-std::vector<Mention> mentions_in_small_text(const std::string& path) {
-  const Result<std::string> text = read_file(path, kLargestListOfNames);
-  return text && text->find('\0') == std::string::npos ? mentions_in_file(*text) : std::vector<Mention>();
-}
-
-// As a shell would take "~/a", "$HOME/a" and "${HOME}/a".
-std::string expanded(const std::string& name) {
-  const std::string_view first = before(name, "/");
-  if (first != "~" && !first.starts_with('$')) return name;
-  std::string variable(first == "~" ? "HOME" : first);
-  std::erase_if(variable, [](char letter) { return !is_word_character(letter); });
-  const char* value = std::getenv(variable.c_str());
-  return value != nullptr ? value + name.substr(first.size()) : name;
-}
-
-bool is_of_the_system(const std::string& path) {
-  return starts_with_any(path, {"/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/"});
-}
-
-// A script's names that lead nowhere are mostly comments and patterns, so only a command's count as files to come.
-bool seems_written_outside(const Mention& mention, bool is_from_script) {
-  const std::string path = starts_with_any(mention.name, {"~/", "$HOME/"}) ? expanded(mention.name) : mention.name;
-  const std::string folder = fs::path(path).parent_path();
-  if (!path.starts_with('/') || contains(path, "$") || folder == "/" || !is_folder(folder)) return false;
-  if (is_stream(path) || is_folder(path) || is_code_file(path)) return false;
-  const bool is_temporary = folder == "/tmp" || folder == "/var/tmp" || folder == "/dev/shm";
-  return mention.is_output || is_temporary || (!is_from_script && !path_exists(path));
-}
+std::vector<Mention> mentions_in_small_text(const std::string& path) { return mentions_in_file(small_text_of(path)); }
 
 class ReadFileFinder {
  public:
   explicit ReadFileFinder(const Chain& commands) {
-    for (const CommandLine& line : commands) {
-      const std::vector<Mention> mentions = mentions_in({line});
-      add_mentions(mentions, false);
-      if (!line.is_our_run) note_written_outside(mentions, false);
-    }
+    for (const CommandLine& line : commands) add_mentions(mentions_in({line}), false);
     // Each file may name more.
     const size_t named_by_commands = pending_.size();
     for (size_t next = 0; next < std::min(pending_.size(), kMostFilesSearched); ++next) {
@@ -67,6 +36,7 @@ class ReadFileFinder {
       if (is_code_file(path)) {
         add_mentions(own_mentions_of(path), true);
         add_mentions(paths_beside(path), true);
+        if (has_extension(path, ".py")) add_python_modules(path);
       } else {
         for (const std::string& listed : files_listed_in(path)) add(listed, false);
       }
@@ -86,17 +56,29 @@ class ReadFileFinder {
     }
   }
 
-  void note_written_outside(const std::vector<Mention>& mentions, bool is_from_script) {
-    for (const Mention& mention : mentions)
-      if (seems_written_outside(mention, is_from_script)) found.written_outside.insert(mention.name);
+  // "import a.b" names a/b.py.
+  void add_python_modules(const std::string& script) {
+    for (const Mention& mention : mentions_in_small_text(script)) {
+      std::string module = mention.name;
+      std::ranges::replace(module, '.', '/');
+      for (const char* ending : {".py", "/__init__.py"})
+        add(fs::path(script).parent_path().string() + "/" + module + ending, true);
+    }
+  }
+
+  // A script may put any folder on the path for libraries.
+  void add_libraries_in(const std::string& folder) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+      if (contains(entry->path().filename().native(), ".so") && is_code_file(entry->path()))
+        found.likely.insert(normal_path(entry->path()));
   }
 
   // A file that it names by an absolute path is its way to reach the world outside, unless that is a program.
   std::vector<Mention> own_mentions_of(const std::string& script) {
     std::vector<Mention> mentions = mentions_in_small_text(script);
-    if (!is_of_the_system(script)) note_written_outside(mentions, true);
     std::erase_if(mentions, [](const Mention& mention) {
-      const std::string name = expanded(mention.name);
+      const std::string name = with_variable_expanded(mention.name);
       return name.starts_with('/') && is_plain_file(name) && !is_code_file(name);
     });
     for (const Mention& mention : mentions)
@@ -106,10 +88,10 @@ class ReadFileFinder {
 
   void add_mentions(const std::vector<Mention>& mentions, bool is_from_script) {
     std::set<std::string> names;
-    for (const Mention& mention : mentions) names.insert(expanded(mention.name));
+    for (const Mention& mention : mentions) names.insert(with_variable_expanded(mention.name));
     // What is written first is no input, though it may be read again.
     for (const Mention& mention : mentions)
-      if (mention.is_output) names.erase(expanded(mention.name));
+      if (mention.is_output) names.erase(with_variable_expanded(mention.name));
     std::vector<std::string> folders;
     std::ranges::copy_if(names, std::back_inserter(folders), is_folder);
     for (const std::string& name : names) {
@@ -119,10 +101,14 @@ class ReadFileFinder {
       for (const std::string& folder : folders)
         if (!name.starts_with('/') && is_code_file(folder + "/" + name)) add(folder + "/" + name, false);
     }
-    if (is_from_script) return;
-    for (const std::string& folder : folders)
+    for (const std::string& folder : folders) {
+      if (is_from_script) {
+        if (!starts_with_any(folder, {"/usr/lib", "/lib"})) add_libraries_in(folder);
+        continue;
+      }
       for (const std::string& path : contents_of_small_folder(folder).value_or(std::vector<std::string>()))
         if (is_plain_file(path)) found.likely.insert(normal_path(path));
+    }
   }
 
   std::vector<std::string> pending_;
@@ -139,6 +125,29 @@ void mark_input_in(CommandLine& line, const std::string& input) {
 }
 
 }  // namespace
+
+std::string with_variable_expanded(const std::string& name) {
+  const std::string_view first = before(name, "/");
+  if (first != "~" && !first.starts_with('$')) return name;
+  std::string variable(first == "~" ? "HOME" : first);
+  std::erase_if(variable, [](char letter) { return !is_word_character(letter); });
+  const char* value = std::getenv(variable.c_str());
+  return value != nullptr ? value + name.substr(first.size()) : name;
+}
+
+bool is_of_the_system(const std::string& path) {
+  return starts_with_any(path, {"/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/"});
+}
+
+std::string small_text_of(const std::string& path) {
+  const Result<std::string> text = read_file(path, kLargestListOfNames);
+  return text && text->find('\0') == std::string::npos ? *text : "";
+}
+
+bool knows_its_folder(const std::string& path) {
+  return is_code_file(path) &&
+         contains_any(small_text_of(path), {"$0", "${0", "BASH_SOURCE", "__file__", "argv[0]", "__dirname", "FindBin"});
+}
 
 bool is_plain_file(const std::string& path) {
   std::error_code ignored;

@@ -13,6 +13,16 @@ bool is_code_file(const std::string& path);
 // A file that is neither a folder nor a stream.
 bool is_plain_file(const std::string& path);
 
+// One of the system's own programs.
+bool is_of_the_system(const std::string& path);
+// A script that looks at its own path, and so may use any file beside it.
+bool knows_its_folder(const std::string& path);
+
+// As a shell would take "~/a", "$HOME/a" and "${HOME}/a".
+std::string with_variable_expanded(const std::string& name);
+
+// Empty for a file that is large or binary.
+std::string small_text_of(const std::string& path);
 // The files that a small text file names, such as a driver's manifest or a list of flags, as paths from our folder.
 std::vector<std::string> files_listed_in(const std::string& path);
 
@@ -29,8 +39,6 @@ struct ReadFiles {
   std::set<std::string> likely;  // Other files that their scripts name, and those in the folders that they name.
   // The files, read or written, that their scripts name by paths from our folder, spelled so.
   std::set<std::string> named_by_scripts;
-  // Absolute paths at which they seem to write. No scratch folder keeps two runs apart there.
-  std::set<std::string> written_outside;
 };
 
 ReadFiles files_read_by(const Chain& commands);

@@ -143,7 +143,27 @@ class LayoutPlanner {
       const fs::path path = in_real_folder(mention.name);
       std::error_code ignored;
       if (is_plain_file(path) && !fs::is_symlink(path, ignored)) place_copy(path);
-      if (mention.is_output && is_folder(path.parent_path())) place_likenesses_above(path);
+      if (!mention.is_output || !is_folder(path.parent_path())) continue;
+      place_likenesses_above(path);
+      if (knows_its_folder(real)) folders_of_scripts_.insert(path.parent_path());
+    }
+    if (knows_its_folder(real)) folders_of_scripts_.insert(real.parent_path());
+  }
+
+  // A write through a link would reach the user's file. What a compiler writes is small, so the smallest come first.
+  void copy_data_files_in(const fs::path& folder) {
+    constexpr uintmax_t kMostBytes = 64 << 20;
+    std::multimap<uintmax_t, fs::path> by_size;
+    std::error_code error;
+    std::error_code ignored;
+    for (fs::directory_iterator found(folder, error), end; found != end; found.increment(error))
+      if (is_plain_file(found->path()) && !is_code_file(found->path()))
+        by_size.emplace(found->file_size(ignored), found->path());
+    uintmax_t bytes = 0;
+    for (const auto& [size, path] : by_size) {
+      bytes += size;
+      if (bytes > kMostBytes) break;
+      layout_.entries.try_emplace(likeness_of(path), ScratchEntry{ScratchEntry::Kind::Copy, path, false});
     }
   }
 
@@ -175,6 +195,7 @@ class LayoutPlanner {
     place(inside(ours), {});
     for (const auto& [path, entry] : entries_) place(inside(path), entry);
     for (const fs::path& program : programs_) place_program(program, inside(program));
+    for (const fs::path& folder : folders_of_scripts_) copy_data_files_in(folder);
   }
 
   std::optional<std::string> spelling_of(const Mention& mention) const {
@@ -192,6 +213,7 @@ class LayoutPlanner {
   std::set<fs::path> programs_;
   std::set<fs::path> possible_outputs_;
   std::set<fs::path> searched_;
+  std::set<fs::path> folders_of_scripts_;
   std::set<std::string> entered_;
   std::set<std::string> shared_;
 };

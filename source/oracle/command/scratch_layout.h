@@ -15,6 +15,8 @@
 //   work/tools/t.sh                  a link to the next
 //   programs/home/me/tools/t.sh      a copy, and so is data.bin
 //   programs/home/me/tools/other     a link to the real one, as is all else in /home/me/tools, /home/me, /home and /
+//
+// A script that looks at its own path may write beside itself under any name, so there the data files are all copies.
 namespace spvshrink::oracle {
 
 constexpr const char* kProgramsFolder = "programs";
@@ -24,6 +26,7 @@ struct ScratchEntry {
 
   Kind kind = Kind::Folder;
   std::string source;  // The absolute path of what is copied, or what a link holds.
+  bool is_named = true;  // Otherwise it is copied only because it lies beside a script, and is no matter for a report.
 };
 
 // What a scratch folder starts with. Paths are relative to it.

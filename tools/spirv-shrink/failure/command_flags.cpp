@@ -1,14 +1,14 @@
 #include "failure/command_flags.h"
 
 #include "frame/print.h"
-#include "oracle/command/named_files.h"
+#include "oracle/command/shared_paths.h"
 #include "support/foreign_text.h"
 
 namespace spvshrink::cli {
 
 void add_command_flags(Flags& flags, CommandFlags& command, const std::string& what_next_does) {
   flags.add("--then", "'NEXT @out'", command.then, what_next_does + "; may be repeated. @stage is vert, frag, ...");
-  flags.add_switch("--cwd", command.cwd, "Run in this folder, not in scratch folders; implies -j 1");
+  flags.add_switch("--cwd", command.cwd, "Run in this folder, not in scratch folders; the default is then -j 1");
 }
 
 Result<oracle::Chain> parse_commands(const std::vector<std::string>& first, const CommandFlags& flags) {
@@ -40,11 +40,11 @@ oracle::Runner runner_for(oracle::Chain commands, const CommandFlags& flags) {
 
 unsigned safe_jobs(const oracle::Runner& runner) {
   if (runner.place() == oracle::Runner::Place::OurFolder) return 1;
-  std::set<std::string> shared = oracle::files_read_by(runner.commands()).written_outside;
-  shared.insert(runner.layout().shared_folders.begin(), runner.layout().shared_folders.end());
-  if (shared.empty()) return available_cores();
-  print_note("Jobs would share " + printable(*shared.begin()) +
-             ", so there is only one. If that does no harm, give -j.");
+  const std::vector<std::string>& folders = runner.layout().shared_folders;
+  const std::optional<std::string> shared =
+      folders.empty() ? oracle::path_shared_by_runs(runner.commands()) : folders.front();
+  if (!shared) return available_cores();
+  print_note("Jobs would share " + printable(*shared) + ", so there is only one. If that does no harm, give -j.");
   return 1;
 }
 
