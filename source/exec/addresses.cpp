@@ -27,12 +27,22 @@ constexpr uint32_t kHashedNumbers = 28000;
 using StageRoot = std::pair<size_t, uint32_t>;
 using StageRoots = std::set<StageRoot>;
 
+bool is_our_address(uint64_t bits) {
+  const uint32_t number = addressed_by(bits);
+  return number < kFirstHashedNumber + kHashedNumbers + kMostAddressed && bits == address_of(number);
+}
+
+std::string place_text(const HeldAddress& address) {
+  return fmt::format("byte {} of {}", address.offset,
+                     address.holder == kPushSlot ? "the push constants" : slot_name(address.holder));
+}
+
 class AddressPlanner {
  public:
-  AddressPlanner(std::span<const Shader* const> shaders, std::span<const HeldAddress> given,
+  AddressPlanner(std::span<const Shader* const> shaders, const Inputs& inputs,
                  const std::function<Memory(const Pointee&)>& make, std::map<Slot, Memory>& memories, Bytes& push)
-      : shaders_(shaders), make_(make), memories_(memories), push_(push) {
-    for (const HeldAddress& address : given) given_[address.holder].push_back(address);
+      : shaders_(shaders), inputs_(inputs), make_(make), memories_(memories), push_(push) {
+    for (const HeldAddress& address : inputs.addresses) given_[address.holder].push_back(address);
     for (const Shader* shader : shaders) flows_.push_back(reflect::address_flow(*shader));
   }
 
@@ -87,7 +97,7 @@ class AddressPlanner {
     std::vector<Slot> made;
     for (const HeldAddress& address : given_.empty() ? chosen(holder, found, depth) : given_to(holder)) {
       if (uint64_t{address.offset} + 8 > size) continue;
-      write_field(bytes_of(holder), address_field(address), address.target ? address_of(*address.target) : 0);
+      write_address(bytes_of(holder), address);
       addresses_.held.push_back(address);
       if (!address.target || memories_.contains(addressed_slot(*address.target))) continue;
       made.push_back(addressed_slot(*address.target));
@@ -107,10 +117,27 @@ class AddressPlanner {
     for (const auto& [offset, roots] : found) {
       if (!addresses.empty() && offset < addresses.back().offset + 8) continue;
       addresses.push_back({holder, offset});
+      if (is_given_as_null(addresses.back())) continue;
       if (depth < kLongestChain && addresses.size() <= kMostTargetsOfOneHolder && numbers_.size() < kMostAddressed)
         addresses.back().target = number_for(holder, offset);
     }
     return addresses;
+  }
+
+  // Refuses a given word that would have to be replaced.
+  bool is_given_as_null(const HeldAddress& address) {
+    const Slot holder = address.holder;
+    const bool is_given = holder == kPushSlot
+                              ? inputs_.push.has_value()
+                              : inputs_.buffers.contains(holder) || inputs_.buffers.contains(holder.array());
+    if (!is_given || uint64_t{address.offset} + 8 > bytes_of(holder).size()) return false;
+    const uint64_t bits = read_field(bytes_of(holder), address_field(address));
+    if (bits != 0 && bits != UINT64_MAX && !is_our_address(bits))
+      unsupported(fmt::format(
+          "the given data has {:#x} at {}, where the shader takes a device address. No memory can be put at "
+          "that address; write 8 bytes of 0xFF there to have some allocated, or zeros for a null address",
+          bits, place_text(address)));
+    return bits == 0;
   }
 
   // It depends on the place alone, so a memory keeps its contents when the shader loses its other addresses.
@@ -124,10 +151,7 @@ class AddressPlanner {
   }
 
   Pointee pointee_of(const HeldAddress& address, const StageRoots& roots) const {
-    Pointee pointee{
-        .slot = addressed_slot(address.target.value_or(0)),
-        .name = fmt::format("behind byte {} of {}", address.offset,
-                            address.holder == kPushSlot ? "the push constants" : slot_name(address.holder))};
+    Pointee pointee{.slot = addressed_slot(address.target.value_or(0)), .name = "behind " + place_text(address)};
     for (const StageRoot& each : roots) {
       const Root& root = root_at(each);
       if (pointee.shader == nullptr) pointee.shader = shaders_[each.first];
@@ -199,6 +223,7 @@ class AddressPlanner {
   }
 
   std::span<const Shader* const> shaders_;
+  const Inputs& inputs_;
   const std::function<Memory(const Pointee&)>& make_;
   std::map<Slot, Memory>& memories_;
   Bytes& push_;
@@ -213,10 +238,10 @@ class AddressPlanner {
 
 }  // namespace
 
-Addresses add_addressed_memories(std::span<const Shader* const> shaders, std::span<const HeldAddress> given,
+Addresses add_addressed_memories(std::span<const Shader* const> shaders, const Inputs& inputs,
                                  const std::function<Memory(const Pointee&)>& make, std::map<Slot, Memory>& memories,
                                  Bytes& push) {
-  return AddressPlanner(shaders, given, make, memories, push).plan();
+  return AddressPlanner(shaders, inputs, make, memories, push).plan();
 }
 
 }  // namespace spvshrink::exec

@@ -21,6 +21,9 @@ constexpr uint64_t address_of(uint32_t number) { return (uint64_t{number} + 1) <
 constexpr uint32_t addressed_by(uint64_t address) { return static_cast<uint32_t>(address >> 32) - 1; }
 
 inline Field address_field(const HeldAddress& address) { return {address.offset, 0, 64}; }
+inline void write_address(Bytes& holder, const HeldAddress& address) {
+  write_field(holder, address_field(address), address.target ? address_of(*address.target) : 0);
+}
 
 // How the shaders see the memory behind an address.
 struct Pointee {
@@ -32,8 +35,10 @@ struct Pointee {
   bool is_written = false;
 };
 
-// Adds the memories that `make` gives, and writes their addresses where `given` or else the shaders have them.
-Addresses add_addressed_memories(std::span<const Shader* const> shaders, std::span<const HeldAddress> given,
+// Adds the memories that `make` gives, and writes their addresses where `inputs.addresses` or else the shaders have
+// them. In the second case, contents that the inputs give must have one of three things there: zero, which stays null;
+// all ones, which asks for a memory; or an address of ours, as saved data has. Anything else is refused.
+Addresses add_addressed_memories(std::span<const Shader* const> shaders, const Inputs& inputs,
                                  const std::function<Memory(const Pointee&)>& make, std::map<Slot, Memory>& memories,
                                  Bytes& push);
 

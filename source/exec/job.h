@@ -206,8 +206,8 @@ struct Inputs {
   // How many descriptors a runtime array of them has, by `Slot::array`. Without an entry it has enough for the module's
   // constant indices and offsets. On a device, each must be valid, so all are filled.
   std::map<Slot, uint32_t> descriptor_counts;
-  // Where the addresses are. If it is empty, they are found from the shaders. Either way these words are filled in
-  // last, whatever `buffers` and `push` have there.
+  // Where the addresses are, whatever `buffers` and `push` have there. If it is empty, they are found from the shaders,
+  // and addresses.h says what may be given in their places.
   std::vector<HeldAddress> addresses;
 
   std::optional<UndefinedValues> undefined_values;  // For the reference.

@@ -242,8 +242,8 @@ Outcome initial_state(std::span<const Shader* const> shaders, const Inputs& inpu
     if (shader->push_block != ir::Id::None) seeder.add_push_constants(*shader, state.push);
   }
   state.addresses = add_addressed_memories(
-      shaders, inputs.addresses, [&](const Pointee& pointee) { return seeder.memory_behind_address(pointee); },
-      memories, state.push);
+      shaders, inputs, [&](const Pointee& pointee) { return seeder.memory_behind_address(pointee); }, memories,
+      state.push);
   for (const auto& [slot, shape] : inputs.images)
     if (inputs.draw && slot.set >= kAttributeSet) memories[slot] = seeder.attribute_or_attachment(slot, shape);
   for (auto& [slot, memory] : memories) state.memories.push_back(std::move(memory));

@@ -19,8 +19,10 @@ struct HiddenFault {
 
 Job job_with_fault(const HiddenFault& shader, const char* plus) {
   const std::string source =
-      std::string("#version 450\n#extension GL_EXT_nonuniform_qualifier : require\n#define PLUS ") + plus +
-      "\nlayout(location = 0) in vec3 v; layout(location = 0) out vec4 c;\n" + shader.declarations +
+      std::string(
+          "#version 450\n#extension GL_EXT_nonuniform_qualifier : require\n"
+          "#extension GL_EXT_buffer_reference : require\n#extension GL_ARB_sparse_texture2 : require\n#define PLUS ") +
+      plus + "\nlayout(location = 0) in vec3 v; layout(location = 0) out vec4 c;\n" + shader.declarations +
       "\nvoid main() { c = vec4(0); " + shader.body + " }";
   Job job{{{ir::serialize(testing::compiled(source, "frag"))}}, {.size = {16, 16}}};
   if (shader.vertex_shader != nullptr)
@@ -67,6 +69,13 @@ constexpr HiddenFault kHiddenFaults[] = {
      "layout(location = 1) flat in uvec2 at; layout(binding = 0) readonly buffer A { uint from[]; };"
      "layout(binding = 1) writeonly buffer B { uint to[]; };",
      "to[at.x + 16u PLUS 1u] = from[at.y];"},
+    {"ModeBesideAnAddress",
+     "layout(buffer_reference) readonly buffer R { float f; }; layout(push_constant) uniform P { R r; int mode; };",
+     "if (mode == 4711) c.x = v.x PLUS r.f;"},
+    {"AddressesInABufferTooSmall",
+     "layout(buffer_reference) readonly buffer R { float f; }; struct E { R r; float g; };"
+     "layout(binding = 0) readonly buffer B { E e[]; };",
+     "c.x = e[2000].g PLUS e[int(v.y > 2.0)].r.f;"},
     {"GeometryOutOfSight", "", "c.x = v.x PLUS v.y;", kProjectingVertices},
 };
 

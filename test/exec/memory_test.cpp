@@ -68,15 +68,27 @@ TEST(Addresses, ADeviceDeclinesWhatDependsOnTheirBits) {
   }
 }
 
-TEST(Addresses, AreFilledInWhateverIsGiven) {
+TEST(Addresses, AreAllocatedWhereAllOnesAreGiven) {
   const ir::Module module = memory_shader(kAddressGlobals, "u[0] = Words(pair).at[small];");
-  const Bytes push = testing::bytes_of({9, 9, 9, 9, 9, 9, 9, 9, 2});
+  const Bytes push = testing::bytes_of({9, 9, 9, 9, ~0U, ~0U, 9, 9, 2});
   const Outcome given =
       testing::interpreted(module, {.buffers = {{addressed_slot(16), testing::bytes_of({5, 6, 7})}}, .push = push});
   EXPECT_EQ(testing::words_in(given)[0], 7U);
 
   const Outcome few = testing::interpreted(module, {.buffers = {{addressed_slot(16), Bytes(8)}}, .push = push});
   EXPECT_EQ(few.fault.shortage, (Shortage{Shortage::Of::Size, addressed_slot(16), 12}));
+}
+
+TEST(Addresses, NeverReplaceWhatIsGiven) {
+  const ir::Module module =
+      memory_shader(kAddressGlobals, "u[0] = 7u; if (table[0] != uvec2(0)) u[0] = fetch(table[0]);");
+  const auto with_table = [&](uint32_t low, uint32_t high) {
+    return testing::interpreted(module, {.buffers = {{{0, 1}, testing::bytes_of({low, high})}}});
+  };
+  EXPECT_EQ(testing::words_in(with_table(0, 0))[0], 7U);
+  const Outcome captured = with_table(0x1000, 0x7f00);
+  EXPECT_TRUE(captured.failed_as(Failure::Kind::Unsupported));
+  EXPECT_NE(captured.reason().find("0x7f0000001000 at byte 0 of 0:1"), std::string::npos) << captured.reason();
 }
 
 TEST(Addresses, StayWhereTheFirstModuleHadThem) {

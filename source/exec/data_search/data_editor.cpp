@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "exec/addresses.h"
 #include "spirv/scalar.h"
 
 namespace spvshrink::exec::data_search {
@@ -24,6 +25,13 @@ bool makes_sense(const Datum& datum, const Field& used) {
 }
 
 }  // namespace
+
+Inputs DataEditor::finish() && {
+  for (const HeldAddress& address : trace_.addresses)
+    if (trace_.memories.contains(address.holder) && is_given(address.holder))
+      write_address(contents(address.holder), address);
+  return std::move(inputs_);
+}
 
 Bytes& DataEditor::contents(Slot slot) {
   has_changed_ = true;
@@ -133,7 +141,11 @@ void DataEditor::enlarge(const Shortage& shortage) {
     has_changed_ = true;
   } else if (amount <= kMostBytes && trace_.memories.contains(shortage.slot)) {
     Bytes& bytes = contents(shortage.slot);
-    bytes = repeated_to(bytes, std::max<size_t>(amount, bytes.size()));
+    const size_t size = std::max<size_t>(amount, bytes.size());
+    // Repeating might put any number in the place of a further address.
+    const bool holds_addresses = std::ranges::count(trace_.addresses, shortage.slot, &HeldAddress::holder) > 0;
+    if (!holds_addresses) bytes = repeated_to(bytes, size);
+    bytes.resize(size);
   }
 }
 

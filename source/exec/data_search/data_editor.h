@@ -41,7 +41,8 @@ class DataEditor {
   DataEditor(Inputs inputs, const Trace& trace, Dice& dice) : inputs_(std::move(inputs)), trace_(trace), dice_(dice) {}
 
   bool has_changed() const { return has_changed_; }
-  Inputs finish() && { return std::move(inputs_); }
+  // Device addresses are left as they were.
+  Inputs finish() &&;
 
   // Fills every memory that the run read.
   void restyle(const Style& style);

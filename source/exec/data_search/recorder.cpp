@@ -36,8 +36,8 @@ Recorder::Recorder(Subject& searched, Trace& written, const Outcome& initial, co
     : subject(searched), trace(written), start(initial) {
   trace = {};
   for (const Memory& memory : start.memories) trace.bytes += memory.before.size();
-  // The bytes of an address are filled in whatever the data says.
-  for (const HeldAddress& address : start.addresses.held)
+  trace.addresses = start.addresses.held;
+  for (const HeldAddress& address : trace.addresses)
     for (const uint32_t half : {0, 4}) data_[place_of(address.holder, {address.offset + half})] = kNoDatum;
   if (subject.fixed) return;
   subject.fixed.emplace();

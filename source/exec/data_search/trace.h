@@ -94,6 +94,7 @@ struct Trace {
   std::vector<Datum> data;
   std::vector<Load> loads;
   std::map<Slot, std::shared_ptr<const Memory>> memories;  // Those that hold the data.
+  std::vector<HeldAddress> addresses;                      // Their bytes are no data.
   uint64_t bytes = 0;                                      // Of all the run's memories.
 
   std::vector<Output> outputs;     // Only decided ones.
