@@ -65,6 +65,11 @@ constexpr HiddenFault kHiddenFaults[] = {
     {"BufferTooSmall", "layout(binding = 0) readonly buffer B { float far[]; };", "c.x = far[20000] PLUS v.x;"},
     {"MipLevel", "layout(binding = 0) uniform sampler2D t;", "c.x = texelFetch(t, ivec2(1), 3).x PLUS v.x;"},
     {"LevelOfDetail", "layout(binding = 0) uniform sampler2D t;", "c = textureLod(t, v.xy, 1.0 PLUS 2.0 * v.z);"},
+    // Its third operand is a component, not the mask of its image operands.
+    {"SparseGather", "layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform U { int mode; };",
+     "vec4 r, g, b, a; sparseTextureGatherARB(t, v.xy, r, 0); sparseTextureGatherARB(t, v.xy, g, 1);"
+     "sparseTextureGatherARB(t, v.xy, b, 2); sparseTextureGatherARB(t, v.xy, a, 3);"
+     "c = r + g + b + a; if (mode == 4711) c.x = v.x PLUS v.y;"},
     {"AddressOfARacingStore",
      "layout(location = 1) flat in uvec2 at; layout(binding = 0) readonly buffer A { uint from[]; };"
      "layout(binding = 1) writeonly buffer B { uint to[]; };",
