@@ -224,6 +224,26 @@ TEST(Reference, LeavesUndecidedOnlyWhatDependsOnAnUndecidedBranchOrIndex) {
   EXPECT_NE(on_reference("if " + tie + " barrier(); u[0] = 1u;").indecision, "");
 }
 
+// A device that rounds the other way, or assumes that there is no NaN, would overwrite a neighbour.
+TEST(Reference, AStoreThatMayBeOutOfBoundsLeavesNothingDecided) {
+  const auto after_store_at = [](const std::string& index) {
+    return certainty(on_reference("uint a[2] = {1u, 2u}, b = 3u; a[" + index + "] = 0u; u[0] = b;"), 0);
+  };
+  const std::string tie = kTie;
+  EXPECT_EQ(after_store_at(tie + " ? 2 : 0"), "????????");
+  EXPECT_EQ(after_store_at("int(clamp(uintBitsToFloat(~u[0]), 0.0, 1.0))"), "????????");
+  for (const std::string& bounded : {"(" + tie + " ? 2 : 0) & 1", "clamp(" + tie + " ? 2 : 0, 0, 1)",
+                                     "min(" + tie + " ? 2u : 0u, 1u)", "(" + tie + " ? 2u : 0u) % 2u"})
+    EXPECT_EQ(after_store_at(bounded), "........") << bounded;
+  const auto after_branch_to = [&](const std::string& index) {
+    return certainty(on_reference("uint a[2] = {1u, 2u}, b = 3u; if " + tie + " a[" + index + "] = 0u; u[0] = b;"), 0);
+  };
+  EXPECT_EQ(after_branch_to("u[2]"), "????????");
+  EXPECT_EQ(after_branch_to("u[2] & 1u"), "........");
+  EXPECT_EQ(after_branch_to("i + 1u"), "........");
+  EXPECT_EQ(certainty(on_reference("f[atomicAdd(u[0], 1u)] = 0.0;", 4), 0), "........");
+}
+
 TEST(Reference, TakesEitherNeighbourInANormalizedFormat) {
   const Outcome outcome = on_reference("imageStore(image, 0, vec4(0.755, 1.0, 0.0, 2.0));", 1,
                                        "layout(binding = 2, rgba8) uniform image1D image;");

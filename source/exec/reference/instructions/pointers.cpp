@@ -7,6 +7,7 @@
 #include "exec/addresses.h"
 #include "exec/reference/instructions/handlers.h"
 #include "exec/reference/instructions/memory.h"
+#include "exec/reference/machine/plain_bounds.h"
 #include "ir/queries.h"
 #include "ir/text.h"
 #include "reflect/bindings.h"
@@ -47,6 +48,7 @@ class Descent {
     const int64_t stride = object.has_layout ? step_[0].type->stride : type_->size;
     if (stride == 0 && count != 0) unsupported("the reference cannot step a pointer that has no ArrayStride");
     if (!element.exact()) spread(0, size);
+    if (!element.exact() && machine_.may_have_stray_indices()) spread_everywhere();
     if (!result_.exact() && std::isfinite(result_.high)) {
       result_.low = 0;
       result_.high = size;
@@ -56,7 +58,8 @@ class Descent {
     pointer_.offset = static_cast<uint32_t>(offset);
   }
 
-  void enter(const Value& index, int64_t number) {
+  void enter(const Register& operand, const Value& index) {
+    const int64_t number = signed_value(index, operand);
     const Object& object = machine_.program.objects[pointer_.object];
     if (type_->is(Op::OpTypeStruct)) {
       const Member& member = type_->members[index.bits];
@@ -69,7 +72,7 @@ class Descent {
     const bool is_unsized = count == 0;
     if (object.kind == Object::Kind::Descriptors) {
       if (count == 0) count = object.resource->count;
-      if (!index.exact()) result_ = undecided_value(0);
+      if (!index.exact()) spread_everywhere();
       if (static_cast<uint64_t>(number) >= count) {
         Overrun overrun{number, count};
         if (is_unsized && number > 0)
@@ -85,6 +88,9 @@ class Descent {
       if (count == 0) count = (size - std::min(size, pointer_.offset) + stride - 1) / std::max<uint64_t>(stride, 1);
       const bool is_interleaved = pointer_.matrix_layout != 0 && type_->is(Op::OpTypeMatrix);
       if (!index.exact()) spread(pointer_.offset, is_interleaved ? size : pointer_.offset + count * stride);
+      if (!index.exact() && machine_.may_have_stray_indices() &&
+          !is_plainly_below(machine_.program.module, operand.id, count))
+        spread_everywhere();
       const int64_t offset =
           pointer_.offset + std::clamp<int64_t>(number, -INT32_MAX, INT32_MAX) * static_cast<int64_t>(stride);
       if (static_cast<uint64_t>(number) >= count)
@@ -100,6 +106,8 @@ class Descent {
     if (result_.exact())
       result_ = {.low = static_cast<double>(offset), .high = static_cast<double>(end), .state = State::Undecided};
   }
+
+  void spread_everywhere() { result_ = undecided_value(0); }
 
   void leave_bounds(const Overrun& overrun) {
     result_ = machine_.resources.overruns.pointer_for(overrun, step_.source);
@@ -155,7 +163,7 @@ void access_chain(Machine& machine, const Step& step) {
       if (at == 1 && has_element) {
         descent.move_by(index, signed_value(index, step[at]));
       } else {
-        descent.enter(index, signed_value(index, step[at]));
+        descent.enter(step[at], index);
       }
     }
     return descent.finish();

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/control/constructs.h"
+#include "exec/reference/machine/plain_bounds.h"
 #include "ir/queries.h"
 
 namespace spvshrink::exec::reference {
@@ -56,7 +57,8 @@ class DependentCodeBuilder {
     } else if (in_own_function || is_global) {
       const bool has_extent = in_own_function && target.type->is(Op::OpTypePointer) && target.type->element->size > 0 &&
                               target.type->element->members.empty() && points_to_data(target);
-      code_.writes.push_back({program_.register_of(root.result), has_extent ? target : Register{}});
+      code_.writes.push_back({program_.register_of(root.result), has_extent ? target : Register{},
+                              is_plainly_in_bounds(program_, target.id)});
       written_.insert(root.result);
       writes_outside_ = writes_outside_ || is_global || root.is(Op::OpFunctionParameter);
     }

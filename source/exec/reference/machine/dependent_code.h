@@ -11,6 +11,7 @@ struct DependentCode {
   struct Write {
     Register root;     // The variable or parameter that is written to.
     Register pointer;  // Into it, if that is known at the branch once `addressing` has run.
+    bool is_plainly_in_bounds = true;
   };
 
   ir::BlockId join;              // Where all ways meet again. Invalid if that is only after the function.

@@ -43,6 +43,7 @@ void Machine::blur_writes(const DependentCode& code, Lane lane) {
   active_.swap(others);
   for (const DependentCode::Write& write : code.writes) {
     const bool is_known = has_addresses && write.pointer.type != nullptr && value(write.pointer, lane).exact();
+    if (!is_known && !write.is_plainly_in_bounds && may_have_stray_indices()) return blur_everything(lane);
     const Value& pointer = value(is_known ? write.pointer : write.root, lane);
     if (pointer.undefined()) continue;
     const Pointer target = Pointer::of(pointer);

@@ -160,11 +160,21 @@ void Machine::run_steps(const std::vector<Step>& steps) {
 }
 
 void Machine::run_step(const Step& step) {
-  if (resources.watcher == nullptr) return execute(step);
-  resources.watcher->before(*this, step);
-  // It must see the accesses of each lane.
-  step.is(Op::OpLoad) ? step.run(*this, step) : execute(step);
-  resources.watcher->after(*this, step);
+  if (resources.watcher == nullptr) {
+    execute(step);
+  } else {
+    resources.watcher->before(*this, step);
+    // It must see the accesses of each lane.
+    step.is(Op::OpLoad) ? step.run(*this, step) : execute(step);
+    resources.watcher->after(*this, step);
+  }
+  if (step.leaves_floats && !resources.has_integers_left_open_by_floats) note_open_integers(step.result);
+}
+
+void Machine::note_open_integers(const Register& result) {
+  for (const Lane lane : active_)
+    for (const Value& scalar : values(result, lane))
+      if (scalar.state == State::Undecided) resources.has_integers_left_open_by_floats = true;
 }
 
 void Machine::reset_workgroup_memory() {

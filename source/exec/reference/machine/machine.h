@@ -95,6 +95,11 @@ class Machine {
   uint32_t size_of(uint32_t object) const {
     return memories_[object] != nullptr ? memories_[object]->shape().size : program.objects[object].storage.size;
   }
+  // Whether another execution may use an index that is unlike any of ours, and so out of bounds. What only the order of
+  // atomics leaves open does not count, since each order deals out the same slots of a list.
+  bool may_have_stray_indices() const {
+    return resources.has_integers_left_open_by_floats || (program.uses_subgroups && !knows_subgroups);
+  }
   // Makes undecided all that a pointer may point to. It has `extent` in the object's units, if it is exact.
   void blur(const Value& pointer, uint64_t extent, Lane lane);
 
@@ -120,6 +125,7 @@ class Machine {
   // Once for all active lanes, if their operands are the same.
   void execute(const Step& step);
   void run_step(const Step& step);
+  void note_open_integers(const Register& result);
   void run_steps(const std::vector<Step>& steps);
   void reset_workgroup_memory();
   // Each returns the step to go on with; none when the group has finished.

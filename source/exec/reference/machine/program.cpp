@@ -438,6 +438,11 @@ class Decoder {
     add_decorations(step);
     step.run = step.is(Op::OpPhi) ? gather_phi : handler_for_(step);
     step.is_shareable = step.result.stride != 0 && is_shareable(step);
+    step.leaves_floats = step.result.type != nullptr && !step.result.type->is_float &&
+                         !step.is(Op::OpCompositeConstruct) && !step.is(Op::OpCompositeInsert) &&
+                         std::ranges::any_of(step.operands, [](const Register& operand) {
+                           return operand.type != nullptr && operand.type->is_float;
+                         });
     const bool is_understood = ir::is_understood(module_, instruction) || is_interlock(step.opcode);
     if ((step.run == nullptr && !is_control(step.opcode)) || !is_understood) lacks(index);
     return step;

@@ -46,6 +46,7 @@ struct Step {
   bool no_unsigned_wrap = false;
   // Lanes with the same operands get the same result, which costs more to compute than to copy.
   bool is_shareable = false;
+  bool leaves_floats = false;  // It makes integers or booleans from floats.
 
   bool is(Op op) const { return opcode == op; }
   const Register& operator[](size_t operand) const { return operands[operand]; }

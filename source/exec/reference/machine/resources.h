@@ -68,7 +68,8 @@ class Resources {
   CellBudget budget;
   Ordering ordering;
   Course course;
-  Contention known_contention;  // From an earlier run.
+  bool has_integers_left_open_by_floats = false;  // Or booleans.
+  Contention known_contention;                    // From an earlier run.
   Contention contention;
   CellSet known_changes;               // From earlier runs, since a load cannot know of the stores that follow it.
   DerivativeGroups derivative_groups;  // It goes from run to run.
