@@ -109,7 +109,7 @@ Status OwnFiles::write(const std::string& name, std::string_view bytes) const {
       return written;
     }
   } else {
-    Status written = make_folders(place_of(""));
+    Status written = make_folders(fs::path(path).parent_path());
     if (written) written = record_->add(prefix_ + name, hash);
     if (written) written = write_file_atomically(path, bytes);
     if (written && name.ends_with(".sh")) written = make_executable(path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "amber/case/named_files.h"
 #include "ir/text.h"
 #include "report/markdown.h"
 #include "report/pipeline/pipeline_text.h"
@@ -91,6 +92,12 @@ Status write_reduction(const io::OwnFiles& folder, const Finding& finding) {
   write_or_remove(kStateFile, pipeline.state);
   write_or_remove(kListingFile, evidence.listing);
   for (size_t at = 0; at < kPictureFiles.size(); ++at) write_or_remove(kPictureFiles[at], evidence.pictures[at]);
+  const auto write_named_file = [&](const std::string& name, const std::string& bytes) -> Status {
+    if (std::ranges::count(kBucketFiles, name) > 0)
+      return Error{"the script names the file '" + name + "', but a report has its own file of that name; rename it"};
+    return folder.write(name, bytes);
+  };
+  if (written) written = amber::copy_named_files(result, write_named_file);
   return written ? folder.write(kScriptFile, with_latest_files(evidence.script, folder)) : written;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "amber/case/named_files.h"
 #include "amber/case/script_case.h"
 #include "exec/reference/reference.h"
 #include "fossil/pipelines.h"
@@ -89,6 +90,8 @@ Result<workflow::Input> load_shader(const std::string& path, const Settings& set
   if (is_stream(path)) return Error{"not a regular file"};
   Result<workflow::Input> input = workflow::read_case(path, settings.reading);
   if (!input) return Error{std::string(without_path(input.error().message, path))};
+  if (const amber::Source* script = amber::source_of(input->given); script != nullptr && !settings.comparing)
+    if (const Status checked = amber::check_named_files(*script); !checked) return checked.error();
   if (!input->given.stages.empty() || fossil::holds_archive(input->given)) return input;
   return Error{input->left_out.empty() ? "the script has no shader to shrink" : input->left_out.front()};
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "amber/case/named_files.h"
 #include "support/files.h"
 #include "support/foreign_text.h"
 #include "support/paths.h"
@@ -134,7 +135,10 @@ class ShardMerger {
       if (!bytes) return bytes.error();
       if (Status written = to.write(name, *bytes); !written) return written;
     }
-    return {};
+    const Result<amber::Source> script = amber::Source::read(from.path(kAmberFile));
+    if (!script) return {};
+    return amber::copy_named_files(
+        *script, [&](const std::string& name, const std::string& bytes) { return to.write(name, bytes); });
   }
 
   Findings findings_;

@@ -93,6 +93,20 @@ class AsAContainer(CliTest):
         self.assertTrue(text.endswith("END" + TAIL), text)
         self.assertEqual([word in text for word in ("OpIMul", "OpSDiv", "OpSMod")], [True, False, False])
 
+    def test_named_files_go_beside_a_result_and_replace_nothing(self) -> None:
+        crash = ("crash", "in/a.amber", "--step-limit=0", "-o", "out.amber")
+        self.write("data/b.bin", "mine")
+        self.assert_refused(*crash, "--", "./fails", "@@", saying="data/b.bin: the result needs")
+        self.assertEqual((self.dir / "data/b.bin").read_text(), "mine")
+        (self.dir / "data/b.bin").unlink()
+        self.run_program(*crash, "--report", "report", "--", "./fails", "@@")
+        for folder in self.dir, self.dir / "report":
+            self.assertEqual((folder / "data/b.bin").read_text(), "1234")
+        self.write("in/a.amber", f"{HEAD}{FIRST}\n{SECOND}{TAIL}".replace("data/", "../data/"))
+        self.assert_refused(*crash, "--", "./fails", "@@", saying="'../data/b.bin', which a copy of the script would not find")
+        self.run_program("triage", "in/a.amber", "-o", "skipped", "--", "./fails", status=1)
+        self.assertIn("would not find", (self.dir / "skipped/report.json").read_text())
+
     def test_reduce_takes_the_shaders_in_turn_until_none_shrinks(self) -> None:
         self.script("test.sh", '! ./fails "$1"')
         said = self.run_program("in/a.amber", "-o", "out.amber", "--", "./test.sh").stderr

@@ -5,6 +5,7 @@
 #include <deque>
 #include <numeric>
 
+#include "amber/case/named_files.h"
 #include "amber/case/objections.h"
 #include "amber/case/script_case.h"
 #include "amber/described.h"
@@ -152,6 +153,7 @@ std::optional<size_t> ScriptState::statement_in(size_t place) const {
 }
 
 Result<std::string> ScriptState::file_with(const ir::Case& edited) const {
+  if (const Status checked = check_named_files(source_); !checked) return checked.error();
   Rewrites rewrites;
   for (size_t stage = 0; stage < origin_->as_read.size(); ++stage) {
     const ir::Case::Stage& now = edited.stages[stage];

@@ -1,5 +1,6 @@
 #include "workflow/subjects/case_files.h"
 
+#include "amber/case/named_files.h"
 #include "amber/case/script_case.h"
 #include "fossil/collection.h"
 #include "fossil/pipelines.h"
@@ -71,6 +72,8 @@ Status write_case(const std::string& path, const ir::Case& whole, ir::TextStyle 
     const Result<std::string> file = contents_for(path, whole, style);
     return file ? sink(*file) : file.error();
   };
+  if (io::is_replaceable(path))
+    if (Status put = amber::put_named_files_beside(whole, path); !put) return put;
   return path == "-" ? pieces(write_standard_output) : write_file_atomically_from(path, pieces);
 }
 
@@ -81,6 +84,8 @@ Status check_case_output(const std::string& path, const ir::Case& whole) {
                              : ": the result of a script is a script; name it .amber")};
   if (whole.is_module() && has_extension(path, ".foz"))
     return Error{path + ": only `crash` and shrinking with a test script make an archive of a module"};
+  if (io::is_replaceable(path))
+    if (Status room = amber::check_room_for_named_files(whole, path); !room) return room;
   if (!amber::is_script(path)) return io::check_output(path);
   // An earlier result may hold GLSL too, and is no reason to refuse.
   if (!whole.is_module()) return check_writable(path);
