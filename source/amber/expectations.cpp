@@ -100,7 +100,9 @@ class ColourCheck {
     for (uint32_t y = expect_.corner[1]; y < expect_.corner[1] + expect_.size[1]; ++y) {
       for (uint32_t x = expect_.corner[0]; x < expect_.corner[0] + expect_.size[0]; ++x) {
         const size_t offset = (size_t{y} * buffer_.extent[0] + x) * buffer_.type.size;
-        if (!is_wrong(offset) || wrong++ > 0) continue;
+        if (!is_wrong(offset)) continue;
+        ++wrong;
+        if (wrong > 1) continue;
         first = fmt::format("{} at pixel {} {}: expected", in_quotes(buffer_.name), x, y);
         for (size_t channel = 0; channel < channels_.size(); ++channel)
           first += fmt::format(" {}", expect_.channels[channel]);

@@ -166,7 +166,8 @@ class JobBuilder {
 
   void add_texel_buffer(Slot slot, const Binding& binding) {
     inputs_.images[slot] = {.format = format_of(binding), .dim = spv::Dim::Buffer};
-    Bytes& bytes = inputs_.buffers[slot] = bytes_of(binding.buffer.value());
+    Bytes& bytes = inputs_.buffers[slot];
+    bytes = bytes_of(binding.buffer.value());
     bytes.resize(bytes.size() - bytes.size() % format_of(binding).size());
     place_window(slot, {.buffer = binding.buffer});
   }
@@ -189,7 +190,8 @@ class JobBuilder {
     const Bytes& all = contents_[*binding.buffer].bytes();
     // An attachment's contents are not read, unless a depth test does.
     if (slot.set != exec::kAttachmentSet || slot == exec::kDepthSlot) bytes_of(*binding.buffer);
-    Bytes& bytes = inputs_.buffers[slot] = {};
+    Bytes& bytes = inputs_.buffers[slot];
+    bytes.clear();
     for (uint32_t level = 0; level < levels; ++level)
       std::copy_n(all.begin(), (shape.texels_before(level + 1) - shape.texels_before(level)) * shape.format.size(),
                   std::back_inserter(bytes));

@@ -218,7 +218,8 @@ std::vector<std::string> Source::named_files() const {
   for (const Statement& statement : statements_) {
     const std::vector<std::string_view>& words = statement.words;
     auto name = std::find(words.begin(), words.end(), "FILE");
-    if (name == words.end() || ++name == words.end()) continue;
+    if (words.end() - name < 2) continue;
+    ++name;
     if (name + 1 != words.end() && (*name == "TEXT" || *name == "BINARY" || *name == "PNG")) ++name;
     names.emplace_back(*name);
   }

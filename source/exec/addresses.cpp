@@ -23,7 +23,7 @@ constexpr size_t kMostTargetsOfOneHolder = 128;
 constexpr uint32_t kFirstHashedNumber = 4096;
 constexpr uint32_t kHashedNumbers = 28000;
 
-// A root of one shader's flow.
+// The number of a shader, and that of a `Root` in its `AddressFlow`.
 using StageRoot = std::pair<size_t, uint32_t>;
 using StageRoots = std::set<StageRoot>;
 
@@ -146,7 +146,8 @@ class AddressPlanner {
     uint32_t number = holder == kPushSlot && offset < kFirstHashedNumber
                           ? offset
                           : kFirstHashedNumber + static_cast<uint32_t>(hash_words(place) % kHashedNumbers);
-    while (!numbers_.insert(number).second) ++number;
+    while (numbers_.contains(number)) ++number;
+    numbers_.insert(number);
     return number;
   }
 
@@ -181,8 +182,9 @@ class AddressPlanner {
         overlap.partial = overlap.partial || source.is_loose;
         for (const uint32_t offset : source.offsets_in(bytes_of(slot).size())) {
           const auto next = starts->second.lower_bound(offset - std::min(offset, 7U));
-          if (next != starts->second.end() && *next < offset + bytes)
-            (*next == offset ? overlap.exact : overlap.partial) = true;
+          if (next == starts->second.end() || *next >= offset + bytes) continue;
+          overlap.exact |= *next == offset;
+          overlap.partial |= *next != offset;
         }
       }
     }

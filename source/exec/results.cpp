@@ -25,7 +25,9 @@ void for_each_scalar_or_byte(const Memory& memory, std::vector<ByteSpan> spans, 
     offset = std::max(offset, span.offset);
     auto next = std::ranges::upper_bound(memory.scalars, offset, {}, end_of);
     while (offset < std::min<size_t>(span.end, memory.after.size())) {
-      const Scalar scalar = next != memory.scalars.end() && (*next).offset <= offset ? *next++ : Scalar{offset, 1};
+      const bool is_in_scalar = next != memory.scalars.end() && (*next).offset <= offset;
+      const Scalar scalar = is_in_scalar ? *next : Scalar{offset, 1};
+      if (is_in_scalar) ++next;
       visit(field_of(scalar));
       offset = end_of(scalar);
     }

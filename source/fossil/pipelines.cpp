@@ -35,8 +35,9 @@ class PipelineReader {
   Status add(Key key) {
     constexpr size_t kLongestLineOfBases = 64;
     if (read_.description.objects.contains(key)) return {};
-    if (open_.size() > kLongestLineOfBases || !open_.insert(key).second)
+    if (open_.size() > kLongestLineOfBases || open_.contains(key))
       return Error{"the " + key_text(key) + " is damaged: its bases or libraries do not end"};
+    open_.insert(key);
     Result<Object> object = read_object(archive_, key);
     if (!object) return object.error();
     Status status;

@@ -2,9 +2,9 @@
 
 #include "pipeline/stage_facts.h"
 
-// Where the parts of a pipeline do not fit each other: Vulkan's rules, and its validation layer's warnings, as far as
-// shrinking could break them. A candidate may have only the misfits that its input has, so each text names its place in
-// words that stay the same while the pipeline shrinks.
+// A misfit is a place where the parts of a pipeline do not fit each other, by Vulkan's rules or its validation layer's
+// warnings, as far as shrinking could break those. A candidate may have only the misfits that its input has, so each
+// text names its place in words that stay the same while the pipeline shrinks.
 namespace spvshrink::pipeline {
 
 enum class Gravity : uint8_t {

@@ -3,8 +3,8 @@
 #include "amber/shaders.h"
 #include "ir/case.h"
 
-// A script as a case. Its stages are its shaders, and its state is a `pipeline::PipelineState`. Text that no edit
-// touches stays as it is, so the script may be of any kind.
+// A script as a case, the thing that is being shrunk. Its stages are its shaders, and its state is a
+// `pipeline::PipelineState`. Text that no edit touches stays as it is, so the script may be of any kind.
 namespace spvshrink::amber {
 
 // What a user is told who wants to keep a failing EXPECT.

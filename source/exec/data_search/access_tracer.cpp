@@ -125,7 +125,7 @@ void AccessTracer::add_store(Machine& machine, const Step& step, const Access& a
   const Node& number = trace_.nodes[node];
   const bool is_saturated =
       step.is(Op::OpImageWrite) && number.kind == Node::Kind::Float &&
-      std::fabs(float_from_bits(access.scalar.bits, 32) - number.value) > 0.01 * (1 + number.stake);
+      std::fabs(float_from_bits(access.scalar.bits, 32) - number.value) > 0.01 * (1 + number.fault_size);
   if (!is_saturated) return recorder_.add_output(node, access.scalar);
   trace_.wishes.try_emplace(hash_combine(recorder_.site_of(step.source), ordinal),
                             Wish{{{{node}}}, 0.5 - number.value, true});

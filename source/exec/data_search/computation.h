@@ -31,7 +31,7 @@ struct Computation {
 // Whether the instruction takes its integers as unsigned, where that changes their order.
 bool orders_unsigned(const reference::Step& step);
 
-// Appends the edges from the operands, and gives the node its stake and resolution.
+// Appends the edges from the operands, and gives the node its `fault_size` and `resolution`.
 void add_slopes(const Computation& computation, Node& node, std::vector<Edge>& edges);
 
 // Notes which way the computation went, and wishes for the others.

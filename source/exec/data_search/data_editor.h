@@ -54,9 +54,13 @@ class DataEditor {
   void move(uint32_t datum, double change, bool fellows = false);
 
   void mirror(bool is_mirrored) {
-    has_changed_ |= std::exchange(inputs_.staging.is_mirrored, is_mirrored) != is_mirrored;
+    has_changed_ |= inputs_.staging.is_mirrored != is_mirrored;
+    inputs_.staging.is_mirrored = is_mirrored;
   }
-  void draw_one_pixel() { has_changed_ |= !std::exchange(inputs_.staging.draws_one_pixel, true); }
+  void draw_one_pixel() {
+    has_changed_ |= !inputs_.staging.draws_one_pixel;
+    inputs_.staging.draws_one_pixel = true;
+  }
 
   // Both do nothing if the memory would get too large.
   void enlarge(const Shortage& shortage);

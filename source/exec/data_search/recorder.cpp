@@ -55,7 +55,7 @@ Node Recorder::start_node(const Value& value, const Type& type, const Step* step
   return {.kind = kind_of(type),
           .is_lost = value.state > State::Ranged,
           .value = number,
-          .stake = type.is_float ? std::fabs(number) : 1,
+          .fault_size = type.is_float ? std::fabs(number) : 1,
           .shown = has_feature ? hash_combine(site_of(step->source), UINT32_MAX) : kNoFeature,
           .first_edge = static_cast<uint32_t>(trace.edges.size())};
 }

@@ -37,6 +37,7 @@ constexpr Style kStyles[] = {
     {0, 16, 0, 0},                                // Coordinates in texels.
 };
 
+// One traced run, and the data that it ran on.
 struct Attempt {
   bool is_clean() const { return !failure; }
 
@@ -49,7 +50,7 @@ struct Attempt {
   uint64_t steps = 0;
   bool decides = false;  // Any number of the outputs.
   std::vector<ReachedBlock> blocks;
-  // These two are known once it is settled.
+  // These two are known once `settle` has accepted it.
   std::vector<Feature> features;     // Sorted. None unless it decides.
   std::map<Feature, NodeId> hidden;  // What it computes and does not show.
 };
@@ -115,12 +116,19 @@ class Search {
   }
 
   void explore() {
-    size_t next_style = 0;
-    while (next_style < 2) try_style(kStyles[next_style++]);
+    try_style(kStyles[0]);
+    try_style(kStyles[1]);
+    size_t next_style = 2;
     for (int round = 0, fruitless = 0; has_budget(); ++round) {
       const size_t known = seen_.size();
-      const bool had_wish = round % 6 != 5 && pursue_a_wish();
-      if (!had_wish && !(round % 2 == 0 && stir_a_hidden_node())) try_style(kStyles[next_style++ % std::size(kStyles)]);
+      bool had_wish = false;
+      bool has_stirred = false;
+      if (round % 6 != 5) had_wish = pursue_a_wish();
+      if (!had_wish && round % 2 == 0) has_stirred = stir_a_hidden_node();
+      if (!had_wish && !has_stirred) {
+        try_style(kStyles[next_style % std::size(kStyles)]);
+        ++next_style;
+      }
       fruitless = seen_.size() > known ? 0 : fruitless + (had_wish ? 0 : 1);
       if (fruitless >= (hidden_nodes().empty() && !seen_.empty() ? 2 : kFruitlessRounds)) return;
     }
@@ -260,8 +268,10 @@ class Search {
       editor.complete(style);
       const bool is_guess = !editor.has_changed() && !current->is_clean();
       if (is_guess) avoid_failure(*current, editor, tries);
-      if (!editor.has_changed() && !trace.is_placed && placings++ < kPlacingSteps)
+      if (!editor.has_changed() && !trace.is_placed && placings < kPlacingSteps) {
+        ++placings;
         move_floats_toward(trace.placement, trace, editor, std::ldexp(0.25, placings));
+      }
       Attempt* next = editor.has_changed() ? attempt(std::move(editor).finish(), style) : nullptr;
       if (next == nullptr) break;
       // A guess is kept unless the run now fails sooner.
@@ -294,7 +304,8 @@ class Search {
       if (other->trace.loads.size() > known->trace.loads.size()) known = other;
     DataEditor editor(known->inputs, known->trace, dice_);
     editor.restyle(style);
-    editor.mirror(subject_.stages.contains(Model::Fragment) && styles_tried_++ % 2 == 0);
+    editor.mirror(subject_.stages.contains(Model::Fragment) && styles_tried_ % 2 == 0);
+    ++styles_tried_;
     if (known->shortage) editor.enlarge(*known->shortage);
     settle(std::move(editor), style);
   }
@@ -356,8 +367,10 @@ class Search {
     if (hidden.empty()) return false;
     const auto [from, node] = hidden[dice_.below(hidden.size())];
     DataEditor editor(from->inputs, from->trace, dice_);
-    if (!std::exchange(has_tried_levels_, !from->trace.lack_levels.empty() || has_tried_levels_))
+    if (!has_tried_levels_) {
       for (const Slot image : from->trace.lack_levels) editor.add_levels(image);
+      has_tried_levels_ = !from->trace.lack_levels.empty();
+    }
     if (!editor.has_changed()) stir({&node, 1}, from->trace, editor, 1);
     return settle(std::move(editor), from->style) != nullptr;
   }

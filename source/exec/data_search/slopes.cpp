@@ -49,7 +49,7 @@ class Slopes {
   }
 
   void sum(double sign) {
-    node_.stake = std::min(std::fabs(c_[0].number), std::fabs(c_[1].number));
+    node_.fault_size = std::min(std::fabs(c_[0].number), std::fabs(c_[1].number));
     smooth(c_[0], 1);
     smooth(c_[1], sign);
   }

@@ -33,7 +33,7 @@ std::vector<bool> shown_nodes(const Trace& trace) {
     const Node& node = trace.nodes[id];
     if (weights[id] == 0 || node.is_lost) continue;
     const double weight = node.resolution > 0 ? std::min(weights[id], kClearly / node.resolution) : weights[id];
-    shown[id] = weights[id] * node.stake >= kClearly;
+    shown[id] = weights[id] * node.fault_size >= kClearly;
     for (const Edge& edge : trace.edges_of(node)) {
       const Node& operand = trace.nodes[edge.from];
       double passed = 0;

@@ -14,6 +14,8 @@
 // Each number on the way is a node, with an edge from each operand and the slope along it. If the dot product is
 // negative, the slope through `max` is 0. Then a wrong dot product would not show in the colour, and the run leaves the
 // wish for a positive one. Its gradient says which numbers of `n` and `l` to change.
+//
+// A node is "shown" if a fault in its instruction would change an output, and otherwise "hidden".
 namespace spvshrink::exec::data_search {
 
 // The specialization constants count as a memory, in which the offset is the SpecId.
@@ -56,7 +58,7 @@ struct Node {
   bool is_lost = false;    // It is undecided or undefined.
   bool is_curved = false;  // It is the result of a function such as a sine.
   double value = 0;
-  double stake = 1;       // About how far a fault in its instruction would move it.
+  double fault_size = 1;  // About how far a fault in its instruction would move it.
   double resolution = 0;  // Its operands must move it this far to change it at all, as for `floor`.
   Feature shown = kNoFeature;
   uint32_t datum = kNoDatum;  // If it is one.
@@ -64,7 +66,7 @@ struct Node {
   uint32_t end_edge = 0;
 };
 
-// That a sum of nodes should change by so much.
+// A change that would bring a new feature: that a sum of nodes should change by so much.
 struct Wish {
   struct Term {
     NodeId node = kNoNode;

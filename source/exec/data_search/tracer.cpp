@@ -37,9 +37,11 @@ class StepTracer {
   }
 
   void start_group(Machine& machine) {
-    if (std::exchange(recorder_.program, &machine.program) != &machine.program) groups_ = 0;
+    if (recorder_.program != &machine.program) groups_ = 0;
+    recorder_.program = &machine.program;
     step_ = nullptr;
-    if (++groups_ > kFollowedGroups) return;
+    ++groups_;
+    if (groups_ > kFollowedGroups) return;
     recorder_.shadow.clear(machine.program);
     rounds_.assign(machine.program.module.size(), 0);
     choose_lanes(machine);
@@ -132,7 +134,7 @@ class StepTracer {
     Node& node = trace_.nodes[used.node];
     node.kind = kind_of(*operand.type);
     node.value = used.number;
-    node.stake = operand.type->is_float ? std::fabs(used.number) : 1;
+    node.fault_size = operand.type->is_float ? std::fabs(used.number) : 1;
     return used;
   }
 

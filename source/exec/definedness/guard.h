@@ -8,8 +8,9 @@
 
 namespace spvshrink::definedness {
 
-// Keeps a reduction from adding undefined behaviour. A candidate may keep a hazard that the input has, but only with
-// the same fingerprint: it then goes wrong on exactly the data on which the input did.
+// The guard keeps a reduction from adding undefined behaviour. A hazard is a place where it cannot rule that out. A
+// candidate may keep a hazard that the input has, but only with the same fingerprint, which is a hash of all that
+// decides it. The candidate then goes wrong on exactly the data on which the input did.
 class Guard {
  public:
   // For the entry point of this name, or for all if it is empty.

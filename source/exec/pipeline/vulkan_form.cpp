@@ -194,7 +194,8 @@ class VulkanFormWriter {
     for (const Id variable : resources_) {
       if (unbound == Unbound::Leave || reflect::binding_of(module_, variable)) continue;
       reflect::Binding binding{ir::decoration_value(module_, variable, Decoration::DescriptorSet).value_or(0), 0};
-      while (!taken.insert(binding).second) ++binding.binding;
+      while (taken.contains(binding)) ++binding.binding;
+      taken.insert(binding);
       decorate(variable, Decoration::Binding, binding.binding);
       has_invented_bindings_ = true;
     }

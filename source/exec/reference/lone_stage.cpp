@@ -252,9 +252,11 @@ class LoneStagePipeline final : public Pipeline {
       unsupported("the reference has only one vertex stream");
     Emitted& own = emitted_[lane];
     if (step.is(Op::OpEndPrimitive) || step.is(Op::OpEndStreamPrimitive)) return end_strip(own);
-    if (++own.total > layout_.vertices_out) machine.fail(step, lane, "more vertices are emitted than OutputVertices");
+    ++own.total;
+    if (own.total > layout_.vertices_out) machine.fail(step, lane, "more vertices are emitted than OutputVertices");
     Emitted::Vertex& vertex = own.vertices.emplace_back();
-    vertex.starts_strip = own.strip_length++ == 0 || least_strip_length() == 1;
+    vertex.starts_strip = own.strip_length == 0 || least_strip_length() == 1;
+    ++own.strip_length;
     for (const Port& port : stage_.outputs) vertex.outputs.push_back(output_value(machine, port, lane));
     forget_outputs(machine, lane, false);
   }

@@ -130,7 +130,8 @@ void Triangle::place(size_t corner, const ClipVertex& vertex) {
     // A pixel, or a helper beside the last, is at most twice as far from the middle as the picture's side.
     const double spread = (breadth_of(x) + 2 * own.w_slack) / 2 * picture_[axis];
     const bool is_on_grid = own.is_projected && std::fabs(nominal - nearest_on_grid(nominal)) + spread < kOnGrid;
-    const double place = (axis == 0 ? own.x : own.y) = is_on_grid ? nearest_on_grid(nominal) : nominal;
+    const double place = is_on_grid ? nearest_on_grid(nominal) : nominal;
+    (axis == 0 ? own.x : own.y) = place;
     const double margin = is_on_grid ? 0 : spread;
     own.is_on_grid = own.is_on_grid && is_on_grid;
     own.slack = std::max(own.slack, margin);

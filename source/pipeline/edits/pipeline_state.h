@@ -18,8 +18,8 @@ struct StagePart {
   uint32_t number = 0;
 };
 
-// The state of a case that holds pipelines. A format says what they are, and how its file does without a part. In
-// return its stages are kept fitting, and it gets the edits that span them.
+// The state of a case (`ir::Case`, the thing that is being shrunk) that holds pipelines. A format says what they are,
+// and how its file does without a part. In return its stages are kept fitting, and it gets the edits that span them.
 class PipelineState : public ir::CaseState {
  public:
   virtual const Description& description() const = 0;

@@ -26,7 +26,8 @@ Trace Interpreter::run(const Invocation& invocation, size_t most_steps) {
 }
 
 std::optional<Flow> Interpreter::run_function(ir::FunctionId function, Flow flow) {
-  if (!program_.constructs.sound(function) || ++depth_ > kDeepestNesting ||
+  ++depth_;
+  if (!program_.constructs.sound(function) || depth_ > kDeepestNesting ||
       std::find(call_stack_.begin(), call_stack_.end(), function) != call_stack_.end())
     throw GiveUp();
   call_stack_.push_back(function);
@@ -61,7 +62,8 @@ void Interpreter::run_blocks(Region& region, uint32_t first, uint32_t limit) {
 }
 
 void Interpreter::run_loop(Region& region, ir::BlockId header, Flow entry) {
-  if (++depth_ > kDeepestNesting) throw GiveUp();
+  ++depth_;
+  if (depth_ > kDeepestNesting) throw GiveUp();
   const uint32_t first = program_.constructs.position(header);
   Region exits = loops_.run(region, header, std::move(entry), [&](Region& inner, Flow flow) {
     run_block(inner, header, std::move(flow));

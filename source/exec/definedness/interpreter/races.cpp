@@ -64,15 +64,19 @@ class Coverage {
 
   bool covers(const Access& read) {
     const auto [answer, is_new] = answers_.try_emplace({read.global->slot, read.low, read.high, read.epoch}, true);
-    auto next = written_.find({read.global->slot, read.low});
-    for (uint64_t cell = read.low; is_new && answer->second && cell <= read.high; ++cell) {
-      answer->second =
-          next != written_.end() && next->first == std::pair(read.global->slot, cell) && (next++)->second < read.epoch;
-    }
+    if (is_new) answer->second = is_written_before(read);
     return answer->second;
   }
 
  private:
+  bool is_written_before(const Access& read) const {
+    auto next = written_.find({read.global->slot, read.low});
+    for (uint64_t cell = read.low; cell <= read.high; ++cell, ++next)
+      if (next == written_.end() || next->first != std::pair(read.global->slot, cell) || next->second >= read.epoch)
+        return false;
+    return true;
+  }
+
   std::map<std::pair<uint32_t, uint64_t>, uint32_t> written_;
   std::map<std::tuple<uint32_t, uint64_t, uint64_t, uint32_t>, bool> answers_;
 };

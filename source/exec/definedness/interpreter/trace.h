@@ -37,6 +37,7 @@ struct Reference {
   uint64_t high;
 };
 
+// An epoch is the time between two barriers.
 // What the barriers of the whole workgroup order for one invocation. All are sets, with a bit for each Global::Memory.
 struct Epochs {
   std::vector<uint8_t> ordered;  // For each barrier so far.

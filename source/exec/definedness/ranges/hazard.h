@@ -6,7 +6,7 @@
 
 namespace spvshrink::definedness {
 
-// The kinds of undefined behaviour that the guard tells apart.
+// A hazard is a place where the guard (guard.h) cannot rule out undefined behaviour. These are its kinds.
 enum class Hazard : uint8_t {
   Undef,
   Uninitialized,
@@ -27,6 +27,7 @@ enum class Hazard : uint8_t {
   NotUnderstood,
 };
 
+// One hazard.
 struct Finding {
   Hazard hazard;
   ir::Index at;
@@ -38,7 +39,7 @@ struct Finding {
 // A finding whose fingerprint still lacks what other invocations did.
 struct Suspicion {
   Finding finding;
-  uint32_t foreign = 0;
+  uint32_t foreign = 0;  // As in `Cell`.
 };
 
 }  // namespace spvshrink::definedness

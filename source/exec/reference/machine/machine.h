@@ -23,7 +23,7 @@ struct LaneState {
   bool has_unsure_quad = false;  // In another execution, its neighbours may hold other values.
   bool may_emit_otherwise = false;
   std::array<uint32_t, 2> pixel = {};
-  // Set from an undecided branch until all its ways have met again.
+  // A lane is "in doubt" from an undecided branch until all its ways have met again (doubt.cpp).
   const DependentCode* doubt = nullptr;
   size_t doubt_depth = 0;  // The number of frames at that branch.
 };

@@ -267,7 +267,8 @@ class Decoder {
   void add_constant(ir::Index index) {
     const ir::Instruction& constant = module_[index];
     if (!ir::is_understood(module_, constant)) lacks(index);
-    const Register& place = program_.registers[index] = allocate(program_.types[constant.type], constant.result, false);
+    program_.registers[index] = allocate(program_.types[constant.type], constant.result, false);
+    const Register& place = program_.registers[index];
     Value value;
     if (constant.is(Op::OpUndef)) {
       value = undefined_value(Cause::Undef, index);

@@ -170,7 +170,8 @@ bool Resources::excuses_undefined(Slot slot, const Field& field) {
   if (!inputs.undefined_values) return false;
   const auto& spans = inputs.undefined_values->only_within;
   if (spans && !(spans->contains(slot) && overlaps_any(spans->at(slot), field))) return false;
-  return course.leaves_undefined_value = true;
+  course.leaves_undefined_value = true;
+  return true;
 }
 
 Outcome Resources::finish() {

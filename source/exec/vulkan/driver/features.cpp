@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/views.h"
+#include "support/foreign_text.h"
 
 namespace spvshrink::exec::vulkan {
 namespace {
@@ -62,9 +63,11 @@ bool Features::enable(std::string_view name, bool wanted) {
   bool has_changed = false;
   for (const FeatureRow& feature : kFeatures) {
     if (feature.name != name) continue;
-    for (Structure& structure : enabled_)
-      if (structure.type == feature.structure)
-        has_changed |= std::exchange(structure.flags[feature.index], flag) != flag;
+    for (Structure& structure : enabled_) {
+      if (structure.type != feature.structure) continue;
+      has_changed |= structure.flags[feature.index] != flag;
+      structure.flags[feature.index] = flag;
+    }
   }
   return has_changed;
 }
@@ -106,8 +109,10 @@ void Features::enable_as_recorded(const Application& application) {
   for (const std::string_view name : kRecorded) enable(name, application.features.contains(name));
   // Vulkan does not allow the two together.
   constexpr std::string_view kFragmentMask = "VK_AMD_shader_fragment_mask";
-  if (application.features.contains("descriptorBuffer") && std::erase(extensions_, kFragmentMask) > 0)
+  if (application.features.contains("descriptorBuffer")) {
+    std::erase(extensions_, kFragmentMask);
     names_.erase(std::string(kFragmentMask));
+  }
 }
 
 void Features::query_extensions(const Api& api, VkPhysicalDevice physical) {
@@ -166,8 +171,7 @@ void Features::add_properties(const VkPhysicalDeviceSubgroupProperties& subgroup
 std::vector<std::string_view> alternatives(std::string_view names) {
   constexpr std::string_view kOr = " or ";
   std::vector<std::string_view> each;
-  for (size_t end = 0; (end = names.find(kOr)) != std::string_view::npos; names.remove_prefix(end + kOr.size()))
-    each.push_back(names.substr(0, end));
+  for (; contains(names, kOr); names = after(names, kOr)) each.push_back(before(names, kOr));
   if (!names.empty()) each.push_back(names);
   return each;
 }

@@ -58,7 +58,9 @@ void Messenger::hear(const char* source, const char* message, bool is_error) {
   if (message == nullptr || (source != nullptr && std::string_view(source) == "Loader Message")) return;
   const std::lock_guard lock(mutex_);
   // Most say everything through both extensions.
-  if (std::exchange(last_message_, message) != message) listener_(message, is_error);
+  if (last_message_ == message) return;
+  last_message_ = message;
+  listener_(message, is_error);
 }
 
 }  // namespace spvshrink::exec::vulkan
