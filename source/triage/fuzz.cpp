@@ -218,7 +218,8 @@ class Fuzzer {
       Sorter& sorter = turn->is_mutant() ? mutant_sorter_ : sorter_;
       Result<std::optional<Classified>> sorted = sorter.sort(turn->file, shader, search, static_cast<unsigned>(worker));
       // Only a fresh process is proof that a bug is gone.
-      if (!turn->number && sorted && *sorted && (*sorted)->doubt) sorted = sorter.sort_afresh(turn->file, *shader, search);
+      if (!turn->number && sorted && *sorted && (*sorted)->doubt)
+        sorted = sorter.sort_afresh(turn->file, *shader, search);
       if (!sorted) return sorted.error();
       if (!*sorted) break;
       const std::lock_guard lock(mutex_);

@@ -24,7 +24,8 @@ class Sorter {
                                          const reduce::Options& search, unsigned worker = 0);
 
   // The same, without a kept device, where no results are compared.
-  Result<std::optional<Classified>> sort_afresh(InputFile& input, workflow::Input loaded, const reduce::Options& search);
+  Result<std::optional<Classified>> sort_afresh(InputFile& input, workflow::Input loaded,
+                                                const reduce::Options& search);
 
   // Shuts the kept devices down, after which their doubts are final.
   void close(const std::stop_token& stop) { devices_.close(stop); }

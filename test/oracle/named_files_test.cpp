@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
+#include "oracle/command/shared_paths.h"
 #include "oracle/reproduction.h"
 #include "support/files.h"
 #include "support/paths.h"
-#include "oracle/command/shared_paths.h"
 
 namespace spvshrink::oracle {
 namespace {
@@ -156,8 +156,8 @@ TEST_F(NamedFilesTest, AnAbsolutePathThatMayBeWrittenIsSharedByAllRuns) {
   write("out/old.spv", "");
   write("out/flags.txt", "");
   const auto shared_by = [](const std::string& text) { return path_shared_by_runs({*CommandLine::parse({text})}); };
-  for (const std::string& text : {"cp @@ " + here + "/old.spv", "cat @@ >" + here + "/flags.txt", "cd " + here + "; true",
-                                  "mkdir -p " + here + "/new/deep"}) {
+  for (const std::string& text : {"cp @@ " + here + "/old.spv", "cat @@ >" + here + "/flags.txt",
+                                  "cd " + here + "; true", "mkdir -p " + here + "/new/deep"}) {
     EXPECT_TRUE(shared_by(text)) << text;
     write("t.sh", text);
     EXPECT_TRUE(shared_by("sh t.sh")) << text;

@@ -25,7 +25,7 @@ struct ScratchEntry {
   enum class Kind : uint8_t { Folder, Copy, Link };
 
   Kind kind = Kind::Folder;
-  std::string source;  // The absolute path of what is copied, or what a link holds.
+  std::string source;    // The absolute path of what is copied, or what a link holds.
   bool is_named = true;  // Otherwise it is copied only because it lies beside a script, and is no matter for a report.
 };
 

@@ -14,7 +14,8 @@ bool may_be_written(const std::string& name) {
   if (!name.starts_with('/') || contains_any(name, {"$", "XXX", "*"})) return false;
   const std::string top = "/" + std::string(before(std::string_view(name).substr(1), "/"));
   if (top == "/" || !is_folder(top) || is_stream(name) || is_code_file(name)) return false;
-  return name.starts_with("/dev/shm/") || !contains(" /bin /sbin /lib /lib64 /usr /etc /dev /proc /sys ", " " + top + " ");
+  return name.starts_with("/dev/shm/") ||
+         !contains(" /bin /sbin /lib /lib64 /usr /etc /dev /proc /sys ", " " + top + " ");
 }
 
 // A command's other paths are mostly what it reads, such as folders of includes.
