@@ -39,7 +39,7 @@ TEST(Fuzz, ArchiveSeedsHavePipelines) {
 TEST(Fuzz, RegressionsStayFixed) {
   size_t files = 0;
   for (const auto& file : std::filesystem::directory_iterator(testing::source_dir() + "/test/fuzz/regressions")) {
-    Result<ir::Module> module = io::read_module(file.path());
+    Result<ir::Module> module = io::read_module(file.path(), {.carries_misfits = true});
     ASSERT_TRUE(module) << module.error().message;
     for (module->generator = 0; module->generator < 8; ++module->generator)
       EXPECT_EQ(broken_promise(check_finders(binary_of(*module))), "") << file.path();

@@ -28,7 +28,11 @@ Cfg::Cfg(const ir::Context& context) : well_formed_(context.functions().size()) 
       context.merge_instruction(block).for_each_id(
           [&](ir::Id label) { sound = sound && is_target(context.block_labelled(label)); });
       if (!ir::is_branch(terminator.opcode)) continue;
-      for (size_t operand = ir::first_target_operand(terminator); operand < terminator.size(); ++operand) {
+      // A target that does not parse, such as 0, is no id.
+      const size_t first_target = ir::first_target_operand(terminator);
+      const size_t last_fixed_target = first_target + (terminator.is(ir::Op::OpBranchConditional) ? 1 : 0);
+      sound = sound && terminator.id(first_target) != ir::Id::None && terminator.id(last_fixed_target) != ir::Id::None;
+      for (size_t operand = first_target; operand < terminator.size(); ++operand) {
         if (!terminator.operands[operand].is_id()) continue;
         const ir::BlockId target = context.block_labelled(terminator.id(operand));
         sound = sound && is_target(target);
