@@ -1,6 +1,7 @@
 #include "oracle/reproduction.h"
 
 #include <fmt/core.h>
+#include <set>
 
 #include "io/output.h"
 #include "io/versions.h"
@@ -35,14 +36,22 @@ std::string in_scratch(const std::string& path) {
 
 std::string lines_that_place(const ScratchLayout& layout) {
   std::string lines;
+  std::set<std::string> folders_to_copy;
   for (const auto& [name, entry] : layout.entries) {
-    if (!entry.is_named) continue;
+    if (!entry.is_named) {
+      folders_to_copy.insert(name.substr(0, name.rfind('/')));
+      continue;
+    }
     // What is to be copied may have been an old output, which nobody misses.
     const char* line = entry.kind == ScratchEntry::Kind::Folder ? "mkdir {1}\n"
                        : entry.kind == ScratchEntry::Kind::Link ? "ln -s -- {0} {1}\n"
                                                                 : "[ ! -e {0} ] || cp {0} {1}\n";
     lines += fmt::format(fmt::runtime(line), shell_quoted(entry.source), in_scratch(name));
   }
+  // A report must not list the user's other files.
+  for (const std::string& likeness : folders_to_copy)
+    lines += fmt::format("find -L {} -maxdepth 1 -type f ! -perm -u+x -size -65M -exec cp -n {{}} {} \\;\n",
+                         shell_quoted(layout.likenesses.at(likeness)), in_scratch(likeness));
   for (const auto& [likeness, real] : layout.likenesses)
     lines += fmt::format("ln -s {0}/* {0}/.[!.]* {1} 2>/dev/null\n", real == "/" ? "" : shell_quoted(real),
                          in_scratch(likeness));

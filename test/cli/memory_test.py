@@ -38,6 +38,8 @@ class MemoryTest(CliTest):
         self.write("n.bin", (80).to_bytes(16, "little"))
         self.assertIn("0xfffffff6", self.on_reference(FAULTS / "data/address-wrong-code.comp", "--buffer", "@0=n.bin", "--dump").stdout)
         self.assert_refused("run", FAULTS / "data/mutable-heap.comp", "--buffer", "@0=n.bin", saying="nothing is bound at @0")
+        self.assert_refused("run", FAULTS / "data/address-wrong-code.comp", "--device=reference", "--buffer", "@8=n.bin",
+                            saying="nothing is bound at @8")
 
     def test_a_feature_holds_only_where_it_is_said(self):
         self.on_reference(FAULTS / "data/remainder-of-negative.spvasm", "--size", "1", status=2)

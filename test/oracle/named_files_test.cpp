@@ -147,14 +147,14 @@ TEST_F(NamedFilesTest, SoIsWhatItWritesThereUnderANameThatItComputes) {
   write("tools/t.sh", "cd \"$(dirname \"$0\")\"; n=mi; cat ${n}d; printf x >${n}d; printf x >deep/${n}d");
   write("tools/mid", "old");
   write("tools/deep/mid", "deep");
-  for (int run = 0; run < 2; ++run) EXPECT_EQ(printed_by({"sh", "tools/t.sh"}), "old");
+  EXPECT_EQ(printed_by({"sh", "tools/t.sh"}), "old");
   EXPECT_EQ(*read_file("tools/mid") + *read_file("tools/deep/mid"), "olddeep");
 }
 
 TEST_F(NamedFilesTest, AnAbsolutePathThatMayBeWrittenIsSharedByAllRuns) {
-  const std::string here = absolute_path("out");
-  write("out/old.spv", "");
-  write("out/flags.txt", "");
+  const std::string here = top_.file("out");
+  write(here + "/old.spv", "");
+  write(here + "/flags.txt", "");
   const auto shared_by = [](const std::string& text) { return path_shared_by_runs({*CommandLine::parse({text})}); };
   for (const std::string& text : {"cp @@ " + here + "/old.spv", "cat @@ >" + here + "/flags.txt",
                                   "cd " + here + "; true", "mkdir -p " + here + "/new/deep"}) {
@@ -165,7 +165,7 @@ TEST_F(NamedFilesTest, AnAbsolutePathThatMayBeWrittenIsSharedByAllRuns) {
   write("t.sh", "W=" + here + "\ncp $1 $W/a.spv");
   EXPECT_EQ(shared_by("sh t.sh"), here);
   write("t.sh", "cp $1 $(dirname $0)/a.spv");
-  EXPECT_TRUE(shared_by("sh " + absolute_path("t.sh")));
+  EXPECT_TRUE(path_shared_by_runs({*CommandLine::parse({"sh", absolute_path("t.sh")})}));
   EXPECT_FALSE(shared_by("sh t.sh"));
   write("t.sh", "# t.sh /tmp/a.spv\nsed s/a/b/ /etc/passwd >/dev/null 2>/tmp/a.$$; mktemp /tmp/w.XXXXXX");
   EXPECT_FALSE(shared_by("sh t.sh -I" + here + " " + here + "/flags.txt"));

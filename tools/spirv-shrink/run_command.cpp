@@ -149,6 +149,15 @@ Status take_found_data(const std::string& path, exec::Job& job) {
   return write_file_atomically(path, report::data_file_text(job));
 }
 
+// Only a run tells which memories lie behind addresses.
+Status check_addressed_buffers(const RunRequest& request, const exec::Outcome& outcome) {
+  if (request.compile_only || request.run.has_data_file) return {};
+  for (const auto& [slot, contents] : request.run.inputs.buffers)
+    if (slot.set == exec::kAddressSet && std::ranges::count(outcome.memories, slot, &exec::Memory::slot) == 0)
+      return Error{io::input_name(request.in) + ": --buffer: nothing is bound at " + exec::slot_name(slot)};
+  return {};
+}
+
 Status save_image(const RunRequest& request, const exec::Outcome& outcome) {
   if (request.image.empty()) return {};
   const std::optional<report::Picture> picture = report::picture_of(outcome);
@@ -255,6 +264,7 @@ Result<int> run_request(const RunRequest& request, Session& session) {
   const Result<exec::Outcome> outcome = run_job(request, *job);
   if (!outcome) return outcome.error();
   if (outcome->failure) return explain_failure(*outcome->failure, io::input_name(request.in));
+  if (const Status used = check_addressed_buffers(request, *outcome); !used) return used.error();
   if (const Status saved = save_image(request, *outcome); !saved) return saved.error();
   const Result<std::optional<Failure>> past_bound = show_statistics(request.statistics, outcome->executables);
   if (!past_bound) return past_bound.error();

@@ -10,6 +10,20 @@
 #include "support/text.h"
 
 namespace spvshrink::exec::vulkan {
+namespace {
+
+// One for each bound that it meets. The error is for a figure that it lacks.
+Result<std::vector<std::string>> clauses_met(std::span<const StatisticBound> bounds, const Executable& executable) {
+  std::vector<std::string> met;
+  for (const StatisticBound& bound : bounds) {
+    const Result<std::optional<std::string>> clause = bound.met_by(executable);
+    if (!clause) return clause.error();
+    if (*clause) met.push_back(**clause);
+  }
+  return met;
+}
+
+}  // namespace
 
 Result<StatisticBound> StatisticBound::parse(const std::string& text) {
   const Error malformed{"expected a name, one of < <= > >=, and a number, such as 'VGPRs>64', not '" + text + "'"};
@@ -41,24 +55,17 @@ Result<std::optional<std::string>> stage_past(std::span<const StatisticBound> bo
                                               std::span<const Executable> executables) {
   const Executable* last = nullptr;
   std::optional<std::string> sentence;
-  std::optional<Error> lack;
-  size_t lacking = 0;
+  std::vector<Error> lacks;
   for (const Executable& executable : executables) {
-    std::vector<std::string> met;
-    for (const StatisticBound& bound : bounds) {
-      const Result<std::optional<std::string>> clause = bound.met_by(executable);
-      if (clause && *clause) met.push_back(**clause);
-      if (clause) continue;
-      lack = clause.error();
-      ++lacking;
-      break;
-    }
-    if (bounds.empty() || met.size() < bounds.size() || (last != nullptr && last->stages > executable.stages)) continue;
+    const Result<std::vector<std::string>> met = clauses_met(bounds, executable);
+    if (!met) lacks.push_back(met.error());
+    const bool meets_all = met && !bounds.empty() && met->size() == bounds.size();
+    if (!meets_all || (last != nullptr && last->stages > executable.stages)) continue;
     last = &executable;
-    sentence = fmt::format("in the driver's {}, {}", executable.name, fmt::join(met, ", and "));
+    sentence = fmt::format("in the driver's {}, {}", executable.name, fmt::join(*met, ", and "));
   }
-  // Some figures belong to one kind of stage.
-  if (lack && lacking == executables.size()) return *lack;
+  // Some figures belong to one kind of stage, so only one that all lack is an error.
+  if (!lacks.empty() && lacks.size() == executables.size()) return lacks.back();
   return sentence;
 }
 

@@ -26,7 +26,7 @@ struct ScratchEntry {
 
   Kind kind = Kind::Folder;
   std::string source;    // The absolute path of what is copied, or what a link holds.
-  bool is_named = true;  // Otherwise it is copied only because it lies beside a script, and is no matter for a report.
+  bool is_named = true;  // Otherwise it is copied only because it lies beside a script, so no report names it.
 };
 
 // What a scratch folder starts with. Paths are relative to it.
