@@ -77,7 +77,9 @@ Result<ir::Words> words_of_shader(const ShaderSource& shader, const std::string&
   if (shader.stage == nullptr) return Error{"a multi shader must be SPIR-V"};
   return io::compile_source(*text, shader.language == "HLSL" ? io::Language::Hlsl : io::Language::Glsl,
                             std::string(kEmbeddedName),
-                            {.stage = reflect::stage_extension(shader.stage->model), .target_env = environment});
+                            {.stage = reflect::stage_extension(shader.stage->model),
+                             .target_env = environment,
+                             .compiler = options.compiler});
 }
 
 // A compiler counts lines from the start of the shader.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "amber/source.h"
+#include "io/input.h"
 
 namespace spvshrink::amber {
 
@@ -9,6 +10,7 @@ struct CompileOptions {
   std::string target_env;  // If it is empty too, they get the oldest version of SPIR-V that will do.
   bool validates = true;   // The stages of pipelines.
   ir::ValidatorWorkers* validators = nullptr;
+  io::SourceCompiler compiler;
 };
 
 // Throws a Problem. HLSL goes through glslang, where Amber has DXC.

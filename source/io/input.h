@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,13 @@ namespace spvshrink::io {
 
 constexpr size_t kMaxInputBytes = size_t{256} << 20;
 
+enum class Language : uint8_t { Glsl, Hlsl };
+
+struct SourceOptions;
+// Has the contract of `compile_source`.
+using SourceCompiler =
+    std::function<Result<ir::Words>(const std::string& text, Language, const std::string& path, const SourceOptions&)>;
+
 // For GLSL and HLSL. Other inputs ignore them.
 struct SourceOptions {
   std::string stage;  // Such as "frag". By default the file's extension tells.
@@ -20,6 +28,7 @@ struct SourceOptions {
   std::string target_env;            // As for the validator. It also sets the version of assembly without a header.
   bool keep_lines = false;           // Record each instruction's file and line.
   bool carries_misfits = false;      // An operand that does not parse is no error; see ir/parser.h.
+  SourceCompiler compiler;           // Without one, glslang runs in this process.
 };
 
 // Reads a binary, assembly, hex words, GLSL or HLSL, told apart by content. The path "-" is stdin. The module is parsed

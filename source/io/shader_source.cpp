@@ -250,6 +250,7 @@ Result<ir::Words> compile_source(const std::string& text, Language language, con
                                  const SourceOptions& options) {
   const Result<EShLanguage> stage = choose_stage(text, language, path, options);
   if (!stage) return stage.error();
+  if (options.compiler) return options.compiler(text, language, path, options);
   // Never finalized: the built-in symbol tables are slow to build, and other threads may be using them.
   [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
   return compile_on_large_stack({text, input_name(path), language, *stage}, options);

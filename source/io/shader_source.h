@@ -8,8 +8,6 @@
 
 namespace spvshrink::io {
 
-enum class Language : uint8_t { Glsl, Hlsl };
-
 // Nothing if the text is neither. The extension counts only where the text does not tell.
 std::optional<Language> detect_language(std::string_view text, const std::string& path);
 

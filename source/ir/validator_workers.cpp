@@ -56,19 +56,8 @@ void limit_cpu_time(double seconds) {
 
 }  // namespace
 
-Result<std::unique_ptr<Worker>> ValidatorWorkers::take_worker() {
-  std::unique_lock lock(mutex_);
-  if (idle_.empty()) {
-    lock.unlock();
-    return Worker::start(command_);
-  }
-  std::unique_ptr<Worker> worker = std::move(idle_.back());
-  idle_.pop_back();
-  return worker;
-}
-
 Validation ValidatorWorkers::validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop) {
-  Result<std::unique_ptr<Worker>> worker = take_worker();
+  Result<std::unique_ptr<Worker>> worker = pool_.take();
   if (!worker) return Validation::undecided("the validator cannot be started: " + worker.error().message);
   RequestHead request{options.seconds.value_or(default_seconds(words)), options.target_env.size(), options.max_id_bound,
                       options.skip_debug_info};
@@ -96,8 +85,8 @@ Validation ValidatorWorkers::validate(WordSpan words, const ValidatorOptions& op
 
   std::string_view complaint = *answer;
   const auto used = take_head<AnswerHead>(complaint);
+  pool_.give_back(*std::move(worker));
   const std::lock_guard lock(mutex_);
-  idle_.push_back(*std::move(worker));
   usage_.cpu_seconds += used.cpu_seconds;
   usage_.peak_rss_bytes = std::max(usage_.peak_rss_bytes, used.peak_rss_bytes);
   Validation outcome = complaint.empty() ? Validation() : Error{std::string(complaint)};

@@ -18,18 +18,15 @@ class ValidatorWorkers {
 
   // `command` must call `serve_validator`. A validation is given up once `interrupted`, told its age, says so.
   ValidatorWorkers(Command command, std::function<bool(double seconds)> interrupted)
-      : command_(std::move(command)), interrupted_(std::move(interrupted)) {}
+      : pool_(std::move(command)), interrupted_(std::move(interrupted)) {}
 
   Validation validate(WordSpan words, const ValidatorOptions& options, const std::stop_token& stop);
   Usage usage() const;
 
  private:
-  Result<std::unique_ptr<Worker>> take_worker();
-
-  Command command_;
+  WorkerPool pool_;
   std::function<bool(double)> interrupted_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Worker>> idle_;
   Usage usage_;
 };
 

@@ -82,4 +82,20 @@ ProcessResult Worker::stop() {
   return {ProcessResult::Ending::Exited, WEXITSTATUS(status)};
 }
 
+Result<std::unique_ptr<Worker>> WorkerPool::take() {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    lock.unlock();
+    return Worker::start(command_);
+  }
+  std::unique_ptr<Worker> worker = std::move(idle_.back());
+  idle_.pop_back();
+  return worker;
+}
+
+void WorkerPool::give_back(std::unique_ptr<Worker> worker) {
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(worker));
+}
+
 }  // namespace spvshrink

@@ -3,6 +3,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,6 +49,22 @@ class Worker {
   pid_t child_ = 0;
   std::promise<void> ended_;
   std::jthread parent_;
+};
+
+// Keeps a worker for each thread that is asking. Any number of threads may use it.
+class WorkerPool {
+ public:
+  explicit WorkerPool(Command command) : command_(std::move(command)) {}
+
+  // An idle one, or else a new one.
+  Result<std::unique_ptr<Worker>> take();
+  // Only one that has answered.
+  void give_back(std::unique_ptr<Worker> worker);
+
+ private:
+  Command command_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Worker>> idle_;
 };
 
 }  // namespace spvshrink

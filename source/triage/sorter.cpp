@@ -113,8 +113,8 @@ Sorter::Sorted Sorter::try_drivers(Subject& subject, const Settings& settings, c
   Subject given = subject;
   if (test.command && verdict.kind == oracle::MismatchVerdict::Kind::SecondFailed) {
     const Result<oracle::Translation> made =
-        oracle::translator_for(*test.command, settings.timed_tool().runner.limits,
-                               settings.reading.source.entry)({subject.input.given, 0, subject.search.stop});
+        oracle::translator_for(*test.command, settings.timed_tool().runner.limits, settings.reading.source.entry,
+                               test.compiler)({subject.input.given, 0, subject.search.stop});
     if (made && made->ending == oracle::Translation::Ending::Module)
       given.input = {ir::Case(ir::serialize(made->module))};
   }

@@ -58,6 +58,14 @@ class InputsTest(CliTest):
         self.run_program("invalid.spvasm", "-o", out, "--no-validate", "true")
         self.assertLess(len(opcodes(out)), 20)
 
+    def test_text_that_crashes_glslang_costs_only_that_input(self):
+        text = "RWBuffer<int> b : register(u0);\n[numthreads] void main() { b[0] = 1; }\n"
+        self.write("in/a.comp.hlsl", text)
+        self.write("in/b.amber", f"#!amber\nSHADER compute s HLSL\n{text}END\n")
+        self.write("in/c.comp", "#version 450\nvoid main() {}\n")
+        self.assertRegex(self.run_program("deps", "in/a.comp.hlsl", status=1).stderr, "a.comp.hlsl: does not compile: .*glslang")
+        self.assertIn("1 passed, 2 skipped", self.run_program("triage", "in", "-o", "report", "-j1", "--", "true").stderr)
+
     def test_out_that_cannot_be_written(self):
         self.binary()
         self.assert_refused("in.spv", "-o", "missing/out.spv", "touch", saying="missing/out.spv: cannot write: No such")

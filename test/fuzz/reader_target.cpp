@@ -39,7 +39,9 @@ std::string in_utf16(std::string_view ascii) {
 Status check_reader(std::string_view bytes) {
   if (may_read_other_files(bytes)) return {};
   const std::string path = "input.comp";
-  const Result<ir::Module> module = io::decode_module(bytes, path);
+  // glslang is not ours to mend, and the program runs it in a child process.
+  const auto no_compiler = [](auto&&...) -> Result<ir::Words> { return Error{"it is source text"}; };
+  const Result<ir::Module> module = io::decode_module(bytes, path, {.compiler = no_compiler});
   if (!module) return check_refusal(module.error().message, path);
 
   const std::string binary = binary_of(*module);

@@ -7,6 +7,7 @@
 
 #include "device/worker.h"
 #include "frame/stock_process.h"
+#include "io/compiler_workers.h"
 #include "manual/manual.h"
 #include "output/glsl_process.h"
 #include "plugin/catalog.h"
@@ -28,6 +29,14 @@ Result<int> validator_command(Flags& /*flags*/, Session& /*session*/) {
   return kExitDone;
 }
 
+Result<int> compiler_command(Flags& /*flags*/, Session& /*session*/) {
+  // glslang prints some of its complaints, which must not get into the answers.
+  const int socket = dup(STDOUT_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  io::serve_compiler(socket);
+  return kExitDone;
+}
+
 // The first is the default.
 constexpr Subcommand kSubcommands[] = {
     {"reduce", reduce_command, "Keep what a test script accepts (the default)"},
@@ -43,6 +52,7 @@ constexpr Subcommand kSubcommands[] = {
     {kStockPassesCommand, stock_passes_command, ""},
     {kGlslCommand, glsl_command, ""},
     {kValidatorCommand, validator_command, ""},
+    {kCompilerCommand, compiler_command, ""},
     {"internal-manual", manual_command, ""},
 };
 

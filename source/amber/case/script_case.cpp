@@ -73,7 +73,8 @@ std::optional<ir::Module> stage_with_lines(const ir::Case& script, size_t stage,
   return io::compile_with_lines(
       std::string(shader->text_line - 1, '\n').append(shader->text), path,
       {.stage = reflect::stage_extension(shader->stage->model),
-       .target_env = shader->target_env.empty() ? state.origin().options.target_env : std::string(shader->target_env)});
+       .target_env = shader->target_env.empty() ? state.origin().options.target_env : std::string(shader->target_env),
+       .compiler = state.origin().options.compiler});
 }
 
 }  // namespace spvshrink::amber

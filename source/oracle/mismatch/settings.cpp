@@ -17,7 +17,9 @@ Comparison Bench::comparison(const MismatchSettings& settings, const reduce::Tri
   exec::Job job = settings.job;
   if (settings.limits.seconds) job.inputs.timeout = std::chrono::duration<double>(*settings.limits.seconds);
   return {executors(settings, trial.worker), std::move(job),
-          settings.command ? translator_for(*settings.command, settings.limits, settings.shader().entry) : nullptr,
+          settings.command
+              ? translator_for(*settings.command, settings.limits, settings.shader().entry, settings.compiler)
+              : nullptr,
           trial};
 }
 

@@ -15,6 +15,7 @@ struct MismatchSettings {
   bool compares_undecided() const { return allow_undefined || tolerance; }
 
   std::optional<Runner> command;  // Writes the second side's module.
+  io::SourceCompiler compiler;    // For a command that writes GLSL or HLSL.
   exec::ExecutorFactory device;
   exec::ExecutorFactory other_device;        // May be empty.
   std::vector<std::string> other_variables;  // The NAME=VALUE that only the other device has.

@@ -9,10 +9,11 @@
 
 namespace spvshrink::oracle {
 
-Translator translator_for(Runner runner, ProcessLimits limits, std::string entry) {
+Translator translator_for(Runner runner, ProcessLimits limits, std::string entry, io::SourceCompiler compiler) {
   runner.limits = limits;
   runner.entry = std::move(entry);
-  return [runner = std::move(runner)](const reduce::Trial& trial) -> Result<Translation> {
+  return [runner = std::move(runner),
+          compiler = std::move(compiler)](const reduce::Trial& trial) -> Result<Translation> {
     using Ending = Translation::Ending;
     const Result<Run> run = runner.run(trial.candidate, trial.cancel);
     if (!run) return Error{"cannot run the command: " + run.error().message};
@@ -29,11 +30,12 @@ Translator translator_for(Runner runner, ProcessLimits limits, std::string entry
     // It takes parsing the candidate, and few commands need it.
     const std::string stage = io::may_be_source(*bytes) ? stage_name(trial.candidate.words(), runner.entry) : "";
     const std::string name = "@out" + std::string(after(last_part(run->last_output, '/'), kOutputModuleFile));
-    Result<ir::Module> module = io::decode_module(*bytes, name, {.stage = stage});
+    Result<ir::Module> module = io::decode_module(*bytes, name, {.stage = stage, .compiler = compiler});
     // The translation of a module for OpenGL is often for OpenGL too.
     if (!module && !stage.empty() &&
         exec::in_vulkan_form(ir::Context(*ir::parse(trial.candidate.words())), exec::Unbound::Leave))
-      if (Result<ir::Module> other = io::decode_module(*bytes, name, {.stage = stage, .target_env = "opengl4.5"}))
+      if (Result<ir::Module> other =
+              io::decode_module(*bytes, name, {.stage = stage, .target_env = "opengl4.5", .compiler = compiler}))
         module = std::move(other);
     if (!module) return none(Ending::Unreadable, module.error().message);
     const bool is_source = io::may_be_source(*bytes) && !io::looks_like_hex_words(*bytes);

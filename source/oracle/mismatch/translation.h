@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/input.h"
 #include "oracle/runner.h"
 #include "reduce/search/reducer.h"
 
@@ -21,6 +22,6 @@ struct Translation {
 using Translator = std::function<Result<Translation>(const reduce::Trial&)>;
 
 // Runs the commands. The last @out that they write counts, in any input format.
-Translator translator_for(Runner runner, ProcessLimits limits, std::string entry);
+Translator translator_for(Runner runner, ProcessLimits limits, std::string entry, io::SourceCompiler compiler);
 
 }  // namespace spvshrink::oracle

@@ -268,7 +268,8 @@ class MismatchSubject : public CommandSubject {
   }
 
   Result<oracle::Translation> translate(const oracle::Runner& command, const ir::Case& shader) const {
-    return oracle::translator_for(command, settings_.limits, settings_.shader().entry)({shader, 0, task_.options.stop});
+    return oracle::translator_for(command, settings_.limits, settings_.shader().entry,
+                                  settings_.compiler)({shader, 0, task_.options.stop});
   }
 
   // The search keeps an operation on constants if its value is no shorter. A pass would fold it too, rightly, and so

@@ -212,7 +212,7 @@ Status set_up_triage(TriageRequest& request, Session& session) {
   settings.no_undef = request.search.no_undef;
   settings.rules_for_faults = request.search.input.rules(session);
   settings.repetition = request.search.repetition;
-  settings.reading.source = request.search.input.source;
+  settings.reading.source = request.search.input.for_sources(session);
   if (Status set = (request.compares() ? set_up_comparisons : set_up_failures)(request, session); !set) return set;
   if (settings.fuzzing && !settings.tool.runner.limits.seconds) settings.tool.hang_is_failure = true;
   settings.passes = workflow::passes_to_draw(settings.tool.commands());

@@ -38,7 +38,8 @@ std::string other_selector(const ComparisonFlags& comparison) {
 oracle::MismatchSettings comparison_settings(const ComparisonFlags& comparison, oracle::Chain commands,
                                              const SearchFlags& search, Session& session) {
   const RunFlags& run = comparison.run;
-  oracle::MismatchSettings settings{.device = device_worker(run.device, {}),
+  oracle::MismatchSettings settings{.compiler = session.compiler(),
+                                    .device = device_worker(run.device, {}),
                                     .reference = exec::reference::open_reference,
                                     .needs_device = !run.device.empty(),
                                     .job = {{exec::Stage()}, run.inputs},

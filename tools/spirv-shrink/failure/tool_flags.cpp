@@ -58,13 +58,13 @@ Result<exec::Job> job_of_typed_run(const std::vector<std::string>& words) {
   return job;
 }
 
-Result<exec::Job> job_of_vulkan_flags(const ToolFlags& tool, const SearchFlags& search) {
+Result<exec::Job> job_of_vulkan_flags(const ToolFlags& tool, const SearchFlags& search, const Session& session) {
   exec::Job job{.stages = {{.entry = search.input.source.entry}}, .compile_only = !tool.executes_on};
   if (tool.executes_on) job.inputs = *tool.executes_on;
   job.inputs.features = tool.features;
   job.inputs.spec = tool.spec;
   for (const std::string& partner : tool.partners) {
-    const Result<ir::Module> module = io::read_module(partner);
+    const Result<ir::Module> module = io::read_module(partner, {.compiler = session.compiler()});
     if (!module) return module.error();
     job.stages.push_back({ir::serialize(*module)});
   }
@@ -166,7 +166,7 @@ Result<ChosenTool> choose_tool(const ToolFlags& tool, oracle::Chain commands, co
     // A missing device or partner would otherwise pass for the shader's failure.
     const Result<DeviceFacts> device = probe_device(device_worker(device_named_in(line.words), line.environment));
     if (!device) return device.error();
-    Result<exec::Job> job = tool.vulkan ? job_of_vulkan_flags(tool, search) : job_of_typed_run(line.words);
+    Result<exec::Job> job = tool.vulkan ? job_of_vulkan_flags(tool, search, session) : job_of_typed_run(line.words);
     if (tool.vulkan && !job) return job.error();
     if (runner.commands().size() == 1 && tool.bounds.empty()) chosen.write_script = script_maker(std::move(job));
     chosen.driver = device->description;

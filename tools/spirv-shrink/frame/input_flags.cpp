@@ -16,6 +16,12 @@ std::optional<ir::ValidatorOptions> InputFlags::validation(Session& session) con
   return no_validate ? std::nullopt : std::optional(rules(session));
 }
 
+io::SourceOptions InputFlags::for_sources(const Session& session) const {
+  io::SourceOptions options = source;
+  options.compiler = session.compiler();
+  return options;
+}
+
 std::vector<std::string> InputFlags::validation_words() const {
   std::vector<std::string> words = ir::switches_in(validator);
   if (no_validate) words.insert(words.begin(), "--no-validate");
@@ -82,7 +88,7 @@ Result<std::optional<ir::Admission>> admit(const ir::Case& input, const std::str
 }
 
 Result<LoadedModule> load_module(const std::string& path, const InputFlags& flags, Session& session) {
-  Result<ir::Module> module = io::read_module(path, flags.source);
+  Result<ir::Module> module = io::read_module(path, flags.for_sources(session));
   if (!module) return module.error();
   ir::Case input(ir::serialize(*module));
   Result<std::optional<ir::Admission>> admission = admit(input, path, flags, session);

@@ -19,8 +19,9 @@ struct InputFlags {
   // The switches that were given for it, to pass on.
   std::vector<std::string> validation_words() const;
   amber::CompileOptions for_scripts(Session& session) const {
-    return {source.target_env, !no_validate, &session.validators()};
+    return {source.target_env, !no_validate, &session.validators(), session.compiler()};
   }
+  io::SourceOptions for_sources(const Session& session) const;
 
   io::SourceOptions source;  // --stage, --entry, -I, -D
   ir::ValidatorOptions validator;

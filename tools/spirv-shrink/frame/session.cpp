@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "frame/exit_status.h"
+#include "io/compiler_workers.h"
 #include "plugin/catalog.h"
 
 namespace spvshrink::cli {
@@ -11,7 +12,8 @@ namespace spvshrink::cli {
 Session::Session()
     : catalog_(std::make_unique<plugin::Catalog>()),
       validators_({{kThisProgram, kValidatorCommand}},
-                  [this](double age) { return signal_ != 0 || is_out_of_time(age); }) {
+                  [this](double age) { return signal_ != 0 || is_out_of_time(age); }),
+      compiler_(io::compiler_in_workers({{kThisProgram, kCompilerCommand}}, [this] { return signal_ != 0; })) {
   files_.reads(kThisProgram);
 }
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "frame/file_ledger.h"
+#include "io/input.h"
 #include "ir/validator_workers.h"
 #include "support/process_tree.h"
 #include "support/stopwatch.h"
@@ -21,6 +22,8 @@ namespace spvshrink::cli {
 constexpr const char* kThisProgram = "/proc/self/exe";
 // The hidden subcommand that serves `Session::validators`.
 constexpr const char* kValidatorCommand = "internal-validator";
+// The same for `Session::compiler`.
+constexpr const char* kCompilerCommand = "internal-compiler";
 
 // What belongs to this run of the program as a whole. main() makes the only one, before any thread.
 class Session {
@@ -46,6 +49,8 @@ class Session {
 
   // They give up when a signal comes, or just after the time limit.
   ir::ValidatorWorkers& validators() { return validators_; }
+  // For GLSL and HLSL. It gives up when a signal comes.
+  const io::SourceCompiler& compiler() const { return compiler_; }
   // Call it before starting any thread.
   void set_time_limit(std::optional<double> seconds) { time_limit_ = seconds; }
 
@@ -62,6 +67,7 @@ class Session {
   std::atomic<bool> closing_ = false;
   std::optional<double> time_limit_;
   ir::ValidatorWorkers validators_;
+  io::SourceCompiler compiler_;
   std::thread listener_;
 };
 

@@ -47,7 +47,7 @@ Status check_outputs(ShrinkFlags& flags, const ir::Case& input, Session& session
 
 Result<workflow::Input> read_input(const ShrinkFlags& flags, Session& session) {
   const InputFlags& reading = flags.search.input;
-  workflow::ReadOptions options{reading.source, reading.for_scripts(session)};
+  workflow::ReadOptions options{reading.for_sources(session), reading.for_scripts(session)};
   if (!becomes_pipeline(flags)) return workflow::read_case(flags.archive.path_for(flags.in), options);
 
   std::vector<std::string> paths = flags.partners;
