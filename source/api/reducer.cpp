@@ -104,7 +104,8 @@ struct Reducer::Settings {
     for (const std::string& path : plugins)
       if (const Status loaded = catalog.load(path); !loaded) return loaded.error();
     catalog.equip(options);
-    if (const Status chosen = reduce::choose_finders(options, finders); !chosen) return chosen.error();
+    if (const Status chosen = reduce::choose_finders(options.finders, options.case_finders, finders); !chosen)
+      return chosen.error();
     if (stock_passes) {
       options.stock_passes = [env = target_env](ir::WordSpan words, const std::vector<std::string>& flags,
                                                 const std::stop_token&) {

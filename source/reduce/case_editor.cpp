@@ -11,8 +11,8 @@ using ir::CaseEdit;
 std::vector<CaseEdit> CaseEditor::edits() const {
   std::vector<CaseEdit> all = best_.is_module() ? std::vector<CaseEdit>() : best_.state->edits(best_);
   std::erase_if(all, [&](const CaseEdit& edit) {
-    const bool is_chosen = std::ranges::count(options_.case_finders, edit.finder, &ir::CaseFinder::name) > 0;
-    return !is_chosen || (options_.keep_interface && edit.changes_interface);
+    const bool is_chosen = std::ranges::count(finders_, edit.finder, &ir::CaseFinder::name) > 0;
+    return !is_chosen || (keeps_interface_ && edit.changes_interface);
   });
   return all;
 }

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "ir/case.h"
-#include "reduce/search/reducer.h"
 
 namespace spvshrink::reduce {
 
@@ -24,8 +23,8 @@ class CaseEditor {
   using Memory = std::map<std::string, Loss>;  // By key.
 
   // `best` is the case that `offer` replaces.
-  CaseEditor(const ir::Case& best, const Options& options, Offer offer)
-      : best_(best), options_(options), offer_(std::move(offer)) {}
+  CaseEditor(const ir::Case& best, std::span<const ir::CaseFinder> finders, bool keeps_interface, Offer offer)
+      : best_(best), finders_(finders), keeps_interface_(keeps_interface), offer_(std::move(offer)) {}
 
   // Until nothing more passes. True if anything was kept.
   Result<bool> run(bool is_thorough);
@@ -57,7 +56,8 @@ class CaseEditor {
   uint64_t fingerprint() const;
 
   const ir::Case& best_;
-  const Options& options_;
+  std::span<const ir::CaseFinder> finders_;  // Only their edits are tried.
+  bool keeps_interface_;
   Offer offer_;
   std::function<bool(const ir::Case&)> fits_;
   Memory losses_;

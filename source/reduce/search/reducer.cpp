@@ -399,7 +399,7 @@ class Rounds {
   const Test& test_;
   const Options& options_;
   std::vector<size_t> order_;
-  CaseEditor editor_{best_, options_, std::bind_front(&Rounds::offer, this)};
+  CaseEditor editor_{best_, options_.case_finders, options_.keep_interface, std::bind_front(&Rounds::offer, this)};
 };
 
 }  // namespace

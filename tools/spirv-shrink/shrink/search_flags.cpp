@@ -67,7 +67,7 @@ void add_search_flags(Flags& flags, SearchFlags& search) {
 Result<reduce::Options> search_options(const SearchFlags& flags, Session& session) {
   reduce::Options options;
   session.catalog().equip(options);
-  if (const Status chosen = reduce::choose_finders(options, flags.finders); !chosen)
+  if (const Status chosen = reduce::choose_finders(options.finders, options.case_finders, flags.finders); !chosen)
     return Error{"--finders: " + chosen.error().message};
   options.jobs = flags.jobs.value_or(1);
   options.validation = flags.input.validation(session);
