@@ -29,8 +29,18 @@ void order_blocks(ir::Editor& editor, ir::FunctionId function) {
   if (in_order) return;
   assert(order[0] == context.function(function).blocks.first && "the entry block stays first");
   const Index start = context.block(order[0]).all.first;
-  for (const BlockId block : order)
-    for (const Index index : context.block(block).all) editor.move_before(start, index);
+  // A kernel's branches need not follow its merge instructions, so that order may have a block before its dominator.
+  std::vector<bool> is_placed(context.blocks().size());
+  for (const BlockId block : order) {
+    std::vector<BlockId> missing;
+    for (BlockId above = block; above.valid() && !is_placed[above]; above = dominators.parent(above)) {
+      is_placed[above] = true;
+      missing.push_back(above);
+    }
+    std::ranges::reverse(missing);
+    for (const BlockId next : missing)
+      for (const Index index : context.block(next).all) editor.move_before(start, index);
+  }
 }
 
 class UseRepair {
