@@ -72,6 +72,14 @@ class InterfaceReader {
     }
   }
 
+  // The validator sees to a variable that is a number or a vector, but does not look into structs.
+  bool must_be_flat(const Varying& varying, const Leaf& leaf) const {
+    if (shader_.stage != Model::Fragment || side_ != spv::StorageClass::Input || leaf.path.empty()) return false;
+    if (varying.per_primitive || has_value_per_vertex(varying.variable)) return false;
+    if (is_decorated(varying.variable, Decoration::ExplicitInterpAMD)) return false;
+    return leaf.scalar->is(ir::Op::OpTypeInt) || leaf.width() == 64;
+  }
+
   void list_leaves(Varying& varying) {
     struct Part {
       Leaf leaf;
@@ -80,7 +88,8 @@ class InterfaceReader {
     uint32_t next = 0;
     std::vector<Part> pending = {
         {{.component = decoration_value(module_, varying.variable, Decoration::Component).value_or(0),
-          .type = varying.type},
+          .type = varying.type,
+          .is_flat = decoration_value(module_, varying.variable, Decoration::Flat).has_value()},
          decoration_value(module_, varying.variable, Decoration::Location)}};
     while (!pending.empty()) {
       Leaf leaf = std::move(pending.back().leaf);
@@ -97,12 +106,15 @@ class InterfaceReader {
         part.leaf.component =
             decoration_value(module_, leaf.type, index, Decoration::Component).value_or(leaf.component);
         part.leaf.path.push_back(index);
+        part.leaf.is_flat = leaf.is_flat || decoration_value(module_, leaf.type, index, Decoration::Flat);
         pending.push_back(std::move(part));
       }
       if (parts > 0 || type.is(ir::Op::OpTypeStruct)) continue;
       leaf.scalar = is_vector ? &module_.definition(ir::VectorType(type).element()) : &type;
       if (!leaf.scalar->is(ir::Op::OpTypeInt) && !leaf.scalar->is(ir::Op::OpTypeFloat))
         unsupported("an input or output of the stage does not consist of numbers");
+      if (must_be_flat(varying, leaf) && !leaf.is_flat)
+        unsupported("an integer or a double within an input of the fragment shader is not Flat, as Vulkan demands");
       leaf.count = is_vector ? std::min(ir::VectorType(type).count(), 4U) : 1;
       leaf.location = next;
       next += (leaf.components() + 3) / 4;

@@ -12,6 +12,7 @@ struct Leaf {
   ir::Id type;
   const ir::Instruction* scalar = nullptr;
   std::vector<uint32_t> path;  // The indices that lead to it.
+  bool is_flat = false;
 
   uint32_t width() const { return ir::NumberType(*scalar).width(); }
   // A 64-bit number takes two.

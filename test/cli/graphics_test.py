@@ -1,4 +1,5 @@
 """`run` on stages other than compute."""
+import re
 import struct
 import unittest
 import zlib
@@ -85,6 +86,23 @@ class OnLavapipe(DeviceTest):
         self.write("a.spvasm", SHADER)
         for flags, saying in (["--entry", "other"], "no entry point"), (["--with", "a.frag"], "no partner stages"):
             self.assertIn(saying, self.run_program("crash", "a.spvasm", "-o", "o.spv", "--vulkan", *flags, status=3).stderr)
+
+    def test_a_subpass_input_may_share_its_binding(self) -> None:
+        self.write("a.frag", """#version 450
+            layout(binding = 0, input_attachment_index = 0) uniform subpassInput earlier;
+            layout(binding = 0) uniform sampler2D picture;
+            layout(location = 0) out vec4 colour;
+            void main() { colour = subpassLoad(earlier) + texelFetch(picture, ivec2(0), 0); }""")
+        self.run_program("run", "a.frag", "--size=2")
+
+    def test_an_integer_in_a_struct_must_be_flat(self) -> None:
+        self.write("a.frag", """#version 450
+            layout(location = 0) in B { flat int n; }; layout(location = 0) out int colour; void main() { colour = n; }""")
+        self.run_program("opt", "a.frag", "-o", "a.spvasm")
+        self.run_program("run", "a.spvasm", "--size=2")
+        self.write("b.spvasm", re.sub(r".* Flat\n", "", (self.dir / "a.spvasm").read_text()))
+        for flag in "--compile-only", "--device=reference", "--size=2":
+            self.assertIn("Flat", self.run_program("run", "b.spvasm", flag, status=3).stderr)
 
     def test_with_gives_the_other_stage(self) -> None:
         self.write("zero", bytes(4))

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "device/worker.h"
+#include "exec/failure_note.h"
 #include "frame/stock_process.h"
 #include "io/compiler_workers.h"
 #include "manual/manual.h"
@@ -109,13 +110,17 @@ Result<int> dispatch(std::vector<std::string> arguments, Session& session) {
 
 // Catches exceptions so that temporary files and children are cleaned up.
 Result<int> dispatch_guarded(int argc, char** argv, Session& session) {
+  Error error;
   try {
     return dispatch({argv + std::min(argc, 1), argv + argc}, session);
   } catch (const std::bad_alloc&) {
-    return Error{"out of memory"};
+    error = {"out of memory"};
   } catch (const std::exception& exception) {
-    return Error{std::string("internal error: ") + exception.what()};
+    error = {std::string("internal error: ") + exception.what()};
   }
+  // Whoever runs us to test a driver must not take this for the driver's failure.
+  leave_failure_note(Failure{Failure::Kind::Invalid, error.message});
+  return error;
 }
 
 }  // namespace

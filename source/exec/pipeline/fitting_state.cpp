@@ -190,9 +190,11 @@ std::vector<SubpassInput> subpass_inputs(const Shader& shader) {
     if (!first) unsupported("a subpass input has no InputAttachmentIndex");
     const uint64_t count = shader.constants.element_count(shader.pointee(variable)).value_or(1);
     require_at_most(*first + count, kMostAttachments, "maxPerStageDescriptorInputAttachments");
-    const reflect::Binding bound = reflect::binding_of(module, variable).value_or(reflect::Binding());
+    const auto resource = std::ranges::find_if(
+        shader.resources, [&](const Resource& each) { return std::ranges::count(each.variables, variable) > 0; });
+    if (resource == shader.resources.end()) unsupported("a subpass input has no binding");
     for (uint32_t element = 0; element < count; ++element)
-      inputs.push_back({*first + element, {bound.set, bound.binding, element}, &type});
+      inputs.push_back({*first + element, slot_of(*resource, element), &type});
   }
   return inputs;
 }

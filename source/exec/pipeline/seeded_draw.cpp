@@ -37,16 +37,6 @@ struct Gradient {
   double down;
 };
 
-bool is_flat(const ir::Context& module, const Varying& input, const Leaf& leaf) {
-  bool flat = ir::decoration_value(module, input.variable, spv::Decoration::Flat).has_value();
-  ir::Id type = input.type;
-  for (const uint32_t index : leaf.path) {
-    flat = flat || ir::decoration_value(module, type, index, spv::Decoration::Flat).has_value();
-    type = ir::element_type(module, type, index);
-  }
-  return flat;
-}
-
 class SeededVertexWriter {
  public:
   SeededVertexWriter(const Shader& fragment, const Inputs& inputs)
@@ -125,11 +115,10 @@ class SeededVertexWriter {
     out_.copy_placement(fragment_.module, input.variable, variable);
     for (const Leaf& leaf : input.leaves) {
       const Kind kind = reflect::scalar_kind(*leaf.scalar);
-      const bool flat = is_flat(fragment_.module, input, leaf);
       ir::Operands parts;
       for (uint32_t number = leaf.component; number < leaf.component + leaf.count; ++number) {
         const std::optional<Id> given = attribute_component(kind, leaf.location, number);
-        parts.emplace_back(given ? *given : component(kind, flat, leaf.location, number));
+        parts.emplace_back(given ? *given : component(kind, leaf.is_flat, leaf.location, number));
       }
       Id value = parts.size() == 1
                      ? parts.front().id()

@@ -52,6 +52,9 @@ class Device final : public Executor {
       return carry_out(job);
     } catch (const Refusal& refusal) {
       return Outcome{refusal.failure};
+    } catch (const std::exception& exception) {
+      // A worker that ended here would look like a driver that died.
+      return Outcome{Failure{Failure::Kind::Invalid, std::string("internal error: ") + exception.what()}};
     }
   }
 
