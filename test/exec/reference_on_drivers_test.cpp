@@ -126,6 +126,17 @@ class ReferenceOnDrivers : public ::testing::Test {
     EXPECT_GT(compared, 0);
   }
 
+  void expect_formatless_read_runs_or_is_refused() {
+    const ir::Module module = testing::compiled(R"(#version 450
+      #extension GL_EXT_shader_image_load_formatted : require
+      layout(binding = 0) uniform image2D picture;
+      void main() { imageStore(picture, ivec2(0), imageLoad(picture, ivec2(1))); })");
+    const Outcome outcome = *device_->run({{{ir::serialize(module)}}}, {});
+    EXPECT_TRUE(outcome.done() || outcome.failure->required == "shaderStorageImageReadWithoutFormat")
+        << outcome.reason();
+    EXPECT_FALSE(driver_ == "swiftshader" && outcome.done());
+  }
+
  private:
   static void count_words(const Memory& memory, size_t& changed, size_t& undecided) {
     for (size_t at = 0; at + 4 <= memory.after.size(); at += 4)
@@ -142,6 +153,10 @@ TEST_F(ReferenceOnDrivers, AllowsWhatComputeShadersGive) { expect_within_ranges(
 TEST_F(ReferenceOnDrivers, AllowsWhatFragmentShadersGive) { expect_within_ranges("1 --fragment", "frag", 2); }
 
 TEST_F(ReferenceOnDrivers, AllowsWhatClippedTrianglesGive) { expect_clipped_draws_within_ranges(); }
+
+TEST_F(ReferenceOnDrivers, AnImageWithoutFormatIsReadOnlyWhereTheDeviceOffersThat) {
+  expect_formatless_read_runs_or_is_refused();
+}
 
 TEST_F(ReferenceOnDrivers, AllowsWhatTheCorpusGives) {
   // The generator cannot stand in here: its shaders are made to find the bugs of drivers, and do crash some.

@@ -7,6 +7,7 @@
 #include "exec/seeding.h"
 #include "exec/vulkan/needs.h"
 #include "exec/vulkan/requirements.h"
+#include "ir/queries.h"
 #include "pipeline/state.h"
 
 namespace spvshrink::exec::vulkan {
@@ -220,6 +221,28 @@ void BoundResources::write_descriptor(const Resource& resource, uint32_t element
                                     .pBufferInfo = &buffer,
                                     .pTexelBufferView = &texels};
   scope_.api.UpdateDescriptorSets(scope_.driver.device, 1, &update, 0, nullptr);
+}
+
+void BoundResources::require_access_without_format(const Shader& shader) const {
+  const Driver& driver = scope_.driver;
+  const auto lacks_format = [&](ir::Id type) {
+    return ir::ImageType(shader.module.definition(type)).format() == spv::ImageFormat::Unknown;
+  };
+  const auto require = [&](spv::Capability capability, const char* feature, VkFormatFeatureFlags2 bit) {
+    if (!ir::has_capability(shader.module, capability) || driver.features.has(feature)) return;
+    for (const Resource& resource : shader.resources) {
+      if (!resource.writable() || resource.is_block() || std::ranges::none_of(resource.types, lacks_format)) continue;
+      VkFormatProperties3 offered{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+      VkFormatProperties2 all{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, .pNext = &offered};
+      driver.api.GetPhysicalDeviceFormatProperties2(driver.physical, copies_.at(slot_of(resource)).format(), &all);
+      if (((resource.is_texel_buffer() ? offered.bufferFeatures : offered.optimalTilingFeatures) & bit) == 0)
+        require_feature(driver, feature, "the image at " + slot_name(slot_of(resource)));
+    }
+  };
+  require(spv::Capability::StorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat",
+          VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT);
+  require(spv::Capability::StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat",
+          VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT);
 }
 
 Outcome BoundResources::run(VkPipelineBindPoint point, VkPipeline pipeline,

@@ -14,6 +14,9 @@ class BoundResources {
 
   const std::map<Slot, DeviceCopy>& copies() const { return copies_; }
 
+  // Vulkan 1.3 lets any shader declare a storage image without a format, but not every format may be bound to it.
+  void require_access_without_format(const Shader& shader) const;
+
   // Runs the dispatch or draw that `record_work` adds, and returns the state with what that left in the memories.
   Outcome run(VkPipelineBindPoint point, VkPipeline pipeline,
               const std::function<void(VkCommandBuffer)>& record_work) &&;

@@ -31,6 +31,7 @@ Outcome dispatch(Driver& driver, const Shader& shader, const Inputs& inputs, con
   const Shader* const shaders[] = {&shader};
   PipelineMaker maker(scope, shaders);
   BoundResources resources(scope, maker.layout(), inputs, initial_state(shader, inputs));
+  resources.require_access_without_format(shader);
   VkPipeline pipeline = maker.create(pipeline::Json::object(), subgroups);
   return std::move(resources).run(VK_PIPELINE_BIND_POINT_COMPUTE, pipeline, [&](VkCommandBuffer commands) {
     driver.api.CmdDispatch(commands, inputs.groups[0], inputs.groups[1], inputs.groups[2]);

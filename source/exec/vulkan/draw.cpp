@@ -134,6 +134,7 @@ Outcome draw(Driver& driver, const Setup& setup) {
   Scope scope(driver);
   PipelineMaker maker(scope, setup.shaders());
   BoundResources resources(scope, maker.layout(), inputs, initial_state(setup.shaders(), inputs));
+  for (const Shader* shader : setup.shaders()) resources.require_access_without_format(*shader);
   const DrawTargets targets(scope, setup, resources, maker);
   VkPipeline pipeline = maker.create(targets.state());
   return std::move(resources).run(VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline,
