@@ -50,7 +50,7 @@ std::string lines_that_place(const ScratchLayout& layout) {
   }
   // A report must not list the user's other files.
   for (const std::string& likeness : folders_to_copy)
-    lines += fmt::format("find -L {} -maxdepth 1 -type f ! -perm -u+x -size -65M -exec cp -n {{}} {} \\;\n",
+    lines += fmt::format("find -L {} -maxdepth 1 -type f ! -perm -u+x -size -65M -exec cp -n -t {} {{}} +\n",
                          shell_quoted(layout.likenesses.at(likeness)), in_scratch(likeness));
   for (const auto& [likeness, real] : layout.likenesses)
     lines += fmt::format("ln -s {0}/* {0}/.[!.]* {1} 2>/dev/null\n", real == "/" ? "" : shell_quoted(real),
@@ -71,10 +71,15 @@ std::string typed_reproduction(const ToolSettings& settings, const std::string& 
                      shell_quoted(path), binary, chain_text(settings, settings.commands(), binary, output, words));
 }
 
-std::string scripted_reproduction(const ToolSettings& settings, std::string_view shader, const ir::Case& reduced) {
+std::string scripted_reproduction(const ToolSettings& settings, std::string_view shader, const ir::Case& reduced,
+                                  std::string_view folder) {
   const ScratchLayout& layout = settings.runner.layout();
   const ProcessLimits& limits = settings.runner.limits;
   std::string script = "scratch=$(mktemp -d) || exit\ntrap 'rm -rf \"$scratch\"' EXIT\n" + lines_that_place(layout);
+  for (const auto& [name, path] :
+       reduced.is_module() ? std::map<std::string, std::string>() : reduced.state->companions)
+    script += fmt::format("[ ! -e \"{0}\"{1} ] || install -D -m 644 -- \"{0}\"{1} {2}\n", folder, shell_quoted(name),
+                          in_scratch(layout.working_folder + name));
   const std::string prefix = layout.working_folder + own_files_prefix(layout);
   script += fmt::format("shader={}\n", in_scratch(prefix + kShaderStem + reduced.extension()));
   const bool has_output = count_markers(layout.commands, kOutputMarker) > 0;

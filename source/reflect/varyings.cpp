@@ -76,7 +76,14 @@ class InterfaceReader {
   bool must_be_flat(const Varying& varying, const Leaf& leaf) const {
     if (shader_.stage != Model::Fragment || side_ != spv::StorageClass::Input || leaf.path.empty()) return false;
     if (varying.per_primitive || has_value_per_vertex(varying.variable)) return false;
-    if (is_decorated(varying.variable, Decoration::ExplicitInterpAMD)) return false;
+    if (decoration_value(module_, varying.variable, Decoration::ExplicitInterpAMD)) return false;
+    ir::Id type = varying.type;
+    for (const uint32_t index : leaf.path) {
+      for (const Decoration other :
+           {Decoration::ExplicitInterpAMD, Decoration::PerPrimitiveEXT, Decoration::PerVertexKHR})
+        if (decoration_value(module_, type, index, other)) return false;
+      type = ir::element_type(module_, type, index);
+    }
     return leaf.scalar->is(ir::Op::OpTypeInt) || leaf.width() == 64;
   }
 

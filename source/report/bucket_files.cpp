@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "amber/case/named_files.h"
+#include "amber/case/script_case.h"
 #include "ir/text.h"
 #include "report/markdown.h"
 #include "report/pipeline/pipeline_text.h"
@@ -68,6 +70,15 @@ Shrunk shrunk_of(const Finding& finding) {
   return shrunk;
 }
 
+Status check_names_suit_report(const ir::Case& whole) {
+  const amber::Source* script = amber::source_of(whole);
+  if (script == nullptr) return {};
+  for (const std::string& name : script->named_files())
+    if (std::ranges::count(kBucketFiles, std::filesystem::path(name).lexically_normal().string()) > 0)
+      return Error{"the script names the file '" + name + "', but a report has its own file of that name; rename it"};
+  return amber::check_named_files(*script);
+}
+
 Status write_reduction(const io::OwnFiles& folder, const Finding& finding) {
   const Evidence& evidence = finding.evidence;
   const ir::Case result = reduction_of(finding).result;
@@ -92,11 +103,10 @@ Status write_reduction(const io::OwnFiles& folder, const Finding& finding) {
   write_or_remove(kStateFile, pipeline.state);
   write_or_remove(kListingFile, evidence.listing);
   for (size_t at = 0; at < kPictureFiles.size(); ++at) write_or_remove(kPictureFiles[at], evidence.pictures[at]);
-  const auto write_named_file = [&](const std::string& name, const std::string& bytes) -> Status {
-    if (std::ranges::count(kBucketFiles, name) > 0)
-      return Error{"the script names the file '" + name + "', but a report has its own file of that name; rename it"};
+  const auto write_named_file = [&](const std::string& name, const std::string& bytes) {
     return folder.write(name, bytes);
   };
+  if (written) written = check_names_suit_report(result);
   if (written) written = amber::copy_named_files(result, write_named_file);
   return written ? folder.write(kScriptFile, with_latest_files(evidence.script, folder)) : written;
 }

@@ -20,6 +20,9 @@ struct Finding {
 // What the Markdown, the page and the journal need of it.
 Shrunk shrunk_of(const Finding& finding);
 
+// An error if the case names a file that cannot lie beside it in a report.
+Status check_names_suit_report(const ir::Case& whole);
+
 // Writes all but the Markdown.
 Status write_reduction(const io::OwnFiles& folder, const Finding& finding);
 

@@ -77,7 +77,8 @@ std::string reproducer_script(const std::string& signature, const oracle::ToolSe
       "# Expected: {}\n"
       "# Runs the command on {}, or on the shader given, and exits as the command does.\n{}",
       signature, file,
-      oracle::scripted_reproduction(tool, fmt::format("\"${{1:-{}{}}}\"", kScriptsFolder, file), reduced));
+      oracle::scripted_reproduction(tool, fmt::format("\"${{1:-{}{}}}\"", kScriptsFolder, file), reduced,
+                                    kScriptsFolder));
 }
 
 std::string transcript(const oracle::ToolRun& run) {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "amber/case/named_files.h"
 #include "amber/case/script_case.h"
 #include "exec/reference/reference.h"
 #include "fossil/pipelines.h"
+#include "report/bucket_files.h"
 #include "support/foreign_text.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -90,8 +90,8 @@ Result<workflow::Input> load_shader(const std::string& path, const Settings& set
   if (is_stream(path)) return Error{"not a regular file"};
   Result<workflow::Input> input = workflow::read_case(path, settings.reading);
   if (!input) return Error{std::string(without_path(input.error().message, path))};
-  if (const amber::Source* script = amber::source_of(input->given); script != nullptr && !settings.comparing)
-    if (const Status checked = amber::check_named_files(*script); !checked) return checked.error();
+  if (const Status suits = settings.comparing ? Status() : check_names_suit_report(input->given); !suits)
+    return suits.error();
   if (!input->given.stages.empty() || fossil::holds_archive(input->given)) return input;
   return Error{input->left_out.empty() ? "the script has no shader to shrink" : input->left_out.front()};
 }

@@ -11,6 +11,7 @@ namespace spvshrink::triage {
 
 CommandFiles::CommandFiles(const Settings& settings) {
   oracle::ReadFiles files = oracle::files_read_by(settings.tool.commands());
+  files.likely.merge(files.outside);
   for (const std::string& folder : settings.reading.source.include_folders)
     for (const std::string& path : oracle::contents_of_small_folder(folder).value_or(std::vector<std::string>()))
       if (oracle::is_plain_file(path)) files.likely.insert(normal_path(path));

@@ -102,6 +102,13 @@ class AsAContainer(CliTest):
         self.run_program(*crash, "--report", "report", "--", "./fails", "@@")
         for folder in self.dir, self.dir / "report":
             self.assertEqual((folder / "data/b.bin").read_text(), "1234")
+        self.script("needs-data", '[ -e "$(dirname "$1")/data/b.bin" ] && exit 7; exit 8')
+        self.run_program(*crash, "--match=exit 7", "--report", "second", "--", "./needs-data", "@@")
+        self.assertEqual(self.shell(["second/reproduce.sh"]).returncode, 7)
+        self.write("in/a.amber", f"{HEAD}{FIRST}\n{SECOND}{TAIL}".replace("data/b.bin", "./output.txt"))
+        self.assert_refused(*crash, "--report", "third", "--", "./fails", "@@", saying="a report has its own file")
+        self.run_program("triage", "in/a.amber", "-o", "clash", "--", "./fails", status=1)
+        self.assertIn("its own file", (self.dir / "clash/report.json").read_text())
         self.write("in/a.amber", f"{HEAD}{FIRST}\n{SECOND}{TAIL}".replace("data/", "../data/"))
         self.assert_refused(*crash, "--", "./fails", "@@", saying="'../data/b.bin', which a copy of the script would not find")
         self.run_program("triage", "in/a.amber", "-o", "skipped", "--", "./fails", status=1)

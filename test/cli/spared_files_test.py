@@ -181,6 +181,7 @@ class Reruns(CliTest):
         self.script("wrapper.sh", './tool "$@"')
         self.write("list.rsp", "flags")
         self.script("libs.sh", f"export LD_LIBRARY_PATH={self.dir}/lib")
+        self.script("words.sh", f"cat {self.dir}/words.txt")
         self.write("main.py", "import parts.helper")
         self.env["HOME"] = str(self.dir)
         for number, (command, changed) in enumerate([(["timeout", "10", "./tool"], "tool"), (["sh", "tool"], "tool"),
@@ -189,13 +190,13 @@ class Reruns(CliTest):
                                                      (["true", f"{self.dir}/flags"], "flags"), (["sh", "wrapper.sh", "tool"], "tool"),
                                                      (["env", f"PATH={self.dir}/bin:/bin", "cc"], "bin/cc"), (["~/tool @@"], "tool"),
                                                      (["true", f"-I{self.dir}/include"], "include/a.h"),
-                                                     (["./libs.sh"], "lib/liba.so.1"), (["true", "main.py"], "parts/helper.py")]):
+                                                     (["./libs.sh"], "lib/liba.so.1"), (["./words.sh"], "words.txt"), (["true", "main.py"], "parts/helper.py")]):
             with self.subTest(command):
                 arguments = ["triage", "in.spv", "-o", f"report{number}", "--", *command]
-                self.script(changed, "true")
+                self.script(changed, "true", *([""] if changed.endswith(".txt") else []))
                 self.run_program(*arguments)
                 self.assertNotIn("Ran 1", self.run_program(*arguments).stderr)
-                self.script(changed, "true  # Rebuilt.")
+                self.script(changed, "true  # Rebuilt.", *([""] if changed.endswith(".txt") else []))
                 self.assertIn("Ran 1", self.run_program(*arguments).stderr)
                 self.assertEqual(json.loads((self.dir / f"report{number}/report.json").read_text())["buckets"], [])
 

@@ -167,7 +167,8 @@ TEST_F(NamedFilesTest, AnAbsolutePathThatMayBeWrittenIsSharedByAllRuns) {
   write("t.sh", "cp $1 $(dirname $0)/a.spv");
   EXPECT_TRUE(path_shared_by_runs({*CommandLine::parse({"sh", absolute_path("t.sh")})}));
   EXPECT_FALSE(shared_by("sh t.sh"));
-  write("t.sh", "# t.sh /tmp/a.spv\nsed s/a/b/ /etc/passwd >/dev/null 2>/tmp/a.$$; mktemp /tmp/w.XXXXXX");
+  write("t.sh", "export PATH=" + here +
+                    ":$PATH\n# t.sh /tmp/a.spv\nsed s/a/b/ /etc/passwd >/dev/null 2>/tmp/a.$$; mktemp /tmp/w.XXXXXX");
   EXPECT_FALSE(shared_by("sh t.sh -I" + here + " " + here + "/flags.txt"));
 }
 

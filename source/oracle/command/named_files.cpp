@@ -77,10 +77,19 @@ class ReadFileFinder {
   // A file that it names by an absolute path is its way to reach the world outside, unless that is a program.
   std::vector<Mention> own_mentions_of(const std::string& script) {
     std::vector<Mention> mentions = mentions_in_small_text(script);
-    std::erase_if(mentions, [](const Mention& mention) {
+    const auto is_outside = [](const Mention& mention) {
       const std::string name = with_variable_expanded(mention.name);
       return name.starts_with('/') && is_plain_file(name) && !is_code_file(name);
-    });
+    };
+    std::set<std::string> read;
+    for (const Mention& mention : mentions)
+      if (is_outside(mention) && starts_with_any(mention.name, {"/", "~/", "$HOME/"}) &&
+          !starts_with_any(mention.name, {"/proc/", "/sys/"}))
+        read.insert(mention.name);
+    for (const Mention& mention : mentions)
+      if (mention.is_output) read.erase(mention.name);
+    for (const std::string& name : read) found.outside.insert(normal_path(with_variable_expanded(name)));
+    std::erase_if(mentions, is_outside);
     for (const Mention& mention : mentions)
       if (!mention.name.starts_with('/') && is_plain_file(mention.name)) found.named_by_scripts.insert(mention.name);
     return mentions;

@@ -39,6 +39,7 @@ struct ReadFiles {
   std::set<std::string> likely;  // Other files that their scripts name, and those in the folders that they name.
   // The files, read or written, that their scripts name by paths from our folder, spelled so.
   std::set<std::string> named_by_scripts;
+  std::set<std::string> outside;  // The data files that their scripts name by absolute paths, other than to write them.
 };
 
 ReadFiles files_read_by(const Chain& commands);

@@ -25,10 +25,14 @@ bool looks_like_product(const Mention& mention) {
          has_extension(path, ".spvasm");
 }
 
-std::string without_comment_lines(std::string_view script) {
+// Comments and lines that set a search path write nothing.
+std::string lines_that_may_write(std::string_view script) {
   std::string text;
-  for (const std::string_view line : split_lines(script))
-    if (!trimmed(line).starts_with('#')) text.append(line).append("\n");
+  for (const std::string_view line : split_lines(script)) {
+    const bool sets_search_path =
+        starts_with_any(trimmed(line), {"export PATH=", "export LD_LIBRARY_PATH="}) && !contains_any(line, {";", "&"});
+    if (!trimmed(line).starts_with('#') && !sets_search_path) text.append(line).append("\n");
+  }
   return text;
 }
 
@@ -45,7 +49,7 @@ std::optional<std::string> path_shared_by_runs(const Chain& commands) {
   }
   for (const std::string& path : files_read_by(commands).named) {
     if (!is_code_file(path) || is_of_the_system(path)) continue;
-    for (const Mention& mention : mentions_in_file(without_comment_lines(small_text_of(path))))
+    for (const Mention& mention : mentions_in_file(lines_that_may_write(small_text_of(path))))
       if (may_be_written(mention.name)) return mention.name;
   }
   return std::nullopt;

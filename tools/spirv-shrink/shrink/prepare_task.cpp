@@ -39,6 +39,7 @@ Status check_outputs(ShrinkFlags& flags, const ir::Case& input, Session& session
 
   Status status = add_side_output(flags.stats_json, "--stats-json", session);
   if (status) status = files.check();
+  if (status && !flags.report.empty()) status = report::check_names_suit_report(result);
   // The source text in a script is never replaced either.
   if (status && in_place) status = io::check_output(flags.out);
   if (status && is_beside) status = check_writable(flags.out);
